@@ -1,0 +1,50 @@
+"""Scores for translation and speech that are right, repeatable and explained."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from speechgauge.core.errors import (
+    BadItemsError,
+    InputError,
+    MissingDependencyError,
+    ModelError,
+    OptionError,
+    SpeechgaugeError,
+    SpeechgaugeWarning,
+)
+from speechgauge.core.version import __version__
+
+if _TYPE_CHECKING:
+    from speechgauge.metrics.registry import list_metrics
+    from speechgauge.modules.loading import combine, load
+
+__all__ = [
+    "BadItemsError",
+    "InputError",
+    "MissingDependencyError",
+    "ModelError",
+    "OptionError",
+    "SpeechgaugeError",
+    "SpeechgaugeWarning",
+    "__version__",
+    "combine",
+    "list_metrics",
+    "load",
+]
+
+# Imported on first use: evaluate takes seconds to import, and the command never needs it.
+_LAZY = {
+    "combine": "speechgauge.modules.loading",
+    "list_metrics": "speechgauge.metrics.registry",
+    "load": "speechgauge.modules.loading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'speechgauge' has no attribute {name!r}")
+    return getattr(_import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Internal: what every metric stands on. Needs only numpy."""

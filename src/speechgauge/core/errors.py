@@ -1,0 +1,98 @@
+"""The errors and warnings that speechgauge raises."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+_LISTED_ITEMS = 50
+
+
+class SpeechgaugeError(Exception):
+    """The base of every error that speechgauge raises on purpose."""
+
+
+class InputError(SpeechgaugeError, ValueError):
+    """The data cannot be scored as given."""
+
+
+class OptionError(InputError):
+    """An option is unknown, or its value is not allowed."""
+
+
+class ModelError(SpeechgaugeError):
+    """A model cannot be found, loaded or run."""
+
+
+class MissingDependencyError(ModelError, ImportError):
+    """An optional package is needed and is not installed."""
+
+
+class BadItem(InputError):
+    """Why one item cannot be scored. The runner adds its id and applies ``on_error``."""
+
+
+class BadItemsError(InputError):
+    """Items that cannot be scored. ``problems`` maps every such item's id to the cause."""
+
+    def __init__(self, metric: str, problems: Mapping[str, str]) -> None:
+        super().__init__(metric, dict(problems))
+        self.metric = metric
+        self.problems = dict(problems)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.metric} cannot score {counted(len(self.problems), 'item')}:\n"
+            f"{list_problems(self.problems)}\n"
+            "Mend the input, or set on_error=skip to score the rest."
+        )
+
+
+class SpeechgaugeWarning(UserWarning):
+    """Something that a reader of the scores should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SpeechgaugeWarning, stacklevel=3)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def list_problems(problems: Mapping[str, str]) -> str:
+    lines = [f"  item {item}: {cause}" for item, cause in list(problems.items())[:_LISTED_ITEMS]]
+    if len(problems) > _LISTED_ITEMS:
+        lines.append(f"  and {len(problems) - _LISTED_ITEMS:,} more")
+    return "\n".join(lines)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the known name nearest to ``name``."""
+    names = list(known)
+    nearest = (
+        difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)
+        or [other for other in names if other in name.lower() or name.lower() in other]
+        or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)
+    )
+    return f"Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+@contextmanager
+def needs(extra: str, *packages: str) -> Iterator[None]:
+    """Turn a failed import of optional ``packages`` into advice on what to install."""
+    try:
+        yield
+    except MissingDependencyError:
+        raise
+    except ImportError as error:
+        raise MissingDependencyError(
+            f"{error}. Install it with `pip install {' '.join(packages)}`, or install "
+            f"speechgauge's {extra!r} extra (in a clone: `pip install '.[{extra}]'`)."
+        ) from error

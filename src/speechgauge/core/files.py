@@ -1,0 +1,31 @@
+"""Where speechgauge keeps files, and writing one so that it is whole or absent."""
+
+import os
+import uuid
+from pathlib import Path
+
+
+def cache_root() -> Path:
+    if chosen := os.environ.get("SPEECHGAUGE_CACHE"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "speechgauge"
+
+
+def temporary_sibling(path: Path) -> Path:
+    """A hidden name beside ``path`` that no other process or machine will choose."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """A rename is atomic on local and network file systems alike, and needs no lock."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_sibling(path)
+    try:
+        with temporary.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

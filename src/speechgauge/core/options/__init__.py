@@ -1,0 +1,1 @@
+"""Internal: every option, by topic. A name means one thing in all modules."""

@@ -1,0 +1,5 @@
+"""Options of the voice metrics."""
+
+from speechgauge.core.options.spec import Option
+
+VOICE_OPTIONS: dict[str, Option] = {}

@@ -1,0 +1,1 @@
+"""Internal: languages, tokenizers, normalisers and alignment."""

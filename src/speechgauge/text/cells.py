@@ -1,0 +1,51 @@
+"""Checking cells that hold text."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from speechgauge.core.corpus import AUDIO_SUFFIXES
+from speechgauge.core.errors import BadItem
+from speechgauge.core.options.spec import Options
+from speechgauge.core.scorer import Kind
+
+# About three hours of English speech. Alignment time grows with the square of the length.
+MAX_CHARACTERS = 200_000
+
+
+def read_text(cell: Any, options: Options) -> str:
+    if isinstance(cell, float) and math.isnan(cell):
+        raise BadItem('is NaN, not text (an empty text is "")')
+    if not isinstance(cell, str):
+        raise BadItem(f"is of type {type(cell).__name__}, not text")
+    if len(cell) > MAX_CHARACTERS:
+        raise BadItem(f"has {len(cell):,} characters, over the limit of {MAX_CHARACTERS:,}")
+    if cell[-5:].lower().endswith(AUDIO_SUFFIXES) and os.path.isfile(cell):  # noqa: PTH113
+        raise BadItem(f"is the audio file {cell}, not text (give audio in a named column)")
+    try:
+        cell.encode()
+    except UnicodeEncodeError:
+        raise BadItem("holds a lone surrogate, the mark of text that was decoded wrongly") from None
+    return str(cell)
+
+
+def read_texts(cell: Any, options: Options) -> list[str]:
+    """One text or several. None among several stands for an absent one, as in sacrebleu."""
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    if isinstance(cell, str | bytes) or not isinstance(cell, Sequence):
+        return [read_text(cell, options)]
+    for entry in cell:
+        if isinstance(entry, BadItem):
+            raise entry
+    texts = [read_text(entry, options) for entry in cell if entry is not None]
+    if not texts:
+        raise BadItem('is a list with no text in it (an empty text is "")')
+    return texts
+
+
+TEXT = Kind("text", read_text)
+TEXTS = Kind("texts", read_texts)

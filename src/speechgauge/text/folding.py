@@ -1,0 +1,74 @@
+"""Folding away differences of spelling that a listener cannot hear."""
+
+import functools
+import unicodedata
+from typing import Any
+
+import regex
+
+from speechgauge.text.languages import CHINESE, written_with_spaces
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_SPACE_BY_UNSPACED = regex.compile(rf"(?<=[{_UNSPACED}])\s+|(?<!\s)\s+(?=[{_UNSPACED}])")
+_WORD_LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Hangul}}]]"
+# An apostrophe inside a word is part of the word: "we're" is not "were".
+_PUNCTUATION = regex.compile(rf"(?V1)[\p{{P}}--']|(?<!{_WORD_LETTER})'|'(?!{_WORD_LETTER})")
+# Symbols that are said, such as + and $, stay. Decoration, such as ♪, ~ and emoji, goes.
+_DECORATION = regex.compile(r"(?V1)[[\p{So}\p{Sk}\p{Cc}~|<>←-↓]--[°]][\ufe0e\ufe0f]?")
+_ENCLOSERS = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']")
+_INVISIBLE = regex.compile(r"\p{Cf}+")
+_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'"))
+# Width folding would run these into the digits before them, and make 10² into 102.
+_RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
+_OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
+# OpenCC leaves 著, which simplified Chinese keeps only where it is read zhù.
+_ZHE = regex.compile("(?<![显土原名巨专论编译遗拙卓昭])著(?![名作称述者录])")
+_CHINESE_VARIANTS = str.maketrans("妳〇", "你零")
+
+
+def fold_case(text: str, lang: str) -> str:
+    if lang in ("tr", "az"):
+        text = text.replace("I", "ı").replace("İ", "i")
+    return unicodedata.normalize("NFC", text.casefold())
+
+
+def fold_form(text: str, lang: str) -> str:
+    """Width, case, invisible characters, other scripts' digits and, for Chinese, the script."""
+    if text.isascii():
+        return fold_case(text.replace("`", "'"), lang)
+    text = _RAISED.sub(" ", _INVISIBLE.sub("", text.translate(_APOSTROPHES)))
+    text = unicodedata.normalize("NFKC", text)
+    # NFKC splits the Thai and Lao vowel am, which is typed and counted as one letter.
+    text = fold_case(text, lang).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
+    text = close_up(text, lang)
+    return simplified(text).translate(_CHINESE_VARIANTS) if lang in CHINESE else text
+
+
+def simplified(text: str) -> str:
+    # OpenCC stops at a NUL.
+    return _ZHE.sub("着", _opencc().convert(text.replace("\0", " ")))
+
+
+def drop_punctuation(text: str, lang: str) -> str:
+    text = text.replace("’", "'")
+    if lang == "ko":
+        # A particle follows a closing quote without a space, and belongs to the quoted word.
+        text = regex.sub(rf"{_ENCLOSERS.pattern}+(?=\p{{Hangul}})", "", text)
+    return _PUNCTUATION.sub(" ", text)
+
+
+def drop_decoration(text: str) -> str:
+    return _DECORATION.sub(" ", text)
+
+
+def close_up(text: str, lang: str) -> str:
+    """In a language written without spaces, keep only those between words of other scripts."""
+    return text if written_with_spaces(lang) else _SPACE_BY_UNSPACED.sub("", text)
+
+
+@functools.cache
+def _opencc() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")

@@ -1,0 +1,183 @@
+"""Choosing, for each number on either side, the reading that agrees best with the other side."""
+
+import itertools
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+# A text in pieces: a string is fixed, and a tuple holds readings, the usual one first.
+Pieces = Sequence[str | tuple[str, ...]]
+
+# Long texts are cut where they agree, so that the work grows with their length and no faster.
+_SEGMENT = 100
+_LONGEST_SEGMENT = 1000
+_ANCHOR = 8
+_PASSES = 4
+
+
+def usual_reading(pieces: Pieces) -> str:
+    return " ".join("".join(p if isinstance(p, str) else p[0] for p in pieces).split())
+
+
+def closest_readings(first: Pieces, second: Pieces) -> tuple[str, str]:
+    """The two texts, with the readings that leave the fewest character edits between them."""
+    if first == second or all(isinstance(piece, str) for piece in (*first, *second)):
+        return usual_reading(first), usual_reading(second)
+    one, other = _Side(first), _Side(second)
+    for (start, other_start), (end, other_end) in itertools.pairwise(_cuts(one, other)):
+        _improve(_Segment(one, start, end), _Segment(other, other_start, other_end))
+    return _spaced_alike(one, other)
+
+
+class _Side:
+    """Positions count characters of the usual readings, without spaces."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self.pieces = pieces
+        self.options = [
+            ["".join(reading.split()) for reading in ([p] if isinstance(p, str) else p)]
+            for p in pieces
+        ]
+        self.picks = [0] * len(pieces)
+        self.text = "".join(readings[0] for readings in self.options)
+        self.starts = [0, *itertools.accumulate(len(readings[0]) for readings in self.options)]
+
+    def can_cut(self, position: int) -> bool:
+        """Only within fixed text, so that each reading, even an empty one, has one segment."""
+        index = bisect_right(self.starts, position) - 1
+        if not self.text or position in (0, len(self.text)):
+            return True
+        return self.starts[index] < position and isinstance(self.pieces[index], str)
+
+
+class _Segment:
+    def __init__(self, side: _Side, start: int, end: int) -> None:
+        self.side = side
+        first = max(0, bisect_left(side.starts, start) - 1)
+        self.parts: dict[int, str] = {}
+        for index in range(first, min(bisect_right(side.starts, end), len(side.pieces))):
+            begins, usual = side.starts[index], side.options[index][0]
+            if isinstance(side.pieces[index], str):
+                self.parts[index] = usual[max(0, start - begins) : end - begins]
+            elif start < end and start <= begins and begins + len(usual) <= end:
+                self.parts[index] = usual
+        self.choices = [index for index in self.parts if len(side.options[index]) > 1]
+
+    def text(self) -> str:
+        return "".join(self.parts.values())
+
+    def around(self, index: int) -> tuple[str, str]:
+        parts, at = list(self.parts.values()), list(self.parts).index(index)
+        return "".join(parts[:at]), "".join(parts[at + 1 :])
+
+    def pick(self, index: int, reading: str) -> None:
+        self.parts[index] = reading
+        self.side.picks[index] = self.side.options[index].index(reading)
+
+
+def _opcodes(one: str, other: str) -> list[tuple[str, int, int, int, int]]:
+    return Levenshtein.opcodes(one, other).as_list()
+
+
+def _cuts(one: _Side, other: _Side) -> Iterator[tuple[int, int]]:
+    last = (0, 0)
+    yield last
+    if len(one.text) + len(other.text) > 4 * _SEGMENT:
+        for kind, start, end, other_start, other_end in _opcodes(one.text, other.text):
+            length = max(end - start, other_end - other_start)
+            needed = _SEGMENT if kind == "equal" and length >= _ANCHOR else _LONGEST_SEGMENT
+            for step in range(min(length, _ANCHOR) // 2, max(1, length - _ANCHOR // 2 + 1)):
+                at = (
+                    start + step * (end - start) // length,
+                    other_start + step * (other_end - other_start) // length,
+                )
+                far = max(at[0] - last[0], at[1] - last[1])
+                if far >= needed and one.can_cut(at[0]) and other.can_cut(at[1]):
+                    yield (last := at)
+    yield len(one.text), len(other.text)
+
+
+def _improve(one: _Segment, other: _Segment) -> None:
+    if len(one.choices) + len(other.choices) > _LONGEST_SEGMENT:
+        return
+    distance = Levenshtein.distance(one.text(), other.text())
+    for _ in range(_PASSES):
+        before = distance
+        for segment, target in ((one, other), (other, one)):
+            for index in segment.choices if distance else ():
+                distance = _best_alone(segment, index, target.text(), distance)
+        if distance == before and distance:
+            distance = _best_together(one, other, distance)
+        if distance in (0, before):
+            return
+
+
+def _best_alone(segment: _Segment, index: int, target: str, distance: int) -> int:
+    head, tail = segment.around(index)
+    for reading in segment.side.options[index]:
+        edits = Levenshtein.distance(head + reading + tail, target, score_cutoff=distance)
+        if edits < distance:
+            distance = edits
+            segment.pick(index, reading)
+    return distance
+
+
+def _best_together(one: _Segment, other: _Segment, distance: int) -> int:
+    """Two ways to write one number, as 1.5万 and 15000, may agree only if both readings change."""
+    for rank, index in enumerate(one.choices):
+        for other_index in other.choices[max(0, rank - 4) : rank + 5]:
+            theirs = set(other.side.options[other_index])
+            shared = next((r for r in one.side.options[index] if r in theirs), None)
+            if shared is None or one.parts[index] == other.parts[other_index]:
+                continue
+            edits = Levenshtein.distance(
+                shared.join(one.around(index)), shared.join(other.around(other_index))
+            )
+            if edits < distance:
+                distance = edits
+                one.pick(index, shared)
+                other.pick(other_index, shared)
+    return distance
+
+
+class _Spacing:
+    """A side's chosen text: its characters, where spaces stand, and where they may move."""
+
+    def __init__(self, side: _Side) -> None:
+        self.spaces: set[int] = set()
+        self.inside: set[int] = set()
+        self.edges: set[int] = set()
+        characters: list[str] = []
+        for piece, pick in zip(side.pieces, side.picks, strict=True):
+            start = len(characters)
+            for character in piece if isinstance(piece, str) else piece[pick]:
+                if character.isspace():
+                    self.spaces.add(len(characters))
+                else:
+                    characters.append(character)
+            if not isinstance(piece, str):
+                self.inside.update(range(start + 1, len(characters)))
+                self.edges.update((start, len(characters)))
+        self.characters = "".join(characters)
+
+    def follow(self, position: int, spaced: bool) -> None:
+        if spaced and (position in self.inside or position in self.edges):
+            self.spaces.add(position)
+        elif position in self.inside:
+            self.spaces.discard(position)
+
+    def text(self) -> str:
+        cuts = sorted({0, *self.spaces, len(self.characters)})
+        return " ".join(self.characters[start:end] for start, end in itertools.pairwise(cuts))
+
+
+def _spaced_alike(one: _Side, other: _Side) -> tuple[str, str]:
+    """Digits do not show where a reading has spaces (이천 십 팔 년), so the other side decides."""
+    ours, theirs = _Spacing(one), _Spacing(other)
+    for kind, start, end, other_start, _ in _opcodes(ours.characters, theirs.characters):
+        for position in range(start + 1, end) if kind == "equal" else ():
+            other_position = other_start + position - start
+            ours.follow(position, other_position in theirs.spaces)
+            theirs.follow(other_position, position in ours.spaces)
+    return ours.text(), theirs.text()

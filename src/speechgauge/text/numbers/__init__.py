@@ -1,0 +1,1 @@
+"""Internal: the ways in which a number in digits is ordinarily said."""

@@ -1,0 +1,1 @@
+"""Internal: decoding, checking and resampling audio."""

@@ -1,0 +1,1 @@
+"""Internal: finding, loading and running the scoring models."""

@@ -1,0 +1,1 @@
+"""Internal: speech recognition back ends."""

@@ -1,0 +1,49 @@
+"""Choosing the recogniser that the options ask for."""
+
+from speechgauge.core.errors import OptionError
+from speechgauge.core.options.spec import Options
+from speechgauge.models.asr.recogniser import Recogniser
+from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
+from speechgauge.models.asr.whisper_openai import OpenAIWhisper
+from speechgauge.models.asr.whisper_settings import read_json
+from speechgauge.models.asr.with_transformers import TransformersCtc, TransformersWhisper
+from speechgauge.models.checkpoints import WEIGHT_FILES, Checkpoint, find_checkpoint
+from speechgauge.models.loaded import resolve_device
+
+DEFAULT_ASR_MODEL = "openai/whisper-large-v3"
+
+_SUITABLE_BACKENDS = {
+    "a Whisper checkpoint": ("ctranslate2", "transformers", "openai-whisper"),
+    "a CTranslate2 model": ("ctranslate2",),
+    "an OpenAI checkpoint file": ("openai-whisper",),
+    "not a Whisper model": ("transformers",),
+}
+
+
+def get_recogniser(options: Options) -> Recogniser:
+    name = options["asr_model"] or DEFAULT_ASR_MODEL
+    checkpoint = find_checkpoint(name, "asr_model", weights=(*WEIGHT_FILES, "model.bin"))
+    layout = _layout(checkpoint)
+    suitable = _SUITABLE_BACKENDS[layout]
+    backend = options["asr_backend"].replace("faster-whisper", "ctranslate2")
+    if backend == "auto":
+        on_gpu = resolve_device(options["device"]) != "cpu"
+        backend = "transformers" if on_gpu and "transformers" in suitable else suitable[0]
+    if backend not in suitable:
+        raise OptionError(f"{name} is {layout}: set asr_backend to {' or '.join(suitable)}.")
+    if backend == "ctranslate2":
+        return CTranslate2Whisper(checkpoint, options)
+    if backend == "openai-whisper":
+        return OpenAIWhisper(checkpoint, options)
+    if layout == "a Whisper checkpoint":
+        return TransformersWhisper(checkpoint, options)
+    return TransformersCtc(checkpoint, options)
+
+
+def _layout(checkpoint: Checkpoint) -> str:
+    if checkpoint.path.is_file():
+        return "an OpenAI checkpoint file"
+    if (checkpoint.path / "model.bin").is_file():
+        return "a CTranslate2 model"
+    is_whisper = read_json(checkpoint, "config.json").get("model_type") == "whisper"
+    return "a Whisper checkpoint" if is_whisper else "not a Whisper model"

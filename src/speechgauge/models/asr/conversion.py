@@ -1,0 +1,70 @@
+"""Converting a Whisper checkpoint to CTranslate2's format, once."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from speechgauge.core.errors import ModelError, needs
+from speechgauge.core.files import cache_root, temporary_sibling
+from speechgauge.models.checkpoints import Checkpoint, unavailable
+
+# Runs in its own process, so that torch and a second copy of the weights do not stay in this one.
+_CONVERT = """
+import sys
+from ctranslate2.converters import TransformersConverter
+from transformers import AutoTokenizer
+
+class Strict(TransformersConverter):
+    def load_model(self, model_class, path, **options):
+        model, report = model_class.from_pretrained(path, output_loading_info=True, **options)
+        if report["missing_keys"]:
+            sys.exit(f"it lacks the weights {sorted(report['missing_keys'])[:3]}")
+        return model.float()
+
+source, target = sys.argv[1:]
+Strict(source).convert(target)
+AutoTokenizer.from_pretrained(source).backend_tokenizer.save(f"{target}/tokenizer.json")
+"""
+
+
+def converted(checkpoint: Checkpoint) -> Path:
+    """A folder with ``model.bin`` and ``tokenizer.json``."""
+    if (checkpoint.path / "model.bin").is_file():
+        return checkpoint.path
+    name = hashlib.sha256(checkpoint.identity.encode()).hexdigest()[:24]
+    folder = cache_root() / "models" / f"ctranslate2-{name}"
+    if not (folder / "model.bin").is_file():
+        try:
+            _convert(checkpoint, folder)
+        except OSError as error:
+            raise ModelError(
+                f"The converted model cannot be stored ({error}). "
+                "SPEECHGAUGE_CACHE moves the cache; asr_backend=transformers needs no conversion."
+            ) from error
+    return folder
+
+
+def _convert(checkpoint: Checkpoint, folder: Path) -> None:
+    with needs("speech", "torch", "transformers"):
+        for package in ("torch", "transformers"):
+            if find_spec(package) is None:
+                raise ImportError(f"No module named {package!r}")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_sibling(folder)
+    try:
+        command = [sys.executable, "-c", _CONVERT, str(checkpoint.path.absolute()), str(temporary)]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=folder.parent)
+        if done.returncode:
+            last_line = (done.stderr.strip().splitlines() or ["the converter was killed"])[-1]
+            raise unavailable(checkpoint.identity, "asr_model", last_line)
+        try:
+            temporary.rename(folder)
+        except OSError:
+            # Another process may have finished first, with the same result.
+            if not (folder / "model.bin").is_file():
+                raise
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)

@@ -1,0 +1,96 @@
+"""What every speech recogniser does alike: silence, long clips and the cache."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
+
+from speechgauge.audio.clip import Clip
+from speechgauge.audio.decoding import Samples
+from speechgauge.audio.levels import cut_at_pauses, is_silent, is_steady
+from speechgauge.core.errors import BadItem
+from speechgauge.core.options.spec import Options
+from speechgauge.models.checkpoints import Checkpoint
+from speechgauge.models.outputs import Output, outputs_for
+from speechgauge.text.languages import written_with_spaces
+
+RATE = 16_000
+WINDOW_SECONDS = 30
+# Raised with any change that can alter a transcript, as it is in signatures and cache keys.
+_VERSION = 1
+
+
+class Recogniser(ABC):
+    """A back end. Construction loads no weights: a cached transcript needs none."""
+
+    backend: ClassVar[str]
+
+    def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
+        self.checkpoint = checkpoint
+        self.options = options
+        self.lang: str = options["lang"]
+
+    @abstractmethod
+    def recognise(self, windows: Iterable[Samples]) -> list[str]:
+        """The text of each window of 16 kHz samples. Windows are decoded as they are asked for."""
+
+    def windows(self, samples: Samples) -> list[slice]:
+        """The stretches to recognise. Whisper makes up words for silence, so it is shown none."""
+        return [
+            window
+            for window in cut_at_pauses(samples, RATE, WINDOW_SECONDS)
+            if not (is_silent(samples[window], RATE) or is_steady(samples[window], RATE))
+        ]
+
+    def signature(self) -> dict[str, str]:
+        # The option, not the library that "auto" led to: the device must not change a signature.
+        return {
+            "asr_model": self.checkpoint.identity,
+            "asr_backend": self.options["asr_backend"],
+            "decoding": f"greedy-{_VERSION}",
+        }
+
+    def recipe(self, output: str) -> str:
+        return f"{output}-{_VERSION}:{self.backend}:{self.checkpoint.identity}:{self.lang}"
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
+        """Each clip's ``text``, and whether it is ``silent``."""
+        return outputs_for(
+            clips, self.recipe("transcript"), self._transcribe, disk=self.options["cache"]
+        )
+
+    def _transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
+        owners: list[int] = []
+        problems: dict[int, BadItem] = {}
+
+        def all_windows() -> Iterator[Samples]:
+            # A batch decodes until its longest text ends, so clips of like length go together.
+            for index in sorted(range(len(clips)), key=lambda at: -clips[at].facts().duration):
+                try:
+                    samples = clips[index].samples(RATE)
+                except BadItem as problem:
+                    problems[index] = problem
+                    continue
+                for window in self.windows(samples):
+                    owners.append(index)
+                    yield samples[window]
+
+        recognised = self.recognise(all_windows())
+        texts: list[list[str]] = [[] for _ in clips]
+        for owner, text in zip(owners, recognised, strict=True):
+            texts[owner].append(text.strip())
+        joint = " " if written_with_spaces(self.lang) else ""
+        return [
+            problems.get(index) or {"text": joint.join(filter(None, parts)), "silent": not parts}
+            for index, parts in enumerate(texts)
+        ]
+
+
+def batched(windows: Iterable[Samples], size: int) -> Iterator[list[Samples]]:
+    batch = []
+    for window in windows:
+        batch.append(window)
+        if len(batch) == size:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

@@ -1,0 +1,123 @@
+"""Whisper on CTranslate2, in float32: the quickest way on a CPU."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from speechgauge.audio.decoding import Samples
+from speechgauge.core.errors import ModelError, needs
+from speechgauge.core.options.spec import Options
+from speechgauge.models.asr.conversion import converted
+from speechgauge.models.asr.recogniser import RATE, WINDOW_SECONDS, Recogniser, batched
+from speechgauge.models.asr.whisper_settings import read_settings
+from speechgauge.models.checkpoints import Checkpoint, unavailable
+from speechgauge.models.loaded import resolve_device, shared_model
+
+_BATCH_SIZE = 8
+
+
+class Engine:
+    """The loaded model, with its tokenizer and its features."""
+
+    def __init__(self, checkpoint: Checkpoint, device: str, mel_bins: int) -> None:
+        with needs("speech", "ctranslate2", "faster-whisper"):
+            import ctranslate2
+            from faster_whisper.feature_extractor import FeatureExtractor
+            from tokenizers import Tokenizer
+        folder = converted(checkpoint)
+        kind, _, index = device.partition(":")
+        cores = _cores()
+        # Two workers with half the threads each keep all cores busy while one of them decodes.
+        self.workers = 2 if kind == "cpu" and cores > 1 else 1
+        try:
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.model = ctranslate2.models.Whisper(
+                str(folder),
+                device=kind,
+                device_index=int(index or 0),
+                compute_type="float32",
+                inter_threads=self.workers,
+                intra_threads=cores // self.workers,
+            )
+        # The tokenizer reports a bad file with a bare Exception.
+        except Exception as error:
+            raise unavailable(checkpoint.identity, "asr_model", error) from error
+        self._extractor = FeatureExtractor(feature_size=mel_bins)
+        self._storage = ctranslate2.StorageView.from_array
+
+    def to(self, device: str) -> None:
+        if self.model.device == "cpu":
+            return
+        if device == "cpu":
+            self.model.unload_model(to_cpu=True)
+        else:
+            self.model.load_model()
+
+    def encode(self, windows: Sequence[Samples]) -> Any:
+        # One at a time: a batch's attention scores overflow the processor's cache, for no gain.
+        encoded = [np.array(self.model.encode(self._features(w), to_cpu=True)) for w in windows]
+        return self._storage(np.concatenate(encoded))
+
+    def _features(self, window: Samples) -> Any:
+        # Whisper was trained on padded audio; faster-whisper's own way pads the features instead.
+        padded = np.pad(window, (0, RATE * WINDOW_SECONDS - len(window)))
+        return self._storage(np.ascontiguousarray(self._extractor(padded, padding=0)[None]))
+
+
+class CTranslate2Whisper(Recogniser):
+    backend = "ctranslate2"
+
+    def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
+        super().__init__(checkpoint, options)
+        self.settings = read_settings(checkpoint, self.lang)
+
+    def engine(self) -> Engine:
+        device = resolve_device(self.options["device"])
+        return shared_model(
+            (self.backend, self.checkpoint.identity),
+            device,
+            lambda: Engine(self.checkpoint, device, self.settings.mel_bins),
+        )
+
+    def recognise(self, windows: Iterable[Samples]) -> list[str]:
+        engine = self.engine()
+        texts: list[str] = []
+        running: deque[Future[list[str]]] = deque()
+        with ThreadPoolExecutor(engine.workers) as pool:
+            for batch in batched(windows, self.options["batch_size"] or _BATCH_SIZE):
+                running.append(pool.submit(self._recognise_batch, engine, batch))
+                if len(running) > 2 * engine.workers:
+                    texts += running.popleft().result()
+            return texts + [text for future in running for text in future.result()]
+
+    def generate(self, engine: Engine, encoded: Any, task: str = "transcribe") -> list[list[int]]:
+        prompt = self.settings.prompt(task)
+        results = engine.model.generate(
+            encoded,
+            [prompt] * encoded.shape[0],
+            beam_size=1,
+            # CTranslate2 writes at most half of max_length, which would cut dense speech short.
+            max_length=2 * (self.settings.positions - len(prompt)),
+            suppress_blank=bool(self.settings.suppress_first),
+            suppress_tokens=self.settings.suppress,
+        )
+        return [result.sequences_ids[0] for result in results]
+
+    def _recognise_batch(self, engine: Engine, batch: Sequence[Samples]) -> list[str]:
+        try:
+            tokens = self.generate(engine, engine.encode(batch))
+        except RuntimeError as error:
+            raise ModelError(f"Whisper failed: {error}. Try a smaller batch_size.") from error
+        end = engine.tokenizer.token_to_id("<|endoftext|>")
+        return [engine.tokenizer.decode([t for t in ids if t < end]) for ids in tokens]
+
+
+def _cores() -> int:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdigit() and int(limit):
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

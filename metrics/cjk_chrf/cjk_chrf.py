@@ -1,0 +1,8 @@
+"""The cjk_chrf module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.cjk_chrf import Chrf
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class ChrfModule(SpeechgaugeMetric):
+    scorer_class = Chrf

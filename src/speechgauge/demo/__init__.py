@@ -1,0 +1,1 @@
+"""Internal: the speech and sentences that the demo, the cards and the apps use as examples."""

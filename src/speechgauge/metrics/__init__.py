@@ -1,0 +1,1 @@
+"""Internal: one scorer a file."""

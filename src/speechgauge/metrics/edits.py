@@ -1,0 +1,109 @@
+"""Error rates as additive counts, for every metric that reports them."""
+
+from typing import Any
+
+from speechgauge.core.errors import counted
+from speechgauge.core.measurements import Row, Totals
+from speechgauge.core.options.spec import Options
+from speechgauge.core.scorer import ratio
+from speechgauge.core.signature import versioned
+from speechgauge.text.alignment import Alignment, align
+from speechgauge.text.languages import UNKNOWN, written_with_spaces
+from speechgauge.text.normalisers import Normaliser, get_normaliser
+from speechgauge.text.readings import has_readings, reading_units, readings_signature
+
+EDIT_OPTION_NAMES = ("normalize", "average", "alignment")
+COUNT_NAMES = ("substitutions", "deletions", "insertions", "hits")
+
+
+class EditFormula:
+    """For each rate, a row holds its counts (in the order of COUNT_NAMES) and the item's rate."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._lang = options["lang"]
+        self.rates = [
+            "cer",
+            *["wer"] * written_with_spaces(self._lang),
+            *["cer_reading"] * has_readings(self._lang),
+        ]
+
+    @property
+    def _normaliser(self) -> Normaliser:
+        return get_normaliser(self._options["normalize"], self._lang)
+
+    def signature(self) -> dict[str, Any]:
+        return {
+            "normalize": self._normaliser.signature(),
+            "reading": readings_signature(self._lang) if has_readings(self._lang) else None,
+            "alignment": f"levenshtein+{versioned('jiwer')}",
+            "average": self._options["average"],
+        }
+
+    def row(self, reference: str, prediction: str) -> Row:
+        pair = self._normaliser.pair(reference, prediction)
+        alignments = {"cer": align(*("".join(side.split()) for side in pair))}
+        if "wer" in self.rates:
+            alignments["wer"] = align(*(side.split() for side in pair))
+        if "cer_reading" in self.rates:
+            alignments["cer_reading"] = self._align_readings(pair, reference, prediction)
+        values: dict[str, Any] = {"items": 1, **unread_digits(self._normaliser, *pair)}
+        for rate, alignment in alignments.items():
+            values[rate] = counts = alignment.counts()
+            if length := _reference_length(counts):
+                values[f"{rate}_sum"], values[f"{rate}_items"] = sum(counts[:3]) / length, 1
+        if not self._options["per_item"]:
+            return Row(values)
+        details = {"cer_alignment": alignments["cer"].to_json("")}
+        if "wer" in alignments:
+            details["wer_alignment"] = alignments["wer"].to_json(" ")
+        return Row(values, details)
+
+    def rate(self, name: str, totals: Totals) -> float:
+        if self._options["average"] == "utterance":
+            return ratio(totals.get(f"{name}_sum", 0), totals.get(f"{name}_items", 0))
+        return ratio(sum(totals[name][:3]), _reference_length(totals[name]))
+
+    def notes(self, totals: Totals) -> list[str]:
+        notes = unread_digits_notes(self._lang, totals)
+        empty = totals["items"] - totals.get("cer_items", 0)
+        if empty and self._options["average"] == "utterance":
+            notes.append(
+                f"The mean leaves out {counted(empty, 'item')} whose reference is empty. "
+                "average=corpus counts what was inserted there."
+            )
+        return notes
+
+    def _align_readings(self, pair: tuple[str, str], reference: str, prediction: str) -> Alignment:
+        def aligned(sides: tuple[str, str]) -> Alignment:
+            return align(*(reading_units(side, self._lang) for side in sides))
+
+        best = aligned(pair)
+        if best.errors() and any(map(str.isdigit, reference + prediction)):
+            # The readings that are closest in spelling need not be closest in sound.
+            usual = aligned((self._normaliser.alone(reference), self._normaliser.alone(prediction)))
+            return min(best, usual, key=Alignment.errors)
+        return best
+
+
+def unread_digits(normaliser: Normaliser, reference: str, prediction: str) -> dict[str, int]:
+    """A row field that counts the pairs in which unread digits may pass for errors."""
+    if not normaliser.leaves_digits():
+        return {}
+    digits = [list(filter(str.isdigit, side)) for side in (reference, prediction)]
+    return {"unread_digits": int(digits[0] != digits[1])}
+
+
+def unread_digits_notes(lang: str, totals: Totals) -> list[str]:
+    if not totals.get("unread_digits"):
+        return []
+    cause = (
+        "Set lang to have them read." if lang == UNKNOWN else f"{lang} has no number words here."
+    )
+    items = counted(totals["unread_digits"], "item")
+    return [f"Digits were compared as written, and differ in {items}. {cause}"]
+
+
+def _reference_length(counts: Any) -> float:
+    substitutions, deletions, _, hits = counts
+    return substitutions + deletions + hits

@@ -1,0 +1,1 @@
+"""Internal: scorers in the shape of ``evaluate`` modules."""

@@ -1,0 +1,53 @@
+"""From the many things that users pass as a column to a sequence of cells."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import partial
+from typing import Any
+
+import datasets
+
+from speechgauge.audio.cells import read_clip
+from speechgauge.audio.clip import Clip
+from speechgauge.audio.decoding import Samples
+from speechgauge.core.errors import BadItem, InputError
+
+
+def as_cells(name: str, column: Any) -> Sequence[Any]:
+    if isinstance(column, str | bytes | os.PathLike | Mapping | Set) or not _iterable(column):
+        raise InputError(
+            f"{name} must be a list with one entry for each item, not a single "
+            f"{type(column).__name__}. Put one item in a list: {name}=[...]."
+        )
+    if isinstance(getattr(column, "features", None), datasets.Audio):
+        return _audio_cells(column)
+    if hasattr(column, "to_pylist"):
+        return column.to_pylist()
+    if hasattr(column, "columns"):
+        raise InputError(f"{name} must be one column, not a whole table.")
+    return list(column)
+
+
+def _iterable(column: Any) -> bool:
+    return isinstance(column, Iterable) and getattr(column, "ndim", 1) > 0
+
+
+def _audio_cells(column: Any) -> list[Any]:
+    """The stored bytes, fetched a row at a time: datasets' own decoding needs torchcodec."""
+    names: list[str] = []
+    source = column
+    while not isinstance(source, datasets.Dataset):
+        names.insert(0, source.column_name)
+        source = source.source
+    rows = source.select_columns(names[:1]).with_format("arrow")
+    return [Clip(partial(_decode_row, rows, names, index)) for index in range(len(rows))]
+
+
+def _decode_row(rows: Any, names: Sequence[str], index: int) -> tuple[Samples, int]:
+    cell = rows[index].to_pylist()[0]
+    for name in names:
+        cell = cell and cell[name]
+    if cell is None:
+        raise BadItem("is None")
+    clip = read_clip(cell, {})
+    return clip.samples(), clip.facts().rate

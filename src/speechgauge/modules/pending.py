@@ -1,0 +1,106 @@
+"""The items given to ``add`` and ``add_batch``, kept until ``compute``."""
+
+import copy
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+
+from speechgauge.audio.clip import Clip
+from speechgauge.audio.decoding import Samples
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import BadItem, BadItemsError, InputError
+from speechgauge.core.options.spec import Options
+from speechgauge.core.scorer import Kind, Scorer
+from speechgauge.runner.binding import bind_columns, read_cell
+
+Columns = Mapping[str, Sequence[Any]]
+
+
+class Pending:
+    """Audio is copied to a temporary file, exactly: a loop may reuse its array or its file name,
+    and memory must not grow with the corpus.
+    """
+
+    def __init__(self, scorer: type[Scorer]) -> None:
+        self._scorer = scorer
+        self.columns: dict[str, list[Any]] = {}
+        self._spool: IO[bytes] | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def stage(self, batch: Columns, options: Options) -> Columns:
+        """The batch, checked and copied, ready for ``extend``. Nothing is stored yet."""
+        if not len(Corpus(batch)):
+            return {}
+        bound = self.bind(batch)
+        staged, problems = {}, {}
+        for wanted in self._scorer.inputs:
+            if (name := bound.get(wanted.name)) is None:
+                continue
+            staged[name] = [self._keep(cell, wanted.kind, options) for cell in batch[name]]
+            for position, cell in enumerate(staged[name], len(self)):
+                if isinstance(cell, BadItem):
+                    problems[str(position)] = f"{name} {cell}"
+        if problems and options.get("on_error", "raise") == "raise":
+            raise BadItemsError(self._scorer.name, problems)
+        return staged
+
+    def bind(self, batch: Columns) -> dict[str, str]:
+        bound = bind_columns(self._scorer, batch)
+        if self.columns and set(bound.values()) != set(self.columns):
+            raise InputError(
+                f"{self._scorer.name} was given {', '.join(self.columns)} before, "
+                f"and {', '.join(bound.values())} now. Every batch needs the same columns."
+            )
+        return bound
+
+    def extend(self, staged: Columns) -> None:
+        for name, cells in staged.items():
+            self.columns.setdefault(name, []).extend(cells)
+
+    def corpus(self, last_batch: Columns) -> Corpus:
+        """What is stored, then ``last_batch``, which is scored at once and so needs no copy."""
+        if not self.columns:
+            return Corpus(last_batch)
+        if not len(Corpus(last_batch)):
+            return Corpus(self.columns)
+        self.bind(last_batch)
+        return Corpus({name: [*cells, *last_batch[name]] for name, cells in self.columns.items()})
+
+    def clear(self) -> None:
+        self.columns = {}
+        if self._spool is not None:
+            self._spool.close()
+            self._spool = None
+
+    def _keep(self, cell: Any, kind: Kind, options: Options) -> Any:
+        if kind.name == "audio" and options.get("sampling_rate") is None and _is_bare(cell):
+            # Its rate may still come with compute.
+            return cell.detach().cpu().clone() if hasattr(cell, "detach") else copy.deepcopy(cell)
+        value = read_cell(cell, kind, options)
+        if not isinstance(value, Clip):
+            return value if isinstance(value, BadItem | str) else copy.deepcopy(cell)
+        try:
+            samples, rate = value.samples(), value.facts().rate
+        except BadItem as problem:
+            return problem.with_traceback(None)
+        if self._spool is None:
+            self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        offset = self._spool.seek(0, 2)
+        self._spool.write(samples.data)
+        return Clip(partial(_read_back, self._spool, offset, samples.nbytes, rate), value.name)
+
+
+def _is_bare(cell: Any) -> bool:
+    if isinstance(cell, list):
+        return len(cell) > 2 and isinstance(cell[0], float | int)
+    return getattr(cell, "ndim", 0) > 0
+
+
+def _read_back(spool: IO[bytes], offset: int, size: int, rate: int) -> tuple[Samples, int]:
+    spool.seek(offset)
+    return np.frombuffer(spool.read(size), dtype=np.float32), rate

@@ -1,0 +1,1 @@
+"""Internal: takes a corpus through scorers, applying the failure policy."""

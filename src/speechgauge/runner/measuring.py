@@ -1,0 +1,57 @@
+"""Taking several jobs through a corpus together, a chunk at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from speechgauge.core.errors import ModelError
+from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.runner.job import Job
+
+# Told how many more items are done.
+Progress = Callable[[int], None]
+
+_TEXT_CHUNK = 2000
+_MODEL_CHUNK = 64
+
+
+def chunks(jobs: Sequence[Job], positions: Sequence[int]) -> Iterator[Sequence[int]]:
+    """With models, small enough that a chunk's audio stays in memory for every job."""
+    size = _TEXT_CHUNK
+    if models := [job.scorer for job in jobs if job.scorer.uses_model]:
+        size = max(_MODEL_CHUNK, *(scorer.options["batch_size"] or 1 for scorer in models))
+    return (positions[start : start + size] for start in range(0, len(positions), size))
+
+
+def check_all(
+    jobs: Sequence[Job], positions: Sequence[int], progress: Progress | None = None
+) -> None:
+    """Find every bad item of every job, before any model loads."""
+    for chunk in chunks(jobs, positions):
+        for job in jobs:
+            job.check(chunk)
+        if progress:
+            progress(len(chunk))
+    for job in jobs:
+        job.enforce()
+
+
+def measure_all(
+    jobs: Sequence[Job],
+    positions: Sequence[int],
+    progress: Progress | None = None,
+    failures: dict[Job, ModelError] | None = None,
+) -> dict[Job, Measurements]:
+    """Each job's table. Given ``failures``, a job whose model fails goes there; the rest go on."""
+    parts: dict[Job, list[Measurements]] = {job: [] for job in jobs}
+    # The empty chunk finds every model before any runs, and gives a table even for no items.
+    for chunk in (positions[:0], *chunks(jobs, positions)):
+        for job in list(parts):
+            try:
+                parts[job].append(job.measure(chunk))
+            except ModelError as error:
+                if failures is None:
+                    raise
+                failures[job] = error
+                del parts[job]
+        if progress:
+            progress(len(chunk))
+    return {job: concatenate(tables) for job, tables in parts.items()}

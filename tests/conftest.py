@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no CUDA device")
+
+
+def _new_cache(folder, config):
+    """An empty cache of outputs. Converted models are kept between runs, as each takes 12 s."""
+    (folder / "models").symlink_to(config.cache.mkdir("converted-models"))
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_cache(tmp_path_factory, pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = _new_cache(tmp_path_factory.mktemp("cache"), pytestconfig)
+        patch.setenv("SPEECHGAUGE_CACHE", str(folder))
+        yield
+
+
+@pytest.fixture
+def fresh_cache(tmp_path_factory, pytestconfig, monkeypatch):
+    folder = _new_cache(tmp_path_factory.mktemp("cache"), pytestconfig)
+    monkeypatch.setenv("SPEECHGAUGE_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test data."""
+    if not os.environ.get("SPEECHGAUGE_TEST_DATA"):
+        pytest.skip("SPEECHGAUGE_TEST_DATA is not set")
+    return Path(os.environ["SPEECHGAUGE_TEST_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """Where tests write random-weight checkpoints, once each."""
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command in this process, and returns its exit code, output and error output."""
+    from speechgauge.cli.main import main
+    from support.commands import Finished
+
+    def run(*words):
+        capsys.readouterr()
+        try:
+            code = main([str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        return Finished(code, *capsys.readouterr())
+
+    return run

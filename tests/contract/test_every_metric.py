@@ -1,0 +1,152 @@
+"""What every registered metric must do. ``cases/<name>.py`` gives its columns and options."""
+
+import importlib
+import json
+import re
+
+import evaluate
+import pytest
+
+import speechgauge
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.core.options.table import OPTIONS, parse_options, with_defaults
+from speechgauge.metrics.registry import scorer_class
+from speechgauge.runner.job import Job
+from speechgauge.runner.summary import summarise
+from support.examples import python_blocks, run_page
+from support.samples import ROOT
+
+pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+
+
+class Case:
+    def __init__(self, name, model_folder):
+        self.name = name
+        self.columns, self.options = importlib.import_module(f"cases.{name}").case(model_folder)
+        self.size = len(next(iter(self.columns.values())))
+        self.result = self.compute(self.columns)
+
+    def load(self, **options):
+        return speechgauge.load(self.name, confidence=True, **self.options, **options)
+
+    def compute(self, columns, **options):
+        return self.load(**options).compute(**columns)
+
+    def rows(self, positions):
+        return {name: [cells[at] for at in positions] for name, cells in self.columns.items()}
+
+    def expect(self, result):
+        assert result == {
+            key: pytest.approx(value, rel=1e-4, abs=1e-5, nan_ok=True)
+            if isinstance(value, float)
+            else value
+            for key, value in self.result.items()
+        }
+
+
+@pytest.fixture(scope="module", params=speechgauge.list_metrics())
+def case(request, model_folder):
+    return Case(request.param, model_folder)
+
+
+def test_result_is_flat_and_plain(case):
+    declared = {key.name for key in scorer_class(case.name).keys}
+    scores = declared & case.result.keys()
+    intervals = {f"{key}_{end}" for key in scores for end in ("low", "high")}
+    assert scores
+    assert case.result.keys() == {*scores, *intervals, f"{case.name}_signature"}
+    assert {type(value) for value in case.result.values()} <= {int, float, str}
+
+
+def test_signature_names_no_local_path(case, model_folder):
+    signature = case.result[f"{case.name}_signature"]
+    assert signature.startswith(f"{case.name}|speechgauge:{speechgauge.__version__}")
+    assert str(model_folder) not in signature
+    assert not re.search(r"[:|]/", signature)
+
+
+def test_order_batch_size_and_cache_do_not_matter(case, fresh_cache):
+    backwards = case.rows(range(case.size - 1, -1, -1))
+    case.expect(case.compute(backwards, batch_size=1))
+    case.expect(case.compute(case.columns))
+
+
+def test_adding_equals_one_call(case):
+    module = case.load()
+    module.add(**{name: cells[0] for name, cells in case.columns.items()})
+    module.add_batch(**case.rows([1]))
+    case.expect(module.compute(**case.rows(range(2, case.size))))
+    assert len(module) == 0
+
+
+def test_stored_shards_equal_one_run(case):
+    options = with_defaults(parse_options({**case.options, "confidence": True}))
+    shards = []
+    for first in (1, 0):
+        job = Job(scorer_class(case.name), Corpus(case.columns), options)
+        positions = range(first, case.size, 2)
+        job.check(positions)
+        stored = json.dumps(job.measure(positions).to_json())
+        shards.append(Measurements.from_json(json.loads(stored)))
+    table = concatenate(shards)
+    # Only the stored settings may be needed to turn rows into scores.
+    scorer = scorer_class(case.name)(with_defaults(table.settings), table.columns)
+    case.expect(summarise(scorer, table, options).scores)
+
+
+def test_per_item_lists_follow_the_input(case):
+    result = case.compute(case.columns, per_item=True)
+    lists = [value for key, value in result.items() if key.endswith("_per_item")]
+    assert lists
+    assert {len(cells) for cells in lists} == {case.size}
+    json.dumps(result)
+
+
+def test_a_bad_item_is_named_or_skipped(case):
+    broken = {name: [*cells, None] for name, cells in case.columns.items()}
+    module = case.load()
+    with pytest.raises(speechgauge.BadItemsError, match=f"item {case.size}: .* is None"):
+        module.compute(**broken)
+    result = module.compute(**broken, on_error="skip")
+    assert result.pop(f"{case.name}_skipped") == 1
+    assert "is None" in result.pop(f"{case.name}_skipped_reasons")
+    case.expect(result)
+
+
+def test_no_items_give_no_score(case):
+    with pytest.raises(speechgauge.InputError, match="no items"):
+        case.compute(case.rows([]))
+    result = case.compute({name: [None] for name in case.columns}, on_error="skip")
+    keys = [k.name for k in scorer_class(case.name).keys if not k.count and k.name in result]
+    assert keys
+    assert all(result[key] != result[key] for key in keys)
+
+
+def test_evaluate_load_gives_the_same(case):
+    module = evaluate.load(str(ROOT / "metrics" / case.name), **case.options)
+    assert module.name == case.name
+    case.expect(module.compute(**case.columns, confidence=True))
+
+
+def test_card_is_complete_and_its_example_runs(case, monkeypatch):
+    card = ROOT / "metrics" / case.name / "README.md"
+    text = card.read_text(encoding="utf-8")
+    for heading in ("Inputs", "Outputs", "Example", "Limits", "Citation"):
+        assert f"\n## {heading}\n" in text
+    for option in scorer_class(case.name).option_names:
+        assert option in OPTIONS
+        assert f"`{option}`" in text
+    assert (card.parent / "requirements.txt").is_file()
+    assert python_blocks(card)
+
+    stock_load = evaluate.load
+    models = {name: value for name, value in case.options.items() if name.endswith("_model")}
+    monkeypatch.setattr(evaluate, "load", lambda path, **kw: stock_load(path, **{**models, **kw}))
+    monkeypatch.chdir(ROOT)
+    run_page(card)
+
+
+def test_keys_are_unique_across_metrics():
+    keys = [key.name for name in speechgauge.list_metrics() for key in scorer_class(name).keys]
+    assert len(keys) == len(set(keys))

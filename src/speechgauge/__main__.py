@@ -1,0 +1,5 @@
+import sys
+
+from speechgauge.cli.main import main
+
+sys.exit(main())

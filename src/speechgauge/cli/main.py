@@ -1,0 +1,77 @@
+"""The entry point. Each command is a file of this folder, imported only when it is run."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from speechgauge.core.errors import InputError, SpeechgaugeError, SpeechgaugeWarning
+from speechgauge.core.version import __version__
+
+_COMMANDS = {
+    "demo": "score the bundled speech and sentences",
+    "score": "score a system's output",
+    "merge": "join the shards of a run",
+    "compare": "test whether systems differ",
+    "report": "write one HTML page about runs",
+    "simulate": "run a streaming agent and write its traces",
+    "datasets": "list, describe and export the data sets",
+    "cache": "show or clear the cache of model outputs",
+    "app": "serve the Gradio demos",
+    "publish": "build the modules as Spaces and upload them",
+}
+_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        # A console that cannot show a character must not lose the scores.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = _parser(words[0] if words else "").parse_args(words)
+    try:
+        with warnings.catch_warnings():
+            _show_our_warnings_plainly()
+            return arguments.run(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _FAILED
+    except (SpeechgaugeError, OSError) as error:
+        sys.stderr.write(f"error: {error}\n")
+        return _BAD_INPUT if isinstance(error, InputError) else _FAILED
+    except KeyboardInterrupt:
+        sys.stderr.write("Interrupted.\n")
+        return _INTERRUPTED
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="speechgauge",
+        description="Score translation, speech recognition, speech synthesis, voice conversion "
+        "and simultaneous translation.",
+    )
+    parser.add_argument("--version", action="version", version=f"speechgauge {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in _COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"speechgauge.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _show_our_warnings_plainly() -> None:
+    show_other = warnings.showwarning
+
+    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, SpeechgaugeWarning):
+            sys.stderr.write(f"note: {message}\n")
+        else:
+            show_other(message, category, *place, **more)
+
+    warnings.showwarning = show

@@ -1,0 +1,35 @@
+"""The flags that set options."""
+
+import argparse
+from typing import Any
+
+from speechgauge.core.errors import OptionError
+from speechgauge.core.options.table import parse_options
+from speechgauge.text.languages import language_code
+
+
+def add_option_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lang", metavar="L", help="the output's language, such as zh or English")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="OPTION=VALUE",
+        help="set an option, such as asr_model=openai/whisper-base; repeatable",
+    )
+    parser.add_argument("--no-cache", action="store_true", help="keep no model outputs on disk")
+
+
+def read_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    given: dict[str, Any] = {"lang": arguments.lang}
+    for setting in arguments.set:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise OptionError(f"--set takes option=value, not {setting!r}.")
+        given[name.strip()] = value
+    if arguments.no_cache:
+        given["cache"] = False
+    options = parse_options(given)
+    if "lang" in options:
+        language_code(options["lang"])
+    return options

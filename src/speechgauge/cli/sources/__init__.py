@@ -1,0 +1,1 @@
+"""Internal: the kinds of input that ``speechgauge score`` reads."""

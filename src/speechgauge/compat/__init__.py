@@ -1,0 +1,1 @@
+"""Drop-in replacements for other tools. They translate arguments and keys, and nothing more."""

@@ -1,0 +1,1 @@
+"""A drop-in replacement for multimetriceval 0.7.1."""

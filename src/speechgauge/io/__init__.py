@@ -1,0 +1,1 @@
+"""Internal: reading users' files, and storing runs."""

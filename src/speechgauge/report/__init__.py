@@ -1,0 +1,1 @@
+"""Internal: showing results to people."""

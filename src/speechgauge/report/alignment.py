@@ -1,0 +1,39 @@
+"""An alignment as coloured HTML."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+
+# Translucent tints and inherited text colour suit light and dark pages alike.
+_BOX = "border-radius:3px;padding:0 2px;"
+_MISSING = f"{_BOX}background:rgba(229,72,77,.24);text-decoration:line-through"
+_EXTRA = f"{_BOX}background:rgba(59,130,246,.26);text-decoration:underline"
+_REPLACED = f"{_BOX}background:rgba(245,158,11,.16);text-decoration:line-through;opacity:.75"
+_REPLACEMENT = f"{_BOX}background:rgba(245,158,11,.38);text-decoration:none;font-weight:600"
+
+
+def alignment_html(runs: Iterable[Mapping[str, str]], joint: str | None = None) -> str:
+    """One line for the runs of one item: reference text is struck out where it was not heard.
+
+    ``joint`` goes between runs: a space for words, nothing for characters. If it is not given,
+    runs that hold a space are taken as words, and others are parted by a narrow gap.
+    """
+    runs = list(runs)
+    if joint is None:
+        words = any(" " in run["reference"] or " " in run["prediction"] for run in runs)
+        joint = " " if words else "\N{THIN SPACE}"
+    line = escape(joint).join(map(_run_html, runs))
+    return f'<span dir="auto" style="line-height:1.8;overflow-wrap:anywhere">{line}</span>'
+
+
+def _run_html(run: Mapping[str, str]) -> str:
+    reference, prediction = escape(run["reference"]), escape(run["prediction"])
+    if run["operation"] == "delete":
+        return f'<del title="deleted" style="{_MISSING}">{reference}</del>'
+    if run["operation"] == "insert":
+        return f'<ins title="inserted" style="{_EXTRA}">{prediction}</ins>'
+    if run["operation"] == "substitute":
+        return (
+            f'<del title="substituted" style="{_REPLACED}">{reference}</del>'
+            f'<ins title="substituted" style="{_REPLACEMENT}">{prediction}</ins>'
+        )
+    return prediction or reference

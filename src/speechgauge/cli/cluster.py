@@ -1,0 +1,210 @@
+"""Running a command once for each shard, as a Slurm job array."""
+
+import argparse
+import hashlib
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from speechgauge.cli.display import say
+from speechgauge.core.errors import OptionError, SpeechgaugeError, counted, needs, some
+from speechgauge.io.run_shard import Shard, all_shards
+
+SPEECHGAUGE = (sys.executable, "-m", "speechgauge")
+# The flags that share work out. Each takes one value, and none is passed on to a shard.
+_SHARING_FLAGS = ("--slurm", "--partition", "--gpus", "--time", "--sbatch", "--devices")
+_LONGEST_PAUSE, _QUEUE_PATIENCE = 30, 600
+_LOGS_SHOWN, _LOG_LINES = 3, 8
+
+
+def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
+    """``arguments.shard`` is then a Shard or None, and ``arguments.slurm`` a number or None."""
+    group = parser.add_argument_group("sharing the work")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--shard", type=_shard, metavar="I/N", help="do part I of N, from 1")
+    either.add_argument("--slurm", type=_at_least(1), metavar="N", help="run N shards on Slurm")
+    group.add_argument("--partition", metavar="NAME", help="the Slurm partition")
+    group.add_argument("--gpus", type=_at_least(0), metavar="N", help="GPUs for each Slurm job")
+    group.add_argument(
+        "--time", type=_minutes, metavar="LIMIT", help="for each Slurm job: minutes, or H:MM:SS"
+    )
+    group.add_argument(
+        "--sbatch",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other sbatch option, such as mem=16G; repeatable",
+    )
+    _remember_words(parser)
+
+
+def check_cluster_arguments(arguments: argparse.Namespace) -> None:
+    for name in ("partition", "gpus", "time", "sbatch"):
+        if arguments.slurm is None and getattr(arguments, name) not in (None, []):
+            raise OptionError(f"--{name} has a meaning only with --slurm N.")
+
+
+def shard_command(arguments: argparse.Namespace, shard: Shard, *flags: object) -> list[str]:
+    """The user's command for one shard. ``flags``, such as another ``--output``, win."""
+    kept, rest = [], iter(arguments.words)
+    for word in rest:
+        if word == "--":
+            return [*kept, f"--shard={shard}", *map(str, flags), word, *rest]
+        if word in _SHARING_FLAGS:
+            next(rest)
+        elif word.partition("=")[0] not in _SHARING_FLAGS:
+            kept.append(word)
+    return [*kept, f"--shard={shard}", *map(str, flags)]
+
+
+def run_on_slurm(
+    arguments: argparse.Namespace,
+    logs: Path,
+    command: Callable[[Shard], Sequence[str]],
+    is_done: Callable[[Shard], bool],
+) -> None:
+    """Run ``speechgauge *command(shard)`` for each shard that is not done, and wait for them all.
+
+    Raises if any is then still not done. ``logs`` must be on a file system that the nodes share.
+    """
+    shards, logs = all_shards(arguments.slurm), logs.absolute()
+    if all(map(is_done, shards)):
+        return
+    if not all(map(shutil.which, ("sbatch", "squeue", "srun"))):
+        raise OptionError("--slurm needs Slurm's commands, and sbatch, squeue or srun is missing.")
+    # The name lets a later call find these jobs, even after this one was killed.
+    name = f"speechgauge-{hashlib.sha256(os.fsencode(logs.resolve())).hexdigest()[:10]}"
+    if _queued(name):
+        say("Waiting for the jobs that an earlier call submitted.")
+        _wait(name)
+    pending = [shard for shard in shards if not is_done(shard)]
+    if not pending:
+        return
+    jobs = _submit(arguments, logs, name, [[*SPEECHGAUGE, *command(shard)] for shard in pending])
+    say(
+        f"Submitted {len(pending)} of {counted(len(shards), 'shard')} "
+        f"({some([shard.number for shard in pending], 20)}) as Slurm job "
+        f"{jobs[0].job_id.partition('_')[0]}. The logs are in {logs}."
+    )
+    _wait(name)
+    ended = zip(pending, jobs, strict=True)
+    require_done({shard: job.paths.stderr for shard, job in ended if not is_done(shard)})
+
+
+def require_done(failed: Mapping[Shard, Path]) -> None:
+    """Raise if any shard failed, with the end of its log."""
+    if not failed:
+        return
+    lines = [f"{counted(len(failed), 'shard')} failed: {some(list(failed), 20)}."]
+    for shard, log in list(failed.items())[:_LOGS_SHOWN]:
+        lines += [f"Shard {shard} ({log}):", *(f"  {line}" for line in _last_words(log))]
+    lines.append("The same command again reruns only the shards that failed.")
+    raise SpeechgaugeError("\n".join(lines))
+
+
+def _submit(
+    arguments: argparse.Namespace, logs: Path, name: str, commands: list[list[str]]
+) -> list[Any]:
+    with needs("slurm", "submitit"):
+        import submitit
+        from submitit.core.utils import FailedJobError
+    others = [setting.lstrip("-").partition("=") for setting in arguments.sbatch]
+    if any(key in ("job-name", "array", "output", "error") for key, _, _ in others):
+        raise OptionError("--sbatch cannot set job-name, array, output or error.")
+    executor = submitit.SlurmExecutor(logs)
+    executor.update_parameters(
+        job_name=name,
+        partition=arguments.partition,
+        gpus_per_node=arguments.gpus or None,
+        time=arguments.time,
+        signal_delay_s=0,
+        additional_parameters={key: value if equals else True for key, equals, value in others},
+    )
+    try:
+        # Inside an allocation, its own SLURM_ variables would steer the new jobs.
+        with submitit.helpers.clean_env():
+            return executor.map_array(subprocess.call, commands)
+    except FailedJobError as error:
+        raise SpeechgaugeError(f"Slurm refused the jobs: {str(error).strip()}") from None
+
+
+def _wait(name: str) -> None:
+    """Asks the queue: submitit's own wait never ends for a killed job where sacct is not set up."""
+    start, last = time.monotonic(), 0
+    try:
+        while left := _queued(name):
+            if last and left != last:
+                say(f"{counted(left, 'job')} still waiting or running.")
+            last = left
+            time.sleep(min(_LONGEST_PAUSE, 0.5 + (time.monotonic() - start) / 20))
+    except KeyboardInterrupt:
+        say(f"The jobs go on. Call again to wait for them, or stop them: scancel --name {name}")
+        raise
+
+
+def _queued(name: str) -> int:
+    command = ["squeue", "--noheader", "--all", "--array", f"--name={name}", "--format=%i"]
+    start = time.monotonic()
+    while True:
+        answer = subprocess.run(command, capture_output=True, text=True)
+        if not answer.returncode:
+            return len(answer.stdout.split())
+        # A busy controller times out now and then.
+        if "timed out" not in answer.stderr or time.monotonic() - start > _QUEUE_PATIENCE:
+            raise SpeechgaugeError(f"Slurm's queue cannot be read: {answer.stderr.strip()}")
+        time.sleep(_LONGEST_PAUSE)
+
+
+def _last_words(log: Path) -> list[str]:
+    try:
+        lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    except OSError:
+        return ["It left no log: it never started, or the nodes do not share this folder."]
+    errors = [at for at, line in enumerate(lines) if line.startswith("error:")]
+    return lines[errors[0] :][:_LOG_LINES] if errors else lines[-_LOG_LINES:]
+
+
+def _remember_words(parser: argparse.ArgumentParser) -> None:
+    """argparse does not keep what it parsed, and each shard needs the same words."""
+    parse = parser.parse_known_args
+
+    def parse_and_remember(words: Sequence[str], namespace: Any = None) -> Any:
+        arguments, unknown = parse(words, namespace)
+        arguments.words = [parser.prog.split()[-1], *words]
+        return arguments, unknown
+
+    vars(parser)["parse_known_args"] = parse_and_remember
+
+
+def _shard(spelling: str) -> Shard:
+    found = re.fullmatch(r"(\d+)/(\d+)", spelling.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"must be I/N with I from 1 to N, not {spelling!r}")
+    return Shard(int(found[1]), int(found[2]))
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def parse(spelling: str) -> int:
+        if not spelling.isdecimal() or int(spelling) < least:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least}")
+        return int(spelling)
+
+    return parse
+
+
+def _minutes(spelling: str) -> int:
+    """Slurm's spellings: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S."""
+    found = re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", spelling)
+    if not found:
+        raise argparse.ArgumentTypeError("must be minutes, H:MM:SS or D-HH:MM:SS")
+    parts = [int(part) for part in found[2].split(":")]
+    seconds = (3600, 60, 1) if found[1] or len(parts) == 3 else (60, 1)
+    total = sum(part * size for part, size in zip(parts, seconds, strict=False))
+    return int(found[1] or 0) * 1440 + math.ceil(total / 60)

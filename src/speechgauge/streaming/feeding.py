@@ -1,0 +1,158 @@
+"""Taking an agent through one utterance, and noting when it writes."""
+
+import math
+import numbers
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from speechgauge.audio.decoding import Samples, decode_array
+from speechgauge.core.errors import BadItem, OptionError
+from speechgauge.streaming.agents import GenericAgent, ask_again, restart
+from speechgauge.streaming.failures import AgentError, NeverReads, OutOfTime, describe, time_limit
+from speechgauge.streaming.outputs import Speech, Write
+from speechgauge.streaming.segments import (
+    EmptySegment,
+    Segment,
+    SpeechSegment,
+    Working,
+    has_content,
+)
+
+# Seconds since any fixed moment.
+Clock = Callable[[], float]
+
+TASKS = ("s2t", "s2s")
+UNITS = ("word", "char")
+# Between two reads, an agent may be called this often, and more for each second that it has read.
+_CALLS, _CALLS_A_SECOND = 1000, 200
+# The default time limit of an utterance, in seconds.
+_PATIENCE, _PATIENCE_A_SECOND = 600, 60
+
+
+@dataclass(frozen=True)
+class Settings:
+    """``segment_size`` is in ms, ``timeout`` in seconds. With no unit, it follows the script."""
+
+    task: str = "s2t"
+    segment_size: float = 20
+    latency_unit: str | None = None
+    lockstep: bool = False
+    timeout: float | None = None
+    clock: Clock = time.perf_counter
+
+    def __post_init__(self) -> None:
+        if self.task not in TASKS:
+            raise OptionError(f"The task is s2t or s2s, not {self.task!r}.")
+        if self.latency_unit not in (None, *UNITS):
+            raise OptionError(f"The latency unit is word or char, not {self.latency_unit!r}.")
+        _require_positive(self.segment_size, "segment size", "ms")
+        if self.timeout is not None:
+            _require_positive(self.timeout, "timeout", "seconds")
+
+
+class Feeding:
+    """After ``run``, ``writes`` has the output and ``computation`` the agent's time, in ms."""
+
+    def __init__(self, agent: GenericAgent, samples: Samples, rate: int, settings: Settings):
+        self._agent, self._samples, self._rate, self._settings = agent, samples, rate, settings
+        self._sent = 0
+        self.writes: list[Write] = []
+        self.computation = 0.0
+
+    @property
+    def delay(self) -> float:
+        return 1000 * self._sent / self._rate
+
+    def run(self) -> None:
+        """The message of an AgentError follows the words "The agent"."""
+        seconds = len(self._samples) / self._rate
+        limit = self._settings.timeout or _PATIENCE + _PATIENCE_A_SECOND * seconds
+        try:
+            with time_limit(limit):
+                restart(self._agent)
+                for segment in self._segments():
+                    if self._deliver(segment):
+                        return
+        except OutOfTime:
+            raise AgentError(f"did not finish within the timeout of {limit:g} s") from None
+        except AgentError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise AgentError(f"raised {describe(error)}") from error
+
+    def _segments(self) -> Iterator[SpeechSegment]:
+        total = len(self._samples)
+        size = max(1, math.ceil(min(total, self._settings.segment_size * self._rate / 1000)))
+        for index, start in enumerate(range(0, total, size)):
+            self._sent = min(start + size, total)
+            yield SpeechSegment(
+                index=index,
+                content=self._samples[start : self._sent].tolist(),
+                finished=self._sent == total,
+                sample_rate=self._rate,
+            )
+
+    def _deliver(self, segment: Segment) -> bool:
+        """Call the agent until it wants more source. Returns whether it has finished."""
+        agent, lockstep, last = self._agent, self._settings.lockstep, segment.finished
+        output = self._call(agent.pushpop, segment)
+        calls, earlier_writes = 1, len(self.writes)
+        while not output.finished:
+            if not last and (lockstep or not (has_content(output) or isinstance(output, Working))):
+                return False
+            if calls > _CALLS + _CALLS_A_SECOND * self.delay / 1000:
+                raise _stuck(calls, len(self.writes) - earlier_writes, last)
+            if lockstep:
+                output = self._call(agent.pushpop, EmptySegment(finished=True))
+            else:
+                output = self._call(ask_again, agent, last)
+            calls += 1
+        return True
+
+    def _call(self, method: Callable[..., Segment], *arguments: Any) -> Segment:
+        clock = self._settings.clock
+        start = clock()
+        output = method(*arguments)
+        self.computation += 1000 * max(0.0, float(clock() - start))
+        if not isinstance(output, Segment):
+            raise AgentError(f"gave {output!r:.60} from pushpop or pop, which is not a segment")
+        if has_content(output):
+            content = self._content(output)
+            self.writes.append(Write(content, self.delay, self.delay + self.computation))
+        return output
+
+    def _content(self, output: Segment) -> str | Speech:
+        is_text, task = isinstance(output.content, str), self._settings.task
+        if is_text != (task == "s2t"):
+            kind, fitting = ("text", "s2t") if is_text else ("speech", "s2s")
+            raise AgentError(f"wrote {kind}, which needs the task {fitting} and not {task}")
+        if is_text:
+            return output.content
+        try:
+            speech = Speech(*decode_array(output.content, getattr(output, "sample_rate", None)))
+        except BadItem as problem:
+            raise AgentError(f"wrote speech that {problem}") from None
+        if not np.isfinite(speech.samples).all():
+            raise AgentError("wrote speech that has NaN or infinite samples")
+        return speech
+
+
+def _stuck(calls: int, writes: int, source_finished: bool) -> AgentError:
+    if source_finished:
+        return AgentError(
+            f"never finished: in {calls:,} calls after the end of the source it wrote "
+            f"{writes:,} times, and never with finished=True"
+        )
+    return NeverReads(
+        f"never read again in {calls:,} calls. Return ReadAction() to get more source or, if it "
+        "expects a new segment at every call, set lockstep"
+    )
+
+
+def _require_positive(value: object, name: str, unit: str) -> None:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise OptionError(f"The {name} is a positive number of {unit}, not {value!r}.")

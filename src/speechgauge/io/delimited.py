@@ -1,0 +1,156 @@
+"""CSV and TSV as spreadsheets and scripts write them."""
+
+import csv
+import io
+import re
+import threading
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from speechgauge.core.errors import BadItem, InputError, counted, some, warn
+from speechgauge.io.names import fold, meaning
+from speechgauge.io.text_files import split_lines
+
+_DELIMITERS = "\t,;|"
+_LINES_ABOVE_A_HEADER = 30
+_HEAD_CHARACTERS = 100_000
+_LONGEST_CELL = 2**31 - 1
+# The csv module's limit on a cell's length is one setting for the whole process.
+_LIMIT_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length. Without a header their names are 1, 2 and so on."""
+
+    headers: list[str]
+    columns: list[list[Any]]
+    has_header: bool = True
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quoted: bool
+    spaced: bool = False
+    header_line: int | None = None
+
+
+def parse_delimited(text: str, origin: object, suffix: str, names: Collection[str] = ()) -> Table:
+    """``names`` are the user's own column names, by which a header is also known."""
+    dialect = _find_dialect(text, suffix, {fold(name) for name in names if not name.isdigit()})
+    above = dialect.header_line or 0
+    *titles, body = text.split("\n", above)
+    if title := next(filter(None, (line.strip(_DELIMITERS + ' "') for line in titles)), ""):
+        warn(f"{origin}: the header is line {above + 1}; {title[:40]!r} above it was left out.")
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            table = _collect(_rows(body, dialect, origin, above), dialect, origin)
+        finally:
+            csv.field_size_limit(limit)
+    if not dialect.quoted and '""' in body and re.search(r'(?m)(^|\t)"[^\t\n"]*""', body):
+        warn(
+            f"{origin} has doubled quote marks, as a spreadsheet writes them. In a TSV every "
+            "quote mark is kept as text; save it as CSV to have them undone."
+        )
+    return table
+
+
+def _find_dialect(text: str, suffix: str, names: Collection[str]) -> _Dialect:
+    lines = text[:_HEAD_CHARACTERS].split("\n")[:_LINES_ABOVE_A_HEADER]
+    usual = "," if suffix == ".csv" else "\t"
+    delimiters = usual + _DELIMITERS.replace(usual, "")
+    best, most = None, 0
+    for delimiter in delimiters:
+        widest_above = 0
+        for number, line in enumerate(lines):
+            raw = [cell.strip() for cell in line.split(delimiter) if cell.strip(' "')]
+            cells = [cell.strip('"') for cell in raw]
+            known = [bool(meaning(cell)) or fold(cell) in names for cell in cells]
+            # A row of data can hold a word such as "text", but begins with an id or lies
+            # below rows as wide as itself.
+            is_data = bool(cells) and not known[0] and re.search(r"\d", cells[0])
+            is_titled = widest_above < len(cells) or sum(known) > 1
+            if sum(known) > most and is_titled and (sum(known) > 1 or not is_data):
+                quoted = delimiter in ",;" or all(cell[0] == '"' == cell[-1] for cell in raw)
+                spaced = delimiter in ",;" and f"{delimiter} " in line
+                best, most = _Dialect(delimiter, quoted, spaced, number), sum(known)
+            widest_above = max(widest_above, len(cells))
+    if best is not None:
+        return best
+    filled = [line for line in lines if line.strip()]
+    rivals = delimiters if suffix == ".csv" else "\t|"
+    delimiter = max(rivals, key=lambda mark: 2 * sum(mark in line for line in filled) > len(filled))
+    return _Dialect(delimiter, quoted=delimiter in ",;")
+
+
+def _rows(
+    text: str, dialect: _Dialect, origin: object, above: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of the line that it starts on."""
+    if not dialect.quoted:
+        for number, line in enumerate(split_lines(text), above + 1):
+            yield number, line.split(dialect.delimiter)
+        return
+    reader = csv.reader(
+        io.StringIO(text, newline="\n"),
+        delimiter=dialect.delimiter,
+        skipinitialspace=dialect.spaced,
+        strict=True,
+    )
+    number = above + 1
+    try:
+        for row in reader:
+            yield number, row
+            number = above + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{origin}, line {number}: a quote mark or line break is out of place ({error}). "
+            "In a CSV, put such a cell in quote marks, and double those inside it."
+        ) from None
+
+
+def _collect(rows: Iterator[tuple[int, list[str]]], dialect: _Dialect, origin: object) -> Table:
+    filled = ((number, row) for number, row in rows if "".join(row).strip())
+    has_header = dialect.header_line is not None
+    if has_header:
+        headers = [header.strip() for header in _trimmed(next(filled, (0, []))[1])]
+    else:
+        every = list(filled)
+        # The first row alone would not do, as its last cell may be empty.
+        width = max((len(_trimmed(row)) for _, row in every[:_LINES_ABOVE_A_HEADER]), default=0)
+        headers, filled = [str(at + 1) for at in range(width)], (entry for entry in every)
+    width = len(headers)
+    cells: list[Any] = []
+    short: list[int] = []
+    for number, row in filled:
+        if len(row) > width:
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"{origin}, line {number}: there are {len(_trimmed(row))} cells, not {width}. "
+                    f"Does a cell hold a {dialect.delimiter!r}?"
+                )
+            del row[width:]
+        if has_header and row == headers and width > 1:
+            warn(f"{origin}: line {number} repeats the header, and was left out.")
+            continue
+        cells += row
+        if len(row) < width:
+            if width == 2 and not has_header:
+                cells.append("")  # An id alone, as recognisers write for an empty transcript.
+                continue
+            cause = f"is missing: line {number} of {origin} has {counted(len(row), 'cell')}"
+            cells += [BadItem(f"{cause}, not {width}")] * (width - len(row))
+            short.append(number)
+    if short:
+        warn(f"{origin} has fewer than {width} cells on these lines: {some(short)}.")
+    return Table(headers, [cells[at::width] for at in range(width)], has_header)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]

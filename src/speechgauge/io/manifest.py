@@ -1,0 +1,171 @@
+"""A manifest: one row an item, with paths relative to the file."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from speechgauge.core.corpus import COLUMNS, Corpus
+from speechgauge.core.errors import BadItem, InputError, warn
+from speechgauge.io.columns import (
+    AUDIO_COLUMNS,
+    EITHER_KIND,
+    file_name_ids,
+    read_audio_column,
+    read_ids,
+    table_cells,
+)
+from speechgauge.io.delimited import Table
+from speechgauge.io.id_lines import line_column
+from speechgauge.io.names import ColumnMap, assign, fold, listed
+from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.paths import (
+    confine,
+    exists,
+    holds_audio_paths,
+    is_audio_name,
+    require_inside,
+    resolve_paths,
+)
+from speechgauge.io.tables import read_table
+from speechgauge.io.text_files import AnyPath, as_path, read_lines
+
+_KALDI_FILES = {"wav.scp": "audio", "text": "text", "utt2spk": "speaker"}
+
+
+def read_manifest(
+    path: AnyPath,
+    *,
+    lang: str | None = None,
+    column_map: ColumnMap | None = None,
+    confine_to: AnyPath | None = None,
+) -> Corpus:
+    """A table, seed-tts-eval's ``meta.lst``, or a Kaldi data folder.
+
+    ``column_map`` maps our names to the file's. With ``confine_to``, a path that leads outside
+    that folder is refused.
+    """
+    columns = manifest_columns(path, lang=lang, column_map=column_map, confine_to=confine_to)
+    if all(column.ids is columns[0].ids for column in columns):
+        ids = columns[0].ids if columns[0].ids_from == "stated" else None
+        return Corpus({column.name: column.cells for column in columns}, ids)
+    return pair_columns(columns)
+
+
+def manifest_columns(
+    path: AnyPath,
+    *,
+    lang: str | None = None,
+    column_map: ColumnMap | None = None,
+    confine_to: AnyPath | None = None,
+) -> list[Column]:
+    """The manifest's columns, ready to be paired with others."""
+    path = as_path(path)
+    folder = None if confine_to is None else as_path(confine_to)
+    if folder is not None:
+        require_inside(path, folder)
+    if os.path.isdir(path):  # noqa: PTH112
+        columns = _kaldi_columns(path, lang, folder)
+    elif path.name == "wav.scp":
+        columns = [read_audio_column(path, "audio", lang)]
+    else:
+        columns = _table_columns(read_table(path, lang, column_map), path, column_map)
+    if folder is not None:
+        for column in columns:
+            _confine(column, folder)
+    return columns
+
+
+def _table_columns(table: Table, path: Path, column_map: ColumnMap | None) -> list[Column]:
+    if not table.columns or not table.columns[0]:
+        raise InputError(f"{path} has no items.")
+    assigned = assign(table.headers, column_map, path)
+    if not set(assigned) & set(COLUMNS):
+        seen = table.headers if table.has_header else [str(cells[0]) for cells in table.columns]
+        raise InputError(
+            f"{path} has no column to score: its first row is {listed(seen)}. The names are id, "
+            f"{', '.join(COLUMNS)}. Map yours by name or number, as in --column predictions=2."
+        )
+    guessed = [
+        f"{table.headers[at]!r} as {name}"
+        for name, positions in assigned.items()
+        for at in positions
+        if name not in (column_map or ()) and name not in (f := fold(table.headers[at]), f"{f}s")
+    ]
+    if guessed:
+        warn(f"{path}: read {', '.join(guessed)} (--column changes that).")
+    raw = {name: table_cells(table, positions) for name, positions in assigned.items()}
+    stated = "id" in raw
+    if stated:
+        ids: list[str] | None = read_ids(raw.pop("id"), path)
+    else:
+        ids = next((file_name_ids(raw[name]) for name in AUDIO_COLUMNS if name in raw), None)
+    if "prompt_text" in raw or path.suffix.lower() == ".lst":
+        _add_outputs_beside(raw, ids if stated else None, path.parent)
+    return [
+        Column(name, _cells(name, cells, path), ids, str(path), "stated" if stated else "list")
+        for name, cells in raw.items()
+    ]
+
+
+def _add_outputs_beside(raw: dict[str, list[Any]], ids: Sequence[str] | None, base: Path) -> None:
+    """seed-tts-eval's outputs are at ``<id>.wav``, here or in a folder given apart."""
+    if "audio" not in raw and ids and any(exists(f"{name}.wav", base) for name in ids):
+        raw["audio"] = [f"{name}.wav" for name in ids]
+
+
+def _cells(name: str, cells: list[Any], path: Path) -> list[Any]:
+    if name in AUDIO_COLUMNS or (name in EITHER_KIND and holds_audio_paths(cells, path.parent)):
+        return resolve_paths(cells, path.parent)
+    if name == "traces":
+        return [_trace(cell, path.parent) for cell in cells]
+    if name in COLUMNS and name != "labels":
+        return cells
+    if name != "labels":
+        cells = ["" if isinstance(cell, BadItem) else cell for cell in cells]
+    return [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+
+
+def _trace(cell: Any, base: Path) -> Any:
+    if isinstance(cell, str):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            return BadItem("is not a trace in JSON")
+    if not isinstance(cell, dict):
+        return cell
+    files = [key for key, value in cell.items() if is_audio_name(value) and exists(value, base)]
+    return cell | dict(zip(files, resolve_paths([cell[key] for key in files], base), strict=True))
+
+
+def _kaldi_columns(folder: Path, lang: str | None, confine_to: Path | None) -> list[Column]:
+    if not (folder / "wav.scp").exists():
+        raise InputError(
+            f"{folder} is a folder with no wav.scp, not a manifest. Give speech with --audio."
+        )
+    if (folder / "segments").exists():
+        raise InputError(f"{folder} has a segments file. Cut the recordings into clips first.")
+    columns = []
+    for file, name in _KALDI_FILES.items():
+        path = folder / file
+        if confine_to is not None:
+            require_inside(path, confine_to)
+        if name == "audio":
+            columns.append(replace(read_audio_column(path, name, lang), ids_from="stated"))
+        elif path.exists():
+            columns.append(line_column(read_lines(path, lang), name, path, id_column="1"))
+    return columns
+
+
+def _confine(column: Column, folder: Path) -> None:
+    if column.name not in (*AUDIO_COLUMNS, *EITHER_KIND, "traces"):
+        return
+    for cell in column.cells:
+        # Refused whether or not it exists, so that the answer says nothing of what is out there.
+        if isinstance(cell, str) and (
+            column.name in AUDIO_COLUMNS or (is_audio_name(cell) and Path(cell).is_absolute())
+        ):
+            require_inside(cell, folder)
+        confine(cell, folder)

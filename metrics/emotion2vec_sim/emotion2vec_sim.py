@@ -1,0 +1,8 @@
+"""The emotion2vec_sim module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.emotion2vec_sim import EmotionSimilarity
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class EmotionSimilarityModule(SpeechgaugeMetric):
+    scorer_class = EmotionSimilarity

@@ -1,0 +1,8 @@
+"""The speaker_sim module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.speaker_sim import SpeakerSimilarity
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class SpeakerSimilarityModule(SpeechgaugeMetric):
+    scorer_class = SpeakerSimilarity

@@ -1,0 +1,1 @@
+"""Internal: the models that judge how speech sounds."""

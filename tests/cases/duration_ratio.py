@@ -1,0 +1,5 @@
+from support.samples import AUDIO, PROMPTS
+
+
+def case(model_folder):
+    return {"predictions": AUDIO, "references": PROMPTS}, {}

@@ -18,11 +18,20 @@ from speechgauge.text.languages import detect_language, written_with_spaces
 Times = tuple[float, ...]
 
 END_MARK = "</s>"
-# Thirty years in ms. Beyond it a time is a mistake, and sums of times could overflow.
-_LATEST = 1e12
+# Eleven days in ms. A later time is a mistake, such as a date.
+_LATEST = 1e9
 # Logs round their times, and some hold them in single precision.
 _ROUNDING = 1.0
 _NOUNS = {"word": "words", "char": "characters"}
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A reference sentence of a long recording, and its place there in ms."""
+
+    offset: float
+    duration: float
+    reference: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,10 @@ class Trace:
     text_input: bool
     # The count of delays fits words and characters alike, so ``unit`` follows the script.
     unit_is_guess: bool = False
+    # The field ``segments``, which makes this the trace of a whole recording.
+    sentences: tuple[Sentence, ...] | None = None
+    # All the computation, also that after the last write, where the log records it.
+    computation: float | None = None
 
     @property
     def speech_output(self) -> bool:
@@ -53,6 +66,8 @@ class Trace:
     @property
     def texts(self) -> list[str]:
         """What shows the language of the output."""
+        if self.sentences:
+            return [sentence.reference for sentence in self.sentences]
         return [self.reference or ("" if self.speech_output else self.prediction)]
 
     @property
@@ -77,6 +92,9 @@ def parse_trace(
     source_type = source_type or fields.get("source_type")
     if source_type not in (None, "speech", "text"):
         raise BadItem(f"has the source_type {source_type!r}, which is neither speech nor text")
+    if fields.get("latency_unit") in ("word", "char"):
+        latency_unit = latency_unit or fields["latency_unit"]
+    computation = fields.get("computation")
     prediction, reference = _text(fields, "prediction"), _text(fields, "reference")
     durations = _durations(fields, delays, prediction)
     unit, units, is_guess = (
@@ -96,7 +114,32 @@ def parse_trace(
         source=source,
         text_input=source_type == "text" if source_type else _is_text(source, source_length),
         unit_is_guess=is_guess,
+        sentences=None if fields.get("segments") is None else parse_sentences(fields["segments"]),
+        computation=None if computation is None else read_time(computation, "computation"),
     )
+
+
+def parse_sentences(segments: Any) -> tuple[Sentence, ...]:
+    """From dicts of ``offset`` and ``duration``, in seconds, and ``reference``."""
+    if hasattr(segments, "tolist"):
+        segments = segments.tolist()
+    if not isinstance(segments, list | tuple) or not all(isinstance(s, Mapping) for s in segments):
+        raise BadItem("has segments that are not a list of dicts")
+    sentences = []
+    for number, segment in enumerate(segments, 1):
+        for name in ("offset", "duration", "reference"):
+            if segment.get(name) is None:
+                raise BadItem(f"has no {name} in segment {number}")
+        offset, duration = (
+            1000 * read_time(segment[name], f"the {name} of segment {number}")
+            for name in ("offset", "duration")
+        )
+        if not duration:
+            raise BadItem(f"has a duration of 0 in segment {number}")
+        sentences.append(Sentence(offset, duration, (_text(segment, "reference") or "").strip()))
+    if not any(sentence.reference for sentence in sentences):
+        raise BadItem("has no reference text in its segments")
+    return tuple(sentences)
 
 
 def trace_fields(cell: Any) -> Mapping[str, Any]:
@@ -132,7 +175,7 @@ def read_time(value: Any, name: str) -> float:
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise BadItem(f"has {repr(value)[:40]} in {name}, which is not a number")
     if not 0 <= value < _LATEST:
-        fault = "negative" if -math.inf < value < 0 else "not a time"
+        fault = "negative" if -math.inf < value < 0 else "not a time within a recording"
         raise BadItem(f"has {str(value)[:40]} in {name}, which is {fault}")
     return float(value)
 

@@ -7,8 +7,9 @@ from typing import ClassVar
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import cut_at_pauses, is_silent, is_steady
-from speechgauge.core.errors import BadItem
+from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.options.spec import Options
+from speechgauge.models.asr.word_times import Timed, words_from_pieces
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.outputs import Output, outputs_for
 from speechgauge.text.languages import written_with_spaces
@@ -23,6 +24,8 @@ class Recogniser(ABC):
     """A back end. Construction loads no weights: a cached transcript needs none."""
 
     backend: ClassVar[str]
+    # Whether ``timed_pieces`` is implemented.
+    gives_word_times: ClassVar[bool] = False
 
     def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
         self.checkpoint = checkpoint
@@ -32,6 +35,17 @@ class Recogniser(ABC):
     @abstractmethod
     def recognise(self, windows: Iterable[Samples]) -> list[str]:
         """The text of each window of 16 kHz samples. Windows are decoded as they are asked for."""
+
+    def timed_pieces(self, window: Samples) -> list[Timed]:
+        """The window's text in pieces of any size, each with its spaces and its time."""
+        raise NotImplementedError
+
+    def require_word_times(self) -> None:
+        if not self.gives_word_times:
+            raise OptionError(
+                f"The {self.backend} back end gives no word times. Set asr_model to a Whisper or "
+                "CTC model, or word_times to a folder of TextGrid files."
+            )
 
     def windows(self, samples: Samples) -> list[slice]:
         """The stretches to recognise. Whisper makes up words for silence, so it is shown none."""
@@ -57,6 +71,28 @@ class Recogniser(ABC):
         return outputs_for(
             clips, self.recipe("transcript"), self._transcribe, disk=self.options["cache"]
         )
+
+    def time_words(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
+        """Each clip's ``words``: a list of text, start and end, in seconds."""
+        self.require_word_times()
+        return outputs_for(
+            clips,
+            self.recipe("words"),
+            lambda missing: [self._time_words(clip) for clip in missing],
+            disk=self.options["cache"],
+        )
+
+    def _time_words(self, clip: Clip) -> Output | BadItem:
+        try:
+            samples = clip.samples(RATE)
+        except BadItem as problem:
+            return problem
+        words = [
+            [word.text, *(round(window.start / RATE + time, 3) for time in (word.start, word.end))]
+            for window in self.windows(samples)
+            for word in words_from_pieces(self.timed_pieces(samples[window]))
+        ]
+        return {"words": words}
 
     def _transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
         owners: list[int] = []

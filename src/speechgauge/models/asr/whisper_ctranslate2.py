@@ -14,6 +14,12 @@ from speechgauge.core.options.spec import Options
 from speechgauge.models.asr.conversion import converted
 from speechgauge.models.asr.recogniser import RATE, WINDOW_SECONDS, Recogniser, batched
 from speechgauge.models.asr.whisper_settings import read_settings
+from speechgauge.models.asr.word_times import (
+    WHISPER_FRAMES_A_SECOND,
+    WHISPER_SMOOTHING,
+    Timed,
+    whisper_pieces,
+)
 from speechgauge.models.checkpoints import Checkpoint, unavailable
 from speechgauge.models.loaded import resolve_device, shared_model
 
@@ -70,6 +76,7 @@ class Engine:
 
 class CTranslate2Whisper(Recogniser):
     backend = "ctranslate2"
+    gives_word_times = True
 
     def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
         super().__init__(checkpoint, options)
@@ -106,6 +113,26 @@ class CTranslate2Whisper(Recogniser):
             suppress_tokens=self.settings.suppress,
         )
         return [result.sequences_ids[0] for result in results]
+
+    def timed_pieces(self, window: Samples) -> list[Timed]:
+        engine = self.engine()
+        end = engine.tokenizer.token_to_id("<|endoftext|>")
+        # The library adds the prompt's last token itself.
+        prompt = [engine.tokenizer.token_to_id(token) for token in self.settings.prompt()[:-1]]
+        # It counts the features' frames, two to each of the encoder's, and smooths over several.
+        frames = 2 * max(len(window) * WHISPER_FRAMES_A_SECOND // RATE, WHISPER_SMOOTHING)
+        try:
+            encoded = engine.encode([window])
+            tokens = [token for token in self.generate(engine, encoded)[0] if token < end]
+            tokens = tokens[: self.settings.positions - len(prompt) - 2]
+            if not tokens:
+                return []
+            [aligned] = engine.model.align(
+                encoded, prompt, [tokens], frames, median_filter_width=WHISPER_SMOOTHING
+            )
+        except RuntimeError as error:
+            raise ModelError(f"Whisper failed to time the words: {error}") from error
+        return whisper_pieces(tokens, aligned.alignments, engine.tokenizer.decode)
 
     def _recognise_batch(self, engine: Engine, batch: Sequence[Samples]) -> list[str]:
         try:

@@ -8,7 +8,8 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.models.asr.recogniser import Recogniser
-from speechgauge.models.asr.whisper_settings import require_language, whisper_code
+from speechgauge.models.asr.whisper_settings import read_json, require_language, whisper_code
+from speechgauge.models.asr.word_times import Timed
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.loaded import resolve_device, shared_model
 from speechgauge.models.torch_tools import in_batches, load_pretrained, loading
@@ -38,6 +39,7 @@ class OpenAIWhisper(Recogniser):
     """The package's own ``transcribe``, less its fallback to random sampling."""
 
     backend = "openai-whisper"
+    gives_word_times = True
 
     def windows(self, samples: Samples) -> list[slice]:
         # The package has its own way through a long clip, which is part of what is matched.
@@ -71,6 +73,17 @@ class OpenAIWhisper(Recogniser):
         self.model()
         return [in_batches(text, [window], 1)[0] for window in windows]
 
+    def timed_pieces(self, window: Samples) -> list[Timed]:
+        def segments(batch: Sequence[Samples]) -> list[Any]:
+            return [self.run(batch[0], word_timestamps=True)["segments"]]
+
+        self.model()
+        return [
+            Timed(word["word"], float(word["start"]), float(word["end"]))
+            for segment in in_batches(segments, [window], 1)[0]
+            for word in segment.get("words", ())
+        ]
+
 
 def load_openai_model(checkpoint: Checkpoint) -> Any:
     """From one of OpenAI's ``.pt`` files, or from a transformers checkpoint of the same weights."""
@@ -84,6 +97,11 @@ def load_openai_model(checkpoint: Checkpoint) -> Any:
             stored = _from_transformers(checkpoint)
         model = Whisper(ModelDimensions(**stored["dims"]))
         model.load_state_dict(stored["model_state_dict"])
+        if heads := read_json(checkpoint, "generation_config.json").get("alignment_heads"):
+            # Only word times use them. Without a list, the package takes the later layers' heads.
+            chosen = torch.zeros(model.alignment_heads.shape, dtype=torch.bool)
+            chosen[tuple(zip(*heads, strict=True))] = True
+            model.alignment_heads = chosen.to_sparse()
         return model.eval()
 
 

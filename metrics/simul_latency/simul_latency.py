@@ -1,0 +1,8 @@
+"""The simul_latency module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.simul_latency import SimulLatency
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class SimulLatencyModule(SpeechgaugeMetric):
+    scorer_class = SimulLatency

@@ -1,0 +1,80 @@
+"""The word-aligned scores of speech output: a unit's time is when its word ends in playback."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
+
+from speechgauge.core.errors import BadItem
+from speechgauge.streaming.playback import Span, playback
+from speechgauge.streaming.short_form import clocks
+from speechgauge.streaming.token_delay import Token, token_delays
+from speechgauge.streaming.trace import Trace
+
+ALIGNED_NAMES = ("start_offset_aligned", "atd_aligned", "custom_atd_aligned")
+# How far a recording's length may be from what its trace describes: in ms, and as a share.
+_LENGTH_SLACK, _LENGTH_SHARE = 100.0, 0.02
+
+
+def aligned_scores(
+    trace: Trace, words: Sequence[Span], recording_length: float, precision: float
+) -> dict[str, float]:
+    """``words`` are places in the output's recording. All times are in ms.
+
+    A word that ends within ``precision`` after a gap is taken to have ended before it.
+    """
+    if not words:
+        return dict.fromkeys(ALIGNED_NAMES, math.nan)
+    durations = trace.durations or ()
+    recorded = chunks_in_recording(trace, recording_length)
+    heard = playback(trace.delays, durations)
+    starts = [span.start for span in recorded]
+
+    def place(time: float, chunk: int) -> tuple[int, float]:
+        return chunk, min(max(time - starts[chunk], 0.0), durations[chunk])
+
+    places = []
+    for word in words:
+        last = max(bisect_left(starts, word.end) - 1, 0)
+        earliest = max(word.end - precision, word.start)
+        for chunk in range(last, 0, -1):
+            if starts[chunk] <= earliest:
+                break
+            if heard[chunk].start > heard[chunk - 1].end:
+                last = chunk - 1
+        first = min(bisect_left(recorded, word.start + 1e-6, key=lambda span: span.end), last)
+        places.append((place(word.start, first), place(word.end, last)))
+
+    scores = {}
+    for suffix, times in clocks(trace):
+        spans = playback(times, durations)
+        tokens = [
+            Token(trace.delays[last], spans[first].start + start, spans[last].start + end)
+            for (first, start), (last, end) in places
+        ]
+        values = {"start_offset": tokens[0].end, **token_delays(trace, tokens)}
+        scores.update({f"{name}_aligned{suffix}": value for name, value in values.items()})
+    return scores
+
+
+def chunks_in_recording(trace: Trace, recording_length: float) -> list[Span]:
+    """Where each chunk lies in the output's recording, whose length tells how it was put together.
+
+    SimulEval starts it at the first chunk and keeps the gaps. Others leave the gaps out, or start
+    it with the source.
+    """
+    durations = trace.durations or ()
+    heard = playback(trace.delays, durations)
+    ends = accumulate(durations)
+    layouts = (
+        [Span(start - heard[0].start, end - heard[0].start) for start, end in heard],
+        [Span(end - duration, end) for end, duration in zip(ends, durations, strict=True)],
+        heard,
+    )
+    spans = min(layouts, key=lambda layout: round(abs(layout[-1].end - recording_length)))
+    if abs(spans[-1].end - recording_length) > _LENGTH_SLACK + _LENGTH_SHARE * recording_length:
+        raise BadItem(
+            f"lasts {recording_length:,.0f} ms, but the trace's chunks last "
+            f"{layouts[1][-1].end:,.0f} ms, or {layouts[0][-1].end:,.0f} ms with their gaps"
+        )
+    return spans

@@ -77,7 +77,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that names the known name nearest to ``name``."""
     names = list(known)
     nearest = (
-        difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)
+        [other for other in names if name.lower() in other.split("_")]
+        or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)
         or [other for other in names if other in name.lower() or name.lower() in other]
         or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)
     )

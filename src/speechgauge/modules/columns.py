@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import datasets
+import numpy as np
 
 from speechgauge.audio.cells import read_clip
 from speechgauge.audio.clip import Clip
@@ -26,6 +27,19 @@ def as_cells(name: str, column: Any) -> Sequence[Any]:
     if hasattr(column, "columns"):
         raise InputError(f"{name} must be one column, not a whole table.")
     return list(column)
+
+
+def snapshot(cell: Any) -> Any:
+    """A copy that a loop cannot overwrite, with any tensor detached and off the GPU."""
+    if hasattr(cell, "detach"):
+        return cell.detach().cpu().clone()
+    if isinstance(cell, np.ndarray):
+        return cell.copy()
+    if isinstance(cell, Mapping):
+        return {key: snapshot(entry) for key, entry in cell.items()}
+    if isinstance(cell, list | tuple):
+        return [snapshot(entry) for entry in cell]
+    return cell
 
 
 def _iterable(column: Any) -> bool:

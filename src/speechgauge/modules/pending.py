@@ -1,6 +1,5 @@
 """The items given to ``add`` and ``add_batch``, kept until ``compute``."""
 
-import copy
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -14,6 +13,7 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, BadItemsError, InputError
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Kind, Scorer
+from speechgauge.modules.columns import snapshot
 from speechgauge.runner.binding import bind_columns, read_cell
 
 Columns = Mapping[str, Sequence[Any]]
@@ -80,10 +80,10 @@ class Pending:
     def _keep(self, cell: Any, kind: Kind, options: Options) -> Any:
         if kind.name == "audio" and options.get("sampling_rate") is None and _is_bare(cell):
             # Its rate may still come with compute.
-            return cell.detach().cpu().clone() if hasattr(cell, "detach") else copy.deepcopy(cell)
+            return snapshot(cell)
         value = read_cell(cell, kind, options)
         if not isinstance(value, Clip):
-            return value if isinstance(value, BadItem | str) else copy.deepcopy(cell)
+            return value if isinstance(value, BadItem | str) else snapshot(cell)
         try:
             samples, rate = value.samples(), value.facts().rate
         except BadItem as problem:

@@ -83,19 +83,20 @@ def _count(script: str, text: str) -> int:
 def _from_tag(name: str) -> str | None:
     import langcodes
 
-    if not langcodes.tag_is_valid(name):
+    if not (regex.match(r"[a-z]{2,3}(?:[-_]|$)", name) and langcodes.tag_is_valid(name)):
         return None
     return langcodes.Language.get(name).prefer_macrolanguage().language
 
 
 def _from_name(name: str) -> str | None:
+    """A name in English, Chinese, Japanese, Korean or the language itself."""
     import langcodes
 
-    try:
-        language = langcodes.find(name)
-    except LookupError:
-        return None
-    # The look-up also takes a known name followed by anything, and names in any language.
-    names = {language.display_name(tongue).lower() for tongue in ("en", "zh", "ja", "ko", language)}
-    known = name in names or name.split()[-1] == "chinese" or (len(name) > 3 and name.isalpha())
-    return language.prefer_macrolanguage().language if known else None
+    for tongue in ("en", "zh", "ja", "ko", None):
+        try:
+            language = langcodes.find(name, language=tongue)
+        except LookupError:
+            continue
+        if tongue or language.autonym().lower() == name:
+            return language.prefer_macrolanguage().language
+    return None

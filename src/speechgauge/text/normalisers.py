@@ -1,7 +1,10 @@
 """The normalisers that the option ``normalize`` names. Each sees both sides of a pair."""
 
 import functools
+import string
 from collections.abc import Callable
+
+import regex
 
 from speechgauge.core.signature import versioned
 from speechgauge.text.folding import (
@@ -10,6 +13,7 @@ from speechgauge.text.folding import (
     drop_punctuation,
     fold_case,
     fold_form,
+    simplified,
 )
 from speechgauge.text.languages import CHINESE
 from speechgauge.text.matching import Pieces, closest_readings, usual_reading
@@ -19,6 +23,19 @@ from speechgauge.text.numbers.english import EnglishSpeller
 from speechgauge.text.numbers.japanese import JapaneseSpeller
 from speechgauge.text.numbers.korean import KoreanSpeller
 from speechgauge.text.numbers.speller import Speller
+
+# ASCII's marks but the apostrophe, their full-width forms, and the CJK marks of the zhon package.
+_SEED_TTS_PUNCTUATION = dict.fromkeys(
+    [
+        *map(ord, string.punctuation.replace("'", "")),
+        *(ord(mark) + 0xFEE0 for mark in string.punctuation),
+        *range(0xFF5F, 0xFF65),
+        *range(0x3000, 0x3004),
+        *range(0x3008, 0x3012),
+        *range(0x3014, 0x3020),
+        *map(ord, "〰〾〿–—‘’‛“”„‟…‧﹏﹑﹔·"),
+    ]
+)
 
 
 class Normaliser:
@@ -94,7 +111,38 @@ class Standard(Normaliser):
         return tuple(dict.fromkeys(self._fixed(fold_form(r, self.lang)) for r in readings))
 
 
-_NORMALISERS = {"none": Normaliser, "basic": Basic, "standard": Standard}
+class SeedTts(Normaliser):
+    """seed-tts-eval's protocol. Punctuation is deleted, so "well-known" becomes one word."""
+
+    def signature(self) -> str:
+        return f"seed-tts-1+{versioned('opencc')}" if self.lang in CHINESE else "seed-tts-1"
+
+    def alone(self, text: str) -> str:
+        text = text.translate(_SEED_TTS_PUNCTUATION)
+        return text if self.lang in CHINESE else text.lower()
+
+    def pair(self, reference: str, prediction: str) -> tuple[str, str]:
+        heard = simplified(prediction) if self.lang in CHINESE else prediction
+        return self.alone(reference), self.alone(heard)
+
+
+class Multimetriceval(Normaliser):
+    """multimetriceval's: lower case, and every punctuation mark deleted, apostrophes too."""
+
+    def signature(self) -> str:
+        return "multimetriceval-1"
+
+    def alone(self, text: str) -> str:
+        return regex.sub(r"\p{P}", "", text.lower())
+
+
+_NORMALISERS = {
+    "none": Normaliser,
+    "basic": Basic,
+    "standard": Standard,
+    "seed-tts": SeedTts,
+    "multimetriceval": Multimetriceval,
+}
 
 
 @functools.cache

@@ -49,7 +49,11 @@ class Speller(ABC):
     def cardinal(self, value: int) -> Readings: ...
 
     def digit_by_digit(self, digits: str) -> Readings:
-        return [self.joint.join(self.cardinal(int(digit))[0] for digit in digits)]
+        return [self.joint.join(self._digit_names[int(digit)] for digit in digits)]
+
+    @cached_property
+    def _digit_names(self) -> list[str]:
+        return [self.cardinal(digit)[0] for digit in range(10)]
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
         """A run of digits with no separator, which may be an amount, a year or a code."""

@@ -1,0 +1,167 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+import speechgauge
+from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
+from speechgauge.models.checkpoints import find_checkpoint
+from support.samples import AUDIO, TEXTS, TINY, read_tsv
+
+RATE = 16000
+CLIPS = [soundfile.read(path, dtype="float32")[0] for path in AUDIO]
+
+
+def consistency(audio, text, **options):
+    module = speechgauge.load("cer_consistency", **{"lang": "en", "asr_model": TINY, **options})
+    return module.compute(audio=audio, text=text, per_item=True)
+
+
+def transcripts(result):
+    return result["cer_consistency_transcript_per_item"]
+
+
+@pytest.fixture(scope="module")
+def plain_greedy():
+    processor = transformers.AutoProcessor.from_pretrained(TINY)
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(TINY)
+    features = processor(CLIPS[1:3], sampling_rate=RATE, return_tensors="pt").input_features
+    ids = model.generate(features, language="en", task="transcribe", do_sample=False)
+    return [text.strip() for text in processor.batch_decode(ids, skip_special_tokens=True)]
+
+
+@pytest.mark.parametrize("backend", ["auto", "faster-whisper", "transformers"])
+def test_transcripts_equal_plain_greedy_decoding(plain_greedy, backend):
+    # The expected text is wrong on purpose: it must not steer the model.
+    result = consistency(AUDIO[1:3], ["zebra", "zebra"], asr_backend=backend, device="cpu")
+    assert transcripts(result) == plain_greedy
+
+
+@pytest.mark.gpu
+def test_the_gpu_gives_the_same_transcripts(plain_greedy):
+    assert transcripts(consistency(AUDIO[1:3], TEXTS[1:3], device="cuda")) == plain_greedy
+
+
+@pytest.mark.parametrize(
+    "options", [{"asr_backend": "openai-whisper"}, {"asr_model": "facebook/wav2vec2-base-960h"}]
+)
+def test_the_other_back_ends_hear_the_words_and_disturb_nothing(options, fresh_cache):
+    state = torch.get_rng_state()
+    assert consistency(AUDIO[:1], TEXTS[:1], **options)["wer_consistency"] == 0
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_real_chinese_japanese_and_korean_speech(data):
+    rows = read_tsv(data / "speech_cjk/whisper_base_transcripts.tsv")
+    for row in (rows[8], rows[13], rows[23]):
+        result = consistency(
+            [data / "speech_cjk" / row["path"]],
+            [row["text"]],
+            lang=None,
+            asr_model="openai/whisper-base",
+        )
+        assert transcripts(result) == [row["transcript"]]
+        assert f"lang:{row['lang']}" in result["cer_consistency_signature"]
+
+
+def test_a_long_clip_is_transcribed_whole():
+    pause = np.zeros(9 * RATE, np.float32)
+    long = np.concatenate([part for clip in CLIPS[:3] for part in (clip, pause)] + [CLIPS[0]])
+    assert len(long) > 33 * RATE
+    result = consistency([(RATE, long)], [" ".join([*TEXTS[:3], TEXTS[0]])])
+    assert transcripts(result)[0].endswith("yellow flowers.")
+    assert result["wer_consistency"] < 0.15
+
+
+def test_silence_is_an_empty_transcript_and_is_counted():
+    hiss = 0.01 * np.random.default_rng(0).standard_normal(2 * RATE)
+    quiet = [np.zeros(RATE), np.zeros(1), np.full(RATE, 0.3), hiss]
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="4 silent clips"):
+        result = consistency([(RATE, clip) for clip in quiet], ["hello"] * 4)
+    assert transcripts(result) == [""] * 4
+    assert (result["cer_consistency"], result["cer_consistency_silent"]) == (1, 4)
+
+
+def test_quiet_speech_is_not_silence():
+    assert consistency([(RATE, CLIPS[0] / 100)], TEXTS[:1])["cer_consistency_silent"] == 0
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_two_metrics_and_a_new_normaliser_share_one_transcription(cache, fresh_cache, monkeypatch):
+    heard = []
+    recognise = CTranslate2Whisper.recognise
+
+    def counting(self, windows):
+        heard.extend(texts := recognise(self, windows))
+        return texts
+
+    monkeypatch.setattr(CTranslate2Whisper, "recognise", counting)
+    suite = speechgauge.combine(
+        ["cer_consistency", "asr_bleu"], lang="en", asr_model=TINY, cache=cache
+    )
+    standard = suite.compute(audio=AUDIO[1:2] * 2, references=TEXTS[1:2] * 2)
+    basic = suite.compute(audio=AUDIO[1:2], references=TEXTS[1:2], normalize="basic")
+    assert heard == [" Our train leaves in 25 minutes."]
+    assert standard["asr_bleu"] == pytest.approx(100)
+    assert standard["wer_consistency"] == 0 < basic["wer_consistency"]
+
+
+def test_the_signature_says_which_text_was_expected():
+    module = speechgauge.load("cer_consistency", lang="en", asr_model=TINY)
+    columns = {"references": ["no"], "predictions": ["no"], "text": ["no"]}
+    for name in ("text", "predictions", "references"):
+        result = module.compute(audio=AUDIO[:1], **{**columns, name: TEXTS[:1]})
+        assert result["cer_consistency"] == 0
+        assert f"against:{name}|asr_model:{TINY}@" in result["cer_consistency_signature"]
+        del columns[name]
+
+
+@pytest.mark.parametrize(("lang", "message"), [(None, "needs lang"), ("zu", "does not know")])
+def test_the_language_must_be_one_that_can_be_forced(lang, message):
+    with pytest.raises(speechgauge.OptionError, match=message):
+        consistency(AUDIO[:1], TEXTS[:1], lang=lang)
+
+
+def test_bad_items_are_listed_before_a_model_is_looked_for():
+    with pytest.raises(speechgauge.BadItemsError) as raised:
+        consistency([AUDIO[0], "gone.wav", b""], ["a", "b", None], asr_model="/no/such/model")
+    assert raised.value.problems == {
+        "1": "audio gone.wav does not exist",
+        "2": "audio is empty (0 bytes); text is None",
+    }
+
+
+def test_missing_weights_are_an_error(tmp_path):
+    folder = shutil.copytree(find_checkpoint(TINY, "asr_model").path, tmp_path / "model")
+    weights = load_file(folder / "model.safetensors")
+    del weights["model.encoder.conv1.bias"]
+    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+    with pytest.raises(speechgauge.ModelError, match=r"lacks the weights .*conv1"):
+        consistency(AUDIO[:1], TEXTS[:1], asr_model=folder, asr_backend="transformers")
+
+
+def test_128_mel_bins_as_in_large_v3(tmp_path):
+    source = find_checkpoint(TINY, "asr_model").path
+    config = transformers.WhisperConfig.from_pretrained(source)
+    config.update({"num_mel_bins": 128, "d_model": 48, "encoder_layers": 1, "decoder_layers": 1})
+    config.update({"encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "max_target_positions": 12})
+    config.init_std = 0.3
+    torch.manual_seed(0)
+    transformers.WhisperForConditionalGeneration(config).half().save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(source).save_pretrained(tmp_path)
+    transformers.WhisperFeatureExtractor(feature_size=128).save_pretrained(tmp_path)
+    generation = json.loads((source / "generation_config.json").read_text())
+    (tmp_path / "generation_config.json").write_text(
+        json.dumps({**generation, "alignment_heads": [[0, 0]]})
+    )
+    heard = [
+        transcripts(consistency(AUDIO[:2], TEXTS[:2], asr_model=tmp_path, asr_backend=backend))
+        for backend in ("ctranslate2", "transformers")
+    ]
+    assert heard[0] == heard[1]
+    assert all(heard[0])

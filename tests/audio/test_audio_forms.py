@@ -1,0 +1,182 @@
+import io
+import tracemalloc
+from pathlib import Path
+
+import av
+import datasets
+import numpy as np
+import pytest
+import soundfile
+import soxr
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from speechgauge.audio.cells import read_clip
+from speechgauge.audio.levels import cut_at_pauses
+from speechgauge.core.errors import BadItem
+from speechgauge.modules.columns import as_cells
+from support.samples import AUDIO
+
+SPEECH, RATE = soundfile.read(AUDIO[0], dtype="float32")
+INT16 = soundfile.read(AUDIO[0], dtype="int16")[0]
+
+
+def samples(cell, **options):
+    return read_clip(cell, options).samples(RATE)
+
+
+def wav(array, rate=RATE, **options):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, array, rate, **{"format": "WAV", **options})
+    return buffer.getvalue()
+
+
+def encode(path, codec, rate, **options):
+    stereo = np.stack([soxr.resample(SPEECH, RATE, rate)] * 2)
+    frame = av.AudioFrame.from_ndarray(stereo, format="fltp", layout="stereo")
+    frame.sample_rate, frame.pts = rate, 0
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate)
+        for packet in [*stream.encode(frame), *stream.encode(None)]:
+            container.mux(packet)
+    return path
+
+
+EXACT = {
+    "Path": Path(AUDIO[0]),
+    "bytes": Path(AUDIO[0]).read_bytes(),
+    "rate, array": (RATE, SPEECH),
+    "array, rate": (SPEECH, RATE),
+    "float64 dict": {"array": SPEECH.astype(float), "sampling_rate": RATE},
+    "list": {"array": SPEECH.tolist(), "sampling_rate": np.int64(RATE)},
+    "path dict": {"path": AUDIO[0], "bytes": None},
+    "bytes dict": {"path": "gone.flac", "bytes": Path(AUDIO[0]).read_bytes()},
+    "int16": (RATE, INT16),
+    "int32": (RATE, INT16.astype(np.int32) << 16),
+    "Python integers": (RATE, INT16.tolist()),
+    "channels last": (RATE, np.stack([INT16, INT16], axis=1)),
+    "channels first": (RATE, np.stack([SPEECH, SPEECH])),
+    "tensor": (RATE, torch.tensor(SPEECH, requires_grad=True)[None, None]),
+    "24 bits": wav(SPEECH, subtype="PCM_24"),
+    "float wav": wav(SPEECH, subtype="FLOAT"),
+}
+
+
+@pytest.mark.parametrize("form", EXACT)
+def test_every_form_gives_the_same_samples(form):
+    assert np.array_equal(samples(EXACT[form]), SPEECH)
+
+
+def test_a_bare_array_takes_the_option():
+    assert np.array_equal(samples(SPEECH, sampling_rate=RATE), SPEECH)
+
+
+def test_unsigned_bytes_are_centred():
+    assert samples((RATE, np.array([0, 128, 192], np.uint8))).tolist() == [-1, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"),
+    [
+        ("a.mp3", "libmp3lame", 44100),
+        ("a.opus", "libopus", 48000),
+        ("a.m4a", "aac", 44100),
+        ("a.flac", "flac", 22050),
+        ("a.ogg", "libopus", 24000),
+    ],
+)
+def test_compressed_files_need_no_ffmpeg_program(tmp_path, monkeypatch, name, codec, rate):
+    monkeypatch.setenv("PATH", "")
+    path = encode(tmp_path / name, codec, rate)
+    for cell in (path, path.read_bytes()):
+        decoded = samples(cell)
+        assert len(decoded) == pytest.approx(len(SPEECH), abs=RATE / 20)
+        length = min(len(decoded), len(SPEECH))
+        assert np.corrcoef(decoded[:length], SPEECH[:length])[0, 1] > 0.95
+
+
+def test_vorbis():
+    decoded = samples(wav(SPEECH, format="OGG", subtype="VORBIS"))
+    assert np.corrcoef(decoded, SPEECH)[0, 1] > 0.95
+
+
+def test_an_mp3_without_an_index_is_read_whole(tmp_path):
+    path = encode(tmp_path / "a.mp3", "libmp3lame", 44100, write_xing="0")
+    assert len(samples(path)) >= len(SPEECH)
+
+
+def test_a_datasets_column_needs_no_torchcodec():
+    dataset = datasets.Dataset.from_dict({"audio": [AUDIO[1], None, AUDIO[0]]})
+    column = dataset.cast_column("audio", datasets.Audio()).select([2, 1])["audio"]
+    first, second = as_cells("audio", column)
+    assert np.array_equal(samples(first), SPEECH)
+    with pytest.raises(BadItem, match="is None"):
+        samples(second)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("missing.wav", "missing.wav does not exist"),
+        ("你好世界", "named column"),
+        (str(Path(AUDIO[0]).parent), "is a folder"),
+        (b"", "empty"),
+        (b"not audio at all" * 99, "not audio"),
+        (wav(SPEECH)[:5000], "cut off"),
+        (Path(AUDIO[0]).read_bytes()[:9000], "broken"),
+        (wav(SPEECH[:0]), "no samples"),
+        (wav(np.array([0, np.nan]), subtype="FLOAT"), "NaN"),
+        ((RATE, np.array([0, np.inf])), "infinite"),
+        ((RATE, np.zeros(0)), "no samples"),
+        (SPEECH, "no rate"),
+        ({"array": SPEECH}, "no rate"),
+        ((16, SPEECH), "sampling rate 16"),
+        ((RATE, np.zeros((80, 300))), "shape"),
+        ((1000, np.broadcast_to(np.float32(0), 4 * 3_600_000)), "limit of 3 hours"),
+        (["a.wav", "b.wav"], "no rate"),
+        (7, "not audio"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_audio_is_refused_with_its_cause(cell, cause):
+    with pytest.raises(BadItem, match=cause):
+        samples(cell)
+
+
+@given(
+    st.integers(0, 80), st.binary(min_size=1, max_size=6), st.sampled_from(["WAV", "FLAC", "OGG"])
+)
+def test_a_damaged_file_gives_samples_or_a_cause(position, junk, container):
+    good = wav(SPEECH[:3000], format=container)
+    try:
+        assert np.isfinite(samples(good[:position] + junk + good[position + len(junk) :])).all()
+    except BadItem as problem:
+        assert str(problem)
+
+
+def test_a_rewritten_file_is_read_again(tmp_path):
+    for gain in (1, 0.5, 0.25):
+        soundfile.write(tmp_path / "a.wav", gain * SPEECH, RATE, subtype="FLOAT")
+        assert np.array_equal(samples(tmp_path / "a.wav"), gain * SPEECH)
+
+
+def test_checked_clips_do_not_stay_in_memory(tmp_path):
+    minute = np.tile(INT16, 60 * RATE // len(INT16))
+    clips = []
+    for number in range(45):
+        soundfile.write(tmp_path / f"{number}.wav", minute[number:], RATE)
+        clips.append(read_clip(tmp_path / f"{number}.wav", {}))
+    tracemalloc.start()
+    decoded = sum(4 * clip.facts().frames for clip in clips)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 70e6 < decoded / 2
+
+
+def test_long_speech_is_cut_in_its_pauses():
+    long = np.tile(np.concatenate([SPEECH, np.zeros(RATE // 2, np.float32)]), 30)
+    windows = cut_at_pauses(long, RATE, 30)
+    assert np.array_equal(np.concatenate([long[window] for window in windows]), long)
+    assert max(len(long[window]) for window in windows) <= 30 * RATE
+    assert all(not long[window.stop - 800 : window.stop + 800].any() for window in windows[:-1])

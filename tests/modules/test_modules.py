@@ -1,0 +1,200 @@
+import math
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import datasets
+import evaluate
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+import speechgauge
+from support.samples import AUDIO, ROOT, TEXTS, TINY
+
+
+def stock(name, **options):
+    return evaluate.load(str(ROOT / "metrics" / name), **options)
+
+
+def test_stock_combine_scores_text_and_audio_in_one_call():
+    suite = evaluate.combine([str(ROOT / "metrics" / n) for n in ("cjk_bleu", "cer_consistency")])
+    result = suite.compute(
+        predictions=TEXTS[:2], references=TEXTS[:2], audio=AUDIO[:2], lang="en", asr_model=TINY
+    )
+    assert (result["bleu"], result["wer_consistency"]) == (pytest.approx(100), 0)
+
+
+def test_stock_combine_forwards_declared_columns():
+    audio = stock("cer_consistency", lang="en", asr_model=TINY, columns=["audio"])
+    suite = evaluate.combine([stock("cjk_chrf"), audio])
+    suite.add_batch(predictions=TEXTS[:1], references=TEXTS[:1], audio=AUDIO[:1])
+    suite.add(prediction=TEXTS[1], reference=TEXTS[1], audio=AUDIO[1])
+    result = suite.compute(per_item=True)
+    assert (result["chrf"], result["wer_consistency_per_item"]) == (100, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"predictions": ["a", "b"], "references": ["a"]}, "predictions has 2, references has 1"),
+        ({"predictions": "abc", "references": ["a", "b", "c"]}, "predictions must be a list"),
+        ({"predictions": {"a"}, "references": ["a"]}, "not a single set"),
+        ({"predictions": ["a"]}, "needs the column references"),
+        (
+            {"predictions": ["a", "b"], "references": ["a", ["b"]]},
+            "item 1: references is of type list",
+        ),
+        ({"predictions": ["a", math.nan], "references": ["a", "b"]}, "item 1: predictions is NaN"),
+        ({"predictions": ["a" * 200_001], "references": ["a"]}, "limit of 200,000"),
+        ({"predictions": ["\ud800"], "references": ["a"]}, "surrogate"),
+        ({"predictions": AUDIO[:1], "references": ["a"]}, "is the audio file"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_the_module_clean(columns, message):
+    module = speechgauge.load("error_rate")
+    for call in (module.add_batch, module.compute):
+        with pytest.raises(speechgauge.InputError, match=message):
+            call(**columns)
+        assert len(module) == 0
+    assert module.compute(predictions=["ab"], references=["aa"])["cer"] == 0.5
+
+
+def test_a_refused_batch_loses_no_earlier_one():
+    suite = speechgauge.combine(["cjk_chrf", "error_rate"])
+    suite.add_batch(predictions=["ab"], references=["aa"])
+    with pytest.raises(speechgauge.BadItemsError, match="item 1") as raised:
+        suite.add_batch(predictions=["x"], references=[["fine for chrF alone"]])
+    assert pickle.loads(pickle.dumps(raised.value)).problems == raised.value.problems
+    result = suite.compute(per_item=True)
+    assert len(result["chrf_per_item"]) == len(result["cer_per_item"]) == 1
+
+
+def test_combine_is_clean_after_one_module_fails():
+    suite = speechgauge.combine(["cer_consistency", "cjk_chrf"], lang="en", asr_model="/no/model")
+    suite.add(prediction="a", reference="a", audio=AUDIO[0])
+    with pytest.raises(speechgauge.ModelError, match="asr_model"):
+        suite.compute()
+    assert [len(module) for module in suite.evaluation_modules] == [0, 0]
+
+
+class Matches(evaluate.Metric):
+    def _info(self):
+        text = datasets.Value("string")
+        return evaluate.MetricInfo("", "", datasets.Features(predictions=text, references=text))
+
+    def _compute(self, predictions, references):
+        return {"matches": sum(map(str.__eq__, predictions, references))}
+
+
+def test_combine_takes_other_modules_and_prefixes():
+    modules = {
+        "loose": "error_rate",
+        "strict": speechgauge.load("error_rate", normalize="none"),
+        "other": Matches(keep_in_memory=True),
+    }
+    suite = speechgauge.combine(modules, lang="en")
+    suite.add(prediction="A", reference="a")
+    result = suite.compute(predictions=["b"], references=["b"], confidence=True)
+    assert isinstance(suite, evaluate.CombinedEvaluations)
+    assert (result["loose_cer"], result["strict_cer"], result["matches"]) == (0, 0.5, 1)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        tuple,
+        iter,
+        np.array,
+        lambda c: pd.Series(c, index=[7, 3]),
+        lambda c: datasets.Dataset.from_dict({"c": c})["c"],
+    ],
+)
+def test_any_sequence_is_a_column(convert):
+    module = speechgauge.load("error_rate")
+    result = module.compute(
+        predictions=convert(["a", ""]), references=convert(["a", "b"]), per_item=True
+    )
+    assert result["cer_per_item"] == [0, 1]
+
+
+def test_added_audio_survives_a_reused_buffer_and_file(tmp_path):
+    module = speechgauge.load("cer_consistency", lang="en", asr_model=TINY)
+    samples, rate = soundfile.read(AUDIO[0], dtype="float32")
+    soundfile.write(tmp_path / "out.wav", samples, rate)
+    for cell in ((rate, samples), tmp_path / "out.wav", samples):
+        module.add(prediction=cell, reference=TEXTS[0])
+    samples[:] = 0
+    (tmp_path / "out.wav").unlink()
+    assert module.compute(sampling_rate=rate, per_item=True)["wer_consistency_per_item"] == [
+        0,
+        0,
+        0,
+    ]
+
+
+def test_unknown_names_point_to_the_nearest():
+    with pytest.raises(speechgauge.OptionError, match="Did you mean 'tokenize'"):
+        stock("cjk_bleu", tokenizer="zh")
+    with pytest.raises(speechgauge.OptionError, match="Did you mean 'cjk_bleu'"):
+        speechgauge.load("bleu")
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="Did you mean 'lang'"):
+        speechgauge.load("cjk_chrf").compute(predictions=["a"], references=["a"], language="en")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"normalize": "loud"}, {"batch_size": 0}, {"confidence": "maybe"}, {"device": "tpu"}],
+)
+def test_a_bad_value_is_refused(options):
+    with pytest.raises(speechgauge.OptionError, match=f"option {next(iter(options))} must"):
+        speechgauge.load("error_rate", **options)
+
+
+def test_compute_options_last_for_one_call():
+    module = speechgauge.load("error_rate", normalize="none")
+    columns = {"predictions": ["A"], "references": ["a"]}
+    assert [module.compute(**columns, normalize=n)["cer"] for n in ("basic", None)] == [0, 1]
+
+
+def test_undefined_is_nan_with_a_warning():
+    with pytest.warns(speechgauge.SpeechgaugeWarning) as caught:
+        result = speechgauge.load("error_rate").compute(
+            predictions=["a"], references=[""], confidence=True
+        )
+    assert [math.isnan(result[key]) for key in ("cer", "cer_low")] == [True, True]
+    assert result["cer_insertions"] == 1
+    assert any("undefined" in str(warning.message) for warning in caught)
+
+
+def test_ranks_never_mix_evaluations(tmp_path):
+    def evaluate_on(rank):
+        suite = speechgauge.combine(
+            ["error_rate", "cjk_chrf"],
+            num_process=2,
+            process_id=rank,
+            cache_dir=tmp_path,
+            timeout=60,
+        )
+        return [
+            suite.compute(predictions=["a" * (turn + rank)], references=["aaaa"], per_item=True)
+            for turn in range(3)
+        ]
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(evaluate_on, range(2))
+    assert second == [None] * 3
+    assert [result["cer_deletions_per_item"] for result in first] == [[4, 3], [3, 2], [2, 1]]
+
+
+def test_an_error_on_one_rank_reaches_rank_0(tmp_path):
+    def evaluate_on(rank):
+        module = speechgauge.load(
+            "cjk_chrf", num_process=2, process_id=rank, cache_dir=tmp_path, timeout=60
+        )
+        with pytest.raises(speechgauge.SpeechgaugeError, match="predictions is None") as raised:
+            module.compute(predictions=[None if rank else "a"], references=["a"])
+        return str(raised.value)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert next(pool.map(evaluate_on, range(2))).startswith("Process 1 failed")

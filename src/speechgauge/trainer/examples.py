@@ -1,0 +1,52 @@
+"""The data set that the audio callback evaluates on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import datasets
+
+from speechgauge.audio.clip import Clip
+from speechgauge.core.corpus import COLUMNS
+from speechgauge.core.errors import InputError, OptionError, did_you_mean
+from speechgauge.modules.columns import as_cells
+
+
+class Examples:
+    """A ``datasets.Dataset`` or any sequence of dicts. Audio columns need no torchcodec."""
+
+    def __init__(self, dataset: Any, renamed: Mapping[str, str]) -> None:
+        if not len(dataset):
+            raise InputError("The data set to evaluate on has no items.")
+        self._size = len(dataset)
+        self._clips: dict[str, Sequence[Clip]] = {}
+        if isinstance(dataset, datasets.Dataset):
+            audio = [n for n, kind in dataset.features.items() if isinstance(kind, datasets.Audio)]
+            self._clips = {name: as_cells(name, dataset[name]) for name in audio}
+            dataset = dataset.remove_columns(audio)
+        self._rows = dataset if len(dataset) else [{}] * self._size
+        known = [*self._rows[0], *self._clips]
+        for column, name in renamed.items():
+            if column not in COLUMNS:
+                raise OptionError(f"Unknown column {column!r}. {did_you_mean(column, COLUMNS)}")
+            if name not in known:
+                raise InputError(
+                    f"The data set has no column {name!r}. {did_you_mean(name, known)}"
+                )
+        sources = {**{name: name for name in COLUMNS if name in known}, **renamed}
+        self.columns: dict[str, Sequence[Any]] = {
+            column: self._clips.get(name) or [self._rows[at][name] for at in range(self._size)]
+            for column, name in sources.items()
+        }
+
+    def __len__(self) -> int:
+        return self._size
+
+    def example(self, position: int) -> dict[str, Any]:
+        audio = {
+            name: {
+                "array": clips[position].samples().copy(),
+                "sampling_rate": clips[position].facts().rate,
+            }
+            for name, clips in self._clips.items()
+        }
+        return {**self._rows[position], **audio}

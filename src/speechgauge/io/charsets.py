@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from speechgauge.core.errors import InputError, warn
+from speechgauge.text.folding import simplified
 from speechgauge.text.languages import CHINESE, language_code
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
@@ -150,11 +151,8 @@ def _everyday(codec: str) -> frozenset[str]:
 
 
 def _log_likelihood(text: str) -> float:
-    import opencc
-
     counts = _chinese_character_counts()
-    simplified = opencc.OpenCC("t2s").convert(_beyond_ascii(text))
-    return sum(math.log(counts[character] + 1) for character in simplified)
+    return sum(math.log(counts[character] + 1) for character in simplified(_beyond_ascii(text)))
 
 
 @functools.cache

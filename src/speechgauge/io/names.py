@@ -11,7 +11,7 @@ ColumnMap = Mapping[str, str | Sequence[str]]
 NONE = "none"
 
 _ALIASES = {
-    "id": "utt utt_id uttid utterance_id audio_id uid key",
+    "id": "utt utt_id uttid utterance_id audio_id uid",
     "predictions": "prediction pred pred_text hypothesis hypotheses hyp hyps mt target_text",
     "references": "reference ref refs reference_text",
     "sources": "source src source_text src_text",

@@ -2,7 +2,7 @@
 
 # os.path is several times as fast as pathlib, which counts over a million rows, and its tests
 # answer False where pathlib's raise, as for a sentence too long to be a file's name.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH111, PTH113, PTH118
 
 import os
 import re

@@ -1,0 +1,1 @@
+"""Internal: the data sets, from their sources to tables."""

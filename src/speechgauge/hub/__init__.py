@@ -1,0 +1,1 @@
+"""Internal: building each module as a self-contained Space, and uploading it."""

@@ -1,0 +1,74 @@
+"""From a visitor's manifest, archive or loose files to a corpus."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from speechgauge.app.limits import UNPACKED_BYTES
+from speechgauge.app.uploads import log_lines
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import InputError, some
+from speechgauge.io.archives import extract
+from speechgauge.io.manifest import read_manifest
+from speechgauge.io.names import meaning
+from speechgauge.io.paths import is_audio_name, walk
+from speechgauge.io.tables import read_table
+
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+# Not Parquet, which can unpack to any size.
+_MANIFESTS = (".tsv", ".csv", ".jsonl", ".json", ".lst", ".log")
+_USUAL_NAMES = ("manifest", "metadata", "meta", "instances")
+
+
+def gather(uploads: Sequence[Path], folder: Path) -> Path:
+    """Puts the uploads, unpacked, into the empty ``folder``. Returns the manifest among them."""
+    archives = [upload for upload in uploads if upload.name.lower().endswith(_ARCHIVES)]
+    if len(archives) > 1:
+        raise InputError("Upload one archive at a time.")
+    if sum(upload.stat().st_size for upload in uploads) > UNPACKED_BYTES:
+        raise InputError(f"Together, the files are over the limit of {UNPACKED_BYTES >> 20} MB.")
+    for archive in archives:
+        extract(archive, folder, max_bytes=UNPACKED_BYTES)
+    for upload in uploads:
+        if (folder / upload.name).exists():
+            raise InputError(f"Two of the files are called {upload.name}.")
+        if upload not in archives:
+            shutil.copyfile(upload, folder / upload.name)
+    return folder / _manifest_among(walk(folder, _MANIFESTS))
+
+
+def read_bundle(manifest: Path, folder: Path, lang: str | None) -> Corpus:
+    if manifest.suffix.lower() == ".log":
+        return Corpus({"traces": log_lines(manifest)})
+    _refuse_ways_out(manifest, folder, lang)
+    return read_manifest(manifest, lang=lang)
+
+
+def _manifest_among(names: Sequence[str]) -> str:
+    if not names:
+        raise InputError(
+            "The upload has no manifest. Add a table with one row an item, in a file that ends "
+            f"with {', '.join(_MANIFESTS[:-1])} or {_MANIFESTS[-1]}."
+        )
+    usual = [name for name in names if Path(name).stem.lower() in _USUAL_NAMES] or names
+    if len(usual) > 1:
+        raise InputError(f"Several files could be the manifest: {some(usual)}. Keep only one.")
+    return usual[0]
+
+
+def _refuse_ways_out(manifest: Path, folder: Path, lang: str | None) -> None:
+    """Before the reader looks for any file, so that no answer depends on what the server holds."""
+    table = read_table(manifest, lang)
+    for header, cells in zip(table.headers, table.columns, strict=True):
+        holds_names = meaning(header) in ("id", "audio", "reference_audio")
+        for number, cell in enumerate(cells, 1):
+            if not (isinstance(cell, str) and (holds_names or is_audio_name(cell))):
+                continue
+            name = cell.strip().strip('"').replace("\\", "/")
+            path = Path(os.path.normpath(manifest.parent / name))
+            if name.startswith(("~", "/")) or not path.is_relative_to(folder):
+                raise InputError(
+                    f"Item {number} of {manifest.name} names {cell[:200]!r}, which is outside "
+                    "the upload. Paths must be relative to the manifest."
+                )

@@ -1,0 +1,59 @@
+"""The options that a visitor may set. None of them names a file or a model."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import gradio as gr
+
+from speechgauge.core.errors import OptionError
+from speechgauge.core.options.spec import Options
+from speechgauge.core.options.table import OPTIONS, parse_options
+from speechgauge.core.scorer import Scorer
+
+AUTO = "auto"
+# The tokenizers that download a model are left out.
+CHOICES: dict[str, tuple[str, ...]] = {
+    "tokenize": (AUTO, "13a", "intl", "char", "zh", "jieba", "ja-mecab", "ko-mecab", "none"),
+    "normalize": ("standard", "basic", "none"),
+    "alignment": ("levenshtein", "sclite"),
+    "latency_unit": (AUTO, "word", "char"),
+    "lowercase": ("no", "yes"),
+    "use_stemmer": ("no", "yes"),
+}
+_LANGUAGES = ("zh", "ja", "ko", "en", "de", "fr", "es")
+
+
+class Choices:
+    """Drop-down lists for those of ``scorers``' options that the app's owner has not set."""
+
+    def __init__(self, scorers: Iterable[type[Scorer]], fixed: Options) -> None:
+        scorers = list(scorers)
+        used = {name for scorer in scorers for name in scorer.option_names}
+        self._fixed = fixed
+        self.components: dict[str, Any] = {}
+        with gr.Row():
+            if any(scorer.language_from for scorer in scorers):
+                self.components["lang"] = gr.Dropdown(
+                    [AUTO, *_LANGUAGES],
+                    value=fixed.get("lang", AUTO),
+                    allow_custom_value=True,
+                    label="lang",
+                    min_width=110,
+                )
+            for name, values in CHOICES.items():
+                if name in used and name not in fixed:
+                    self.components[name] = gr.Dropdown(
+                        values, value=values[0], label=name, min_width=130
+                    )
+
+    def options(self, values: Sequence[Any]) -> dict[str, Any]:
+        """The owner's options, and the visitor's where they are not the defaults."""
+        given = {}
+        for name, value in zip(self.components, values, strict=True):
+            if value in (None, "", AUTO):
+                continue
+            if not (len(str(value)) <= 40 if name == "lang" else value in CHOICES[name]):
+                raise OptionError(f"That is not one of the choices for {name}.")
+            given[name] = value
+        chosen = {n: v for n, v in parse_options(given).items() if v != OPTIONS[n].default}
+        return {**{n: v for n, v in self._fixed.items() if n != "lang"}, **chosen}

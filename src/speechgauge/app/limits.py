@@ -1,0 +1,10 @@
+"""How much one visitor may ask for."""
+
+UPLOAD_BYTES = 50 * 2**20
+UNPACKED_BYTES = 200 * 2**20
+CLIP_SECONDS = 300
+CHARACTERS = 20_000
+ITEMS = 5_000
+WAITING_REQUESTS = 32
+# Uploads and results are deleted once they are this old.
+KEPT_SECONDS = 3600

@@ -1,0 +1,75 @@
+"""The code that gives the same result as a page."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from speechgauge.core.options.spec import Options
+from speechgauge.core.options.table import OPTIONS
+from speechgauge.core.scorer import Scorer
+
+
+def literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    spelled = repr(value)
+    return f'"{spelled[1:-1]}"' if isinstance(value, str) and '"' not in value else spelled
+
+
+def python_snippet(
+    scorer: type[Scorer],
+    org: str | None,
+    options: Options,
+    columns: Mapping[str, str],
+) -> str:
+    """``columns`` holds the code for each column. With ``org``, the module comes from the Hub."""
+    library, path = ("evaluate", f"{org}/{scorer.name}") if org else ("speechgauge", scorer.name)
+    settings = "".join(f", {n}={literal(v)}" for n, v in _shown([scorer], options).items())
+    return "\n".join(
+        [
+            f"import {library}",
+            "",
+            f'metric = {library}.load("{path}"{settings})',
+            "result = metric.compute(",
+            *(f"    {name}={code}," for name, code in columns.items()),
+            ")",
+            "print(result)",
+        ]
+    )
+
+
+def command_snippet(manifest: Path, scorers: Sequence[type[Scorer]], options: Options) -> str:
+    words = ["speechgauge", "score", *["--traces"] * (manifest.suffix.lower() == ".log")]
+    words += [manifest.as_posix(), "--metrics", ",".join(scorer.name for scorer in scorers)]
+    for name, value in _shown(scorers, options).items():
+        if name == "lang":
+            words += ["--lang", value]
+        elif name != "confidence":
+            words += ["--set", f"{name}={_as_word(value)}"]
+    return shlex.join(words)
+
+
+def _shown(scorers: Sequence[type[Scorer]], options: Options) -> dict[str, Any]:
+    """The options that shape the result. Where the server keeps a model is not shown."""
+    names = ["lang"] if any(scorer.language_from for scorer in scorers) else []
+    names += [name for scorer in scorers for name in scorer.option_names]
+    names += ["on_error", "confidence", "resamples", "seed"]
+    return {
+        name: f"path/to/{name}" if _is_local(name, options[name]) else options[name]
+        for name in names
+        if name in options and options[name] != OPTIONS[name].default
+    }
+
+
+def _is_local(name: str, value: Any) -> bool:
+    if not name.endswith("_model"):
+        return False
+    return value.startswith(("/", "~", ".")) or os.path.exists(value)  # noqa: PTH110
+
+
+def _as_word(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}:{entry}" for key, entry in value.items())
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,8 @@
+"""The bertscore module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.bertscore import BertScore
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class BertScoreModule(SpeechgaugeMetric):
+    scorer_class = BertScore

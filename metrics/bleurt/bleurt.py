@@ -1,0 +1,8 @@
+"""The bleurt module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.bleurt import Bleurt
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class BleurtModule(SpeechgaugeMetric):
+    scorer_class = Bleurt

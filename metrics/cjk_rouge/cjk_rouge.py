@@ -1,0 +1,8 @@
+"""The cjk_rouge module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.cjk_rouge import Rouge
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class RougeModule(SpeechgaugeMetric):
+    scorer_class = Rouge

@@ -1,0 +1,8 @@
+"""The mrr module for ``evaluate.load``. README.md is its card."""
+
+from speechgauge.metrics.mrr import MeanReciprocalRank
+from speechgauge.modules.base import SpeechgaugeMetric
+
+
+class MeanReciprocalRankModule(SpeechgaugeMetric):
+    scorer_class = MeanReciprocalRank

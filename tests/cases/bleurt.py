@@ -1,0 +1,6 @@
+from text_metrics import checkpoints
+
+
+def case(model_folder):
+    columns = {"predictions": checkpoints.PREDICTIONS, "references": checkpoints.REFERENCES}
+    return columns, {"bleurt_model": checkpoints.bleurt(model_folder / "bleurt")}

@@ -1,0 +1,3 @@
+from cases.translations import case
+
+__all__ = ["case"]

@@ -3,7 +3,7 @@
 import math
 import numbers
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,7 @@ class Settings:
     lockstep: bool = False
     timeout: float | None = None
     clock: Clock = time.perf_counter
+    keep_gaps: bool = True
 
     def __post_init__(self) -> None:
         if self.task not in TASKS:
@@ -55,11 +56,12 @@ class Settings:
 
 
 class Feeding:
-    """After ``run``, ``writes`` has the output and ``computation`` the agent's time, in ms."""
+    """One utterance: what was sent, what was written, and the agent's ``computation`` in ms."""
 
-    def __init__(self, agent: GenericAgent, samples: Samples, rate: int, settings: Settings):
-        self._agent, self._samples, self._rate, self._settings = agent, samples, rate, settings
-        self._sent = 0
+    def __init__(self, samples: Samples, rate: int, settings: Settings) -> None:
+        self._samples, self._rate, self._settings = samples, rate, settings
+        self._sent = self._segments = 0
+        self.source_length = 1000 * len(samples) / rate
         self.writes: list[Write] = []
         self.computation = 0.0
 
@@ -67,16 +69,35 @@ class Feeding:
     def delay(self) -> float:
         return 1000 * self._sent / self._rate
 
-    def run(self) -> None:
-        """The message of an AgentError follows the words "The agent"."""
-        seconds = len(self._samples) / self._rate
-        limit = self._settings.timeout or _PATIENCE + _PATIENCE_A_SECOND * seconds
+    def next_segment(self, milliseconds: float) -> Segment:
+        start, total = self._sent, len(self._samples)
+        if start == total:
+            return EmptySegment(finished=True)
+        self._sent += max(1, math.ceil(min(total - start, milliseconds * self._rate / 1000)))
+        self._segments += 1
+        return SpeechSegment(
+            index=self._segments - 1,
+            content=self._samples[start : self._sent].tolist(),
+            finished=self._sent == total,
+            sample_rate=self._rate,
+        )
+
+    def receive(self, output: Segment) -> None:
+        if not isinstance(output, Segment):
+            raise AgentError(f"gave {output!r:.60} from pushpop or pop, which is not a segment")
+        if has_content(output):
+            content = self._content(output)
+            self.writes.append(Write(content, self.delay, self.delay + self.computation))
+
+    def run(self, agent: GenericAgent) -> None:
+        """The message of an AgentError follows the words "the agent"."""
+        settings = self._settings
+        limit = settings.timeout or _PATIENCE + _PATIENCE_A_SECOND * self.source_length / 1000
         try:
             with time_limit(limit):
-                restart(self._agent)
-                for segment in self._segments():
-                    if self._deliver(segment):
-                        return
+                restart(agent)
+                while not self._deliver(agent, self.next_segment(settings.segment_size)):
+                    pass
         except OutOfTime:
             raise AgentError(f"did not finish within the timeout of {limit:g} s") from None
         except AgentError:
@@ -84,23 +105,11 @@ class Feeding:
         except (Exception, SystemExit) as error:
             raise AgentError(f"raised {describe(error)}") from error
 
-    def _segments(self) -> Iterator[SpeechSegment]:
-        total = len(self._samples)
-        size = max(1, math.ceil(min(total, self._settings.segment_size * self._rate / 1000)))
-        for index, start in enumerate(range(0, total, size)):
-            self._sent = min(start + size, total)
-            yield SpeechSegment(
-                index=index,
-                content=self._samples[start : self._sent].tolist(),
-                finished=self._sent == total,
-                sample_rate=self._rate,
-            )
-
-    def _deliver(self, segment: Segment) -> bool:
+    def _deliver(self, agent: GenericAgent, segment: Segment) -> bool:
         """Call the agent until it wants more source. Returns whether it has finished."""
-        agent, lockstep, last = self._agent, self._settings.lockstep, segment.finished
-        output = self._call(agent.pushpop, segment)
+        lockstep, last = self._settings.lockstep, segment.finished
         calls, earlier_writes = 1, len(self.writes)
+        output = self._call(agent.pushpop, segment)
         while not output.finished:
             if not last and (lockstep or not (has_content(output) or isinstance(output, Working))):
                 return False
@@ -118,11 +127,7 @@ class Feeding:
         start = clock()
         output = method(*arguments)
         self.computation += 1000 * max(0.0, float(clock() - start))
-        if not isinstance(output, Segment):
-            raise AgentError(f"gave {output!r:.60} from pushpop or pop, which is not a segment")
-        if has_content(output):
-            content = self._content(output)
-            self.writes.append(Write(content, self.delay, self.delay + self.computation))
+        self.receive(output)
         return output
 
     def _content(self, output: Segment) -> str | Speech:

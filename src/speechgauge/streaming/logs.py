@@ -39,7 +39,7 @@ class LogFolder:
             raise InputError(f"The folder {path} cannot be made: {error.strerror}.") from None
 
     def wav(self, index: int) -> Path:
-        return self.path / "wavs" / f"{index}_pred.wav"
+        return wav_path(self.path, index)
 
     def picture(self, index: int, suffix: str) -> Path:
         return self.path / "visual" / f"{index}.{suffix}"
@@ -87,7 +87,9 @@ class LogFolder:
     def traces(self) -> Traces:
         """Every finished trace, whichever shard made it."""
         traces: Traces = {}
-        for log in (*sorted(self.path.glob("shards/instances.*.log")), self.log):
+        logs = [*self.path.glob("shards/instances.*.log"), *self.path.glob(self.log.name)]
+        # An utterance whose wav was lost is simulated again, and its later trace counts.
+        for log in sorted(logs, key=lambda log: log.stat().st_mtime_ns):
             for number, line in enumerate(_whole_lines(log).split(b"\n"), 1):
                 if line.strip():
                     trace = _parsed(line, f"{log}, line {number}")
@@ -114,6 +116,10 @@ class LogFolder:
         if content != _whole_lines(self.log):
             write_atomically(self.log, content)
         return True
+
+
+def wav_path(folder: Path, index: int) -> Path:
+    return folder / "wavs" / f"{index}_pred.wav"
 
 
 def _line(trace: Mapping[str, Any]) -> bytes:

@@ -56,8 +56,10 @@ def text_fields(writes: Sequence[Write], unit: str) -> dict[str, Any]:
     }
 
 
-def speech_fields(writes: Sequence[Write], wav: Path, source_length: float) -> dict[str, Any]:
-    """Also writes ``wav``: what a listener hears from the first chunk on, gaps included."""
+def speech_fields(
+    writes: Sequence[Write], wav: Path, source_length: float, keep_gaps: bool
+) -> dict[str, Any]:
+    """Also writes ``wav``. With its gaps, it is what a listener hears from the first chunk on."""
     import soundfile
 
     delays = [write.delay for write in writes]
@@ -66,7 +68,8 @@ def speech_fields(writes: Sequence[Write], wav: Path, source_length: float) -> d
     rate = writes[0].content.rate if writes else DEFAULT_RATE
     pieces, length = [np.zeros(0, np.float32)], 0
     for write, span in zip(writes, spans, strict=True):
-        silence = max(0, round((span.start - delays[0]) * rate / 1000) - length)
+        start = round((span.start - delays[0]) * rate / 1000)
+        silence = max(0, start - length) if keep_gaps else 0
         pieces += [np.zeros(silence, np.float32), _at_rate(write.content, rate)]
         length += silence + len(pieces[-1])
     encoded = io.BytesIO()

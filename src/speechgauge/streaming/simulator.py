@@ -136,13 +136,17 @@ def resumed(
             }
         )
         folder.drop_cut_line()
-        logged = folder.traces()
-        if logged and max(logged) >= count:
+        if max(folder.traces(), default=0) >= count:
             raise InputError(
                 f"{folder.path} has more traces than the {counted(count, 'source')}. {START_AGAIN}"
             )
-        yield {u.index: logged[u.index] for u in utterances if _is_done(u, logged, folder)}
+        yield finished_traces(folder, utterances)
         folder.join(count)
+
+
+def finished_traces(folder: LogFolder, utterances: Sequence[Utterance]) -> Traces:
+    logged = folder.traces()
+    return {u.index: logged[u.index] for u in utterances if _is_done(u, logged, folder)}
 
 
 def simulate_rest(
@@ -179,16 +183,22 @@ def simulate_one(
     samples = clip.samples(rate)
     if not len(samples):
         raise InputError(f"The source of {utterance} is shorter than one sample at {rate} Hz.")
-    length = 1000 * len(samples) / rate
-    feeding = Feeding(agent, samples, rate, settings)
+    feeding = Feeding(samples, rate, settings)
     try:
-        feeding.run()
+        feeding.run(agent)
     except AgentError as error:
-        place = f"On {utterance}, after {feeding.delay:,.0f} of {length:,.0f} ms"
+        place = f"On {utterance}, after {feeding.delay:,.0f} of {feeding.source_length:,.0f} ms"
         error.args = (f"{place}, the agent {error}.",)
         raise
+    return trace_of(utterance, feeding, settings, wav)
+
+
+def trace_of(
+    utterance: Utterance, feeding: Feeding, settings: Settings, wav: Path | None
+) -> dict[str, Any]:
+    length = feeding.source_length
     if settings.task == "s2s" and wav is not None:
-        output = speech_fields(feeding.writes, wav, length)
+        output = speech_fields(feeding.writes, wav, length, settings.keep_gaps)
     else:
         unit = settings.latency_unit or unit_of(feeding.writes, utterance.reference)
         output = text_fields(feeding.writes, unit)
@@ -198,7 +208,7 @@ def simulate_one(
         **output,
         "computation": feeding.computation,
         "reference": utterance.reference,
-        "source": [clip.name],
+        "source": [utterance.clip.name],
         "source_length": length,
         "source_digest": utterance.digest,
     }
@@ -236,6 +246,9 @@ def _clip(cell: Any) -> Clip:
 
 
 def _reference(cell: Any) -> str | None:
+    if isinstance(cell, list | tuple) and cell:
+        # A trace has one reference, whose length the lagging scores use.
+        cell = cell[0]
     if cell is None or isinstance(cell, str):
         return cell
     cause = cell if isinstance(cell, BadItem) else f"is of type {type(cell).__name__}, not text"

@@ -1,0 +1,175 @@
+"""``speechgauge simulate``."""
+
+import argparse
+import functools
+import json
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from speechgauge.cli.cluster import (
+    add_cluster_arguments,
+    check_cluster_arguments,
+    run_on_slurm,
+    shard_command,
+)
+from speechgauge.cli.display import progress_bar, say
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import InputError, OptionError, counted
+from speechgauge.core.files import write_atomically
+from speechgauge.io.columns import read_audio_column, read_text_column
+from speechgauge.io.manifest import manifest_columns
+from speechgauge.io.pairing import pair_columns
+from speechgauge.io.run_shard import WHOLE, Shard
+from speechgauge.streaming.agents import GenericAgent
+from speechgauge.streaming.feeding import TASKS, UNITS, Settings
+from speechgauge.streaming.logs import LogFolder, Traces
+from speechgauge.streaming.scripts import agent_class, new_agent
+from speechgauge.streaming.simulator import (
+    Utterance,
+    checked_utterances,
+    finished_traces,
+    resumed,
+    simulate_rest,
+    unit_of_language,
+)
+from speechgauge.streaming.timeline import timeline_svg
+from speechgauge.text.languages import language_code
+
+# A manifest's source speech is the first of these that it has.
+_SOURCE_COLUMNS = ("audio", "reference_audio")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("manifest", nargs="?", metavar="MANIFEST", help="a table with audio, and references")
+    add("--source", "--audio", metavar="DIR|LIST", help="the source speech")
+    add("--target", "--references", metavar="F", help="the reference translations")
+    add("--agent-script", required=True, metavar="F.py", help="the file that defines the agent")
+    add("--agent-class", metavar="NAME", help="its class, if the file has several")
+    add(
+        "--agent-option",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an argument for the class; repeatable",
+    )
+    add("--output", required=True, metavar="DIR", help="where the log and the wav files go")
+    add("--task", choices=TASKS, default="s2t", help="speech to text (default), or to speech")
+    add("--segment-size", type=float, default=20, metavar="MS", help="of the source (default 20)")
+    add("--lang", metavar="L", help="the output's language, which sets the unit")
+    add("--latency-unit", choices=UNITS, help="else it follows the language or the script")
+    add("--lockstep", action="store_true", help="send a segment after a write too, as SimulEval")
+    add("--timeout", type=float, metavar="SECONDS", help="the time limit of one utterance")
+    add("--timelines", action="store_true", help="draw each utterance, as visual/N.svg")
+    add("--overwrite", action="store_true", help="start again instead of resuming")
+    add_cluster_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_cluster_arguments(arguments)
+    shard = arguments.shard
+    if shard and arguments.overwrite:
+        raise OptionError("--overwrite would delete the other shards' traces. Empty the folder.")
+    unit = arguments.latency_unit or unit_of_language(arguments.lang)
+    settings = Settings(
+        arguments.task, arguments.segment_size, unit, arguments.lockstep, arguments.timeout
+    )
+    script, options = Path(arguments.agent_script), _agent_options(arguments.agent_option)
+    if not script.is_file():
+        raise InputError(f"The agent's script {script} does not exist.")
+    corpus = _read_corpus(arguments)
+    utterances = checked_utterances(
+        corpus.columns["audio"],
+        corpus.columns.get("references"),
+        corpus.ids,
+        (shard or WHOLE).positions(len(corpus)),
+    )
+
+    # Loaded only if there is work left, but before anything is deleted.
+    agent = functools.cache(lambda: new_agent(agent_class(script, arguments.agent_class), options))
+    if arguments.overwrite and not arguments.slurm:
+        agent()
+    folder = LogFolder(arguments.output, shard.name if shard else None)
+    name = " ".join(
+        [str(script.resolve()), arguments.agent_class or "", *sorted(arguments.agent_option)]
+    ).strip()
+    with resumed(
+        folder, utterances, settings, name, overwrite=arguments.overwrite, count=len(corpus)
+    ) as done:
+        if done:
+            say(f"{len(done):,} of {counted(len(utterances), 'utterance')} were already done.")
+            if folder.log.exists() and script.stat().st_mtime > folder.log.stat().st_mtime:
+                say(f"note: {script} has changed since. --overwrite starts again.")
+        if arguments.slurm:
+            _share_out(arguments, folder, utterances)
+        elif len(done) < len(utterances):
+            _simulate_here(agent, utterances, settings, folder, done)
+    if arguments.timelines:
+        for index, trace in finished_traces(folder, utterances).items():
+            picture = timeline_svg(trace).encode()
+            write_atomically(folder.picture(index, "svg"), picture, durable=False)
+    if missing := len(corpus) - len(folder.traces()):
+        say(f"Shard {shard} is done. The other shards have {counted(missing, 'utterance')} left.")
+    else:
+        log = shlex.quote(str(Path(arguments.output) / folder.log.name))
+        say(f"{counted(len(corpus), 'trace')}. Score with: speechgauge score --traces {log}")
+    return 0
+
+
+def _simulate_here(
+    make_agent: Callable[[], GenericAgent],
+    utterances: Sequence[Utterance],
+    settings: Settings,
+    folder: LogFolder,
+    done: Traces,
+) -> None:
+    agent = make_agent()
+    with progress_bar("Simulating", len(utterances) - len(done)) as progress:
+        simulate_rest(agent, utterances, settings, folder, done, lambda _: progress(1))
+
+
+def _share_out(
+    arguments: argparse.Namespace, folder: LogFolder, utterances: Sequence[Utterance]
+) -> None:
+    def command(shard: Shard) -> list[str]:
+        return [word for word in shard_command(arguments, shard) if word != "--overwrite"]
+
+    def is_done(shard: Shard) -> bool:
+        own = [utterances[at] for at in shard.positions(len(utterances))]
+        return len(finished_traces(folder, own)) == len(own)
+
+    run_on_slurm(arguments, folder.path / "slurm", command, is_done)
+
+
+def _read_corpus(arguments: argparse.Namespace) -> Corpus:
+    if bool(arguments.manifest) == bool(arguments.source):
+        raise InputError("Give the source speech as a manifest or with --source, and not both.")
+    lang = arguments.lang and language_code(arguments.lang)
+    if arguments.source:
+        columns = {"audio": read_audio_column(arguments.source, "audio", lang)}
+    else:
+        columns = {c.name: c for c in manifest_columns(arguments.manifest, lang=lang)}
+    source = next((columns[name] for name in _SOURCE_COLUMNS if name in columns), None)
+    if source is None:
+        raise InputError(f"{arguments.manifest} has no audio column for the source speech.")
+    if arguments.target:
+        columns["references"] = read_text_column(arguments.target, "references", lang)
+    references = [columns["references"]] if "references" in columns else []
+    return pair_columns([replace(source, name="audio"), *references])
+
+
+def _agent_options(settings: Sequence[str]) -> dict[str, Any]:
+    """A value that reads as JSON, such as 3 or true, is passed as that. Any other is text."""
+    options = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise OptionError(f"--agent-option takes name=value, not {setting!r}.")
+        try:
+            options[name] = json.loads(value)
+        except ValueError:
+            options[name] = value
+    return options

@@ -14,18 +14,22 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.cli.display import say
-from speechgauge.core.errors import OptionError, SpeechgaugeError, counted, needs, some
+from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError, counted, needs, some
 from speechgauge.io.run_shard import Shard, all_shards
 
 SPEECHGAUGE = (sys.executable, "-m", "speechgauge")
 # The flags that share work out. Each takes one value, and none is passed on to a shard.
 _SHARING_FLAGS = ("--slurm", "--partition", "--gpus", "--time", "--sbatch", "--devices")
+_SITE_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SBATCH_")
 _LONGEST_PAUSE, _QUEUE_PATIENCE = 30, 600
 _LOGS_SHOWN, _LOG_LINES = 3, 8
 
 
-def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
-    """``arguments.shard`` is then a Shard or None, and ``arguments.slurm`` a number or None."""
+def add_cluster_arguments(parser: argparse.ArgumentParser) -> Any:
+    """``arguments.shard`` is then a Shard or None, and ``arguments.slurm`` a number or None.
+
+    Returns the group of flags of which only one may be given.
+    """
     group = parser.add_argument_group("sharing the work")
     either = group.add_mutually_exclusive_group()
     either.add_argument("--shard", type=_shard, metavar="I/N", help="do part I of N, from 1")
@@ -43,6 +47,7 @@ def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
         help="any other sbatch option, such as mem=16G; repeatable",
     )
     _remember_words(parser)
+    return either
 
 
 def check_cluster_arguments(arguments: argparse.Namespace) -> None:
@@ -98,7 +103,7 @@ def run_on_slurm(
     require_done({shard: job.paths.stderr for shard, job in ended if not is_done(shard)})
 
 
-def require_done(failed: Mapping[Shard, Path]) -> None:
+def require_done(failed: Mapping[Shard, Path], *, bad_input: bool = False) -> None:
     """Raise if any shard failed, with the end of its log."""
     if not failed:
         return
@@ -106,7 +111,7 @@ def require_done(failed: Mapping[Shard, Path]) -> None:
     for shard, log in list(failed.items())[:_LOGS_SHOWN]:
         lines += [f"Shard {shard} ({log}):", *(f"  {line}" for line in _last_words(log))]
     lines.append("The same command again reruns only the shards that failed.")
-    raise SpeechgaugeError("\n".join(lines))
+    raise (InputError if bad_input else SpeechgaugeError)("\n".join(lines))
 
 
 def _submit(
@@ -127,9 +132,11 @@ def _submit(
         signal_delay_s=0,
         additional_parameters={key: value if equals else True for key, equals, value in others},
     )
+    site = {key: value for key, value in os.environ.items() if key.startswith(_SITE_VARIABLES)}
     try:
         # Inside an allocation, its own SLURM_ variables would steer the new jobs.
         with submitit.helpers.clean_env():
+            os.environ.update(site)
             return executor.map_array(subprocess.call, commands)
     except FailedJobError as error:
         raise SpeechgaugeError(f"Slurm refused the jobs: {str(error).strip()}") from None

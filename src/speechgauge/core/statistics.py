@@ -1,33 +1,59 @@
 """The bootstrap: resampling weights times rows."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from speechgauge.core.measurements import Floats, Totals
 
 Formula = Callable[[Totals], Mapping[str, float]]
+Bounds = dict[str, tuple[float, float]]
 
 _WEIGHTS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows and their formula. ``units`` numbers the unit of each row: a unit is drawn whole."""
+
+    fields: Mapping[str, Floats]
+    formula: Formula
+    units: NDArray[np.intp]
 
 
 def resampled_scores(
     fields: Mapping[str, Floats], formula: Formula, resamples: int, seed: int
 ) -> dict[str, Floats]:
     """Each key's score on each resample. Tables of one length get the same resamples."""
-    scores: dict[str, Floats] = {}
-    for number, totals in enumerate(_resampled_totals(fields, resamples, seed)):
-        for key, value in formula(totals).items():
-            if key not in scores:
-                scores[key] = np.full(resamples, math.nan)
-            scores[key][number] = value
+    size = len(next(iter(fields.values())))
+    return resampled_together([Sample(fields, formula, np.arange(size))], [size], resamples, seed)[
+        0
+    ]
+
+
+def resampled_together(
+    samples: Sequence[Sample], strata: Sequence[int], resamples: int, seed: int
+) -> list[dict[str, Floats]]:
+    """Each sample's scores on the same draws of units; NaN where a draw has none of its units.
+
+    ``strata`` are the sizes of consecutive blocks of units, each of which keeps its size.
+    """
+    scores: list[dict[str, Floats]] = [{} for _ in samples]
+    matrices = [_UnitMatrix(sample) for sample in samples]
+    for start, weights in _weights(strata, resamples, seed):
+        for sample, matrix, found in zip(samples, matrices, scores, strict=True):
+            for offset, totals in matrix.totals(weights):
+                for key, value in sample.formula(totals).items():
+                    if key not in found:
+                        found[key] = np.full(resamples, math.nan)
+                    found[key][start + offset] = value
     return scores
 
 
-def intervals(
-    fields: Mapping[str, Floats], formula: Formula, resamples: int, seed: int
-) -> dict[str, tuple[float, float]]:
+def intervals(fields: Mapping[str, Floats], formula: Formula, resamples: int, seed: int) -> Bounds:
     """The 95% percentile interval of each key, whatever the order of the rows."""
     # Wide vectors are embeddings, whose rounding noise must not decide the order.
     narrow = [rows for _, rows in sorted(fields.items()) if rows[0].size <= 128]
@@ -37,28 +63,50 @@ def intervals(
     return {key: percentile_interval(values) for key, values in scores.items()}
 
 
-def percentile_interval(values: Floats) -> tuple[float, float]:
+def percentile_interval(values: Floats, tail: float = 2.5) -> tuple[float, float]:
+    """``tail`` is the percentage left out at each end."""
     defined = values[np.isfinite(values)]
     if not defined.size:
         return math.nan, math.nan
-    low, high = np.percentile(defined, [2.5, 97.5])
+    low, high = np.percentile(defined, [tail, 100 - tail])
     return float(low), float(high)
 
 
-def _resampled_totals(fields: Mapping[str, Floats], resamples: int, seed: int) -> Iterator[Totals]:
-    size = len(next(iter(fields.values())))
+class _UnitMatrix:
+    """A sample's fields side by side, with one row for each unit that it has."""
+
+    def __init__(self, sample: Sample) -> None:
+        fields = dict(sorted(sample.fields.items()))
+        self._matrix, units = np.column_stack(list(fields.values())), sample.units
+        if (np.diff(units) <= 0).any():
+            order = np.argsort(units, kind="stable")
+            units, starts = np.unique(units[order], return_index=True)
+            self._matrix = np.add.reduceat(self._matrix[order], starts)
+        unbroken = units[-1] - units[0] + 1 == len(units)
+        self._units = slice(units[0], units[-1] + 1) if unbroken else units
+        ends = np.cumsum([rows[0].size for rows in fields.values()]).tolist()
+        self._places = {
+            name: slice(end - rows.shape[1], end) if rows.ndim > 1 else end - 1
+            for (name, rows), end in zip(fields.items(), ends, strict=True)
+        }
+
+    def totals(self, weights: Floats) -> Iterator[tuple[int, Totals]]:
+        own = weights[:, self._units]
+        sums = own @ self._matrix
+        for offset in np.flatnonzero(own.any(axis=1)).tolist():
+            row = sums[offset]
+            yield offset, {name: row[place] for name, place in self._places.items()}
+
+
+def _weights(strata: Sequence[int], resamples: int, seed: int) -> Iterator[tuple[int, Floats]]:
+    """How often each unit is drawn, for a block of resamples, with the number of its first."""
     # RandomState's stream, unlike Generator's, is the same in every numpy release.
     random = np.random.RandomState(seed)
-    step = max(1, _WEIGHTS_AT_ONCE // size)
-    matrix = np.column_stack(list(fields.values()))
-    ends = np.cumsum([rows[0].size for rows in fields.values()])
-    places = {
-        name: slice(end - rows.shape[1], end) if rows.ndim > 1 else end - 1
-        for (name, rows), end in zip(fields.items(), ends, strict=True)
-    }
+    ends = np.cumsum(strata).tolist()
+    step = max(1, _WEIGHTS_AT_ONCE // ends[-1])
     for start in range(0, resamples, step):
-        weights = np.empty((min(step, resamples - start), size))
+        weights = np.empty((min(step, resamples - start), ends[-1]))
         for row in weights:
-            row[:] = np.bincount(random.randint(size, size=size), minlength=size)
-        for sums in weights @ matrix:
-            yield {name: sums[place] for name, place in places.items()}
+            for size, end in zip(strata, ends, strict=True):
+                row[end - size : end] = np.bincount(random.randint(size, size=size), minlength=size)
+        yield start, weights

@@ -54,10 +54,18 @@ class Job:
             if problem := self._problem(position):
                 self._problems[position] = problem
 
+    def fatal_problems(self) -> dict[str, str]:
+        """The bad items so far, by id; none if they are to be skipped."""
+        if self.scorer.options["on_error"] != "raise":
+            return {}
+        return {self.ids[at]: cause for at, cause in sorted(self._problems.items())}
+
     def enforce(self) -> None:
-        if self._problems and self.scorer.options["on_error"] == "raise":
-            problems = {self.ids[at]: cause for at, cause in sorted(self._problems.items())}
+        if problems := self.fatal_problems():
             raise BadItemsError(self.scorer.name, problems)
+
+    def columns_as_read(self) -> dict[str, Sequence[Any]]:
+        return {self.scorer.columns[name]: cells for name, cells in self._values.items()}
 
     @cached_property
     def header(self) -> Measurements:

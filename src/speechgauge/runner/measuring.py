@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from speechgauge.core.errors import ModelError
+from speechgauge.core.errors import BadItemsError, ModelError
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.runner.job import Job
 
@@ -30,8 +30,20 @@ def check_all(
             job.check(chunk)
         if progress:
             progress(len(chunk))
+    enforce_all(jobs)
+
+
+def enforce_all(jobs: Sequence[Job]) -> None:
+    """Raise one error that lists the bad items of every job."""
+    causes: dict[str, dict[str, None]] = {}
+    metrics: dict[str, None] = {}
     for job in jobs:
-        job.enforce()
+        for item, problem in job.fatal_problems().items():
+            metrics[job.scorer.name] = None
+            causes.setdefault(item, {}).update(dict.fromkeys(problem.split("; ")))
+    if causes:
+        problems = {item: "; ".join(found) for item, found in causes.items()}
+        raise BadItemsError(", ".join(metrics), problems)
 
 
 def measure_all(

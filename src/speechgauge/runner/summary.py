@@ -8,7 +8,7 @@ from speechgauge.core.errors import counted, list_problems
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Scorer
-from speechgauge.core.statistics import intervals
+from speechgauge.core.statistics import Bounds, intervals
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,13 @@ class Summary:
     notes: list[str]
 
 
-def summarise(scorer: Scorer, table: Measurements, options: Options) -> Summary:
-    """``options`` gives confidence, resamples, seed, per_item and on_error."""
+def summarise(
+    scorer: Scorer, table: Measurements, options: Options, bounds: Bounds | None = None
+) -> Summary:
+    """``options`` gives confidence, resamples, seed, per_item and on_error.
+
+    ``bounds`` take the place of the intervals that resampling the items would give.
+    """
     name, scored = scorer.name, table.scored()
     counts = {key.name for key in scorer.keys if key.count}
     signature, notes = table.signature, []
@@ -34,11 +39,11 @@ def summarise(scorer: Scorer, table: Measurements, options: Options) -> Summary:
     if undefined := [key for key, value in values.items() if math.isnan(value)]:
         notes.append(f"{', '.join(undefined)}: undefined for these items, so given as NaN.")
 
-    bounds = {}
-    if options["confidence"] and len(scored) > 1:
-        bounds = intervals(scored.fields, scorer.score, options["resamples"], options["seed"])
-    elif options["confidence"]:
+    if options["confidence"] and len(scored) < 2:
         notes.append("An interval needs at least two items, so its ends are NaN.")
+    elif options["confidence"] and bounds is None:
+        bounds = intervals(scored.fields, scorer.score, options["resamples"], options["seed"])
+    bounds = bounds or {}
     items = item_scores(scorer, table) if options["per_item"] else []
 
     scores: dict[str, Any] = {}

@@ -1,0 +1,84 @@
+"""``speechgauge compare``."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from speechgauge.cli.display import new_table, output_console, print_json, say
+from speechgauge.cli.comparing import add_comparing_arguments, read_design, read_runs
+from speechgauge.core.errors import OptionError
+from speechgauge.core.files import write_atomically
+from speechgauge.io.run_format import document_bytes
+from speechgauge.report.formats import NUMERIC, as_csv, as_document, as_latex, as_markdown, cells
+from speechgauge.runner.comparison import Comparison, compare_runs
+
+_TEXT_FORMATS = {"markdown": as_markdown, "csv": as_csv, "latex": as_latex}
+_SUFFIXES = {".json": "json", ".md": "markdown", ".csv": "csv", ".tex": "latex"}
+_STYLES = {"better": "green", "worse": "red"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_comparing_arguments(parser)
+    parser.add_argument("--all-pairs", action="store_true", help="test every pair of runs")
+    parser.add_argument(
+        "--common-items",
+        action="store_true",
+        help="where ids or skipped items differ, use the items that both runs scored",
+    )
+    shape = parser.add_mutually_exclusive_group()
+    shape.add_argument("--format", choices=("table", "json", *_TEXT_FORMATS))
+    shape.add_argument(
+        "--json", dest="format", action="store_const", const="json", help="--format json"
+    )
+    parser.add_argument("--output", metavar="FILE", help="write a .json, .md, .csv or .tex file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if len(arguments.runs) < 2:
+        raise OptionError("compare needs two runs or more: the baseline, then the others.")
+    path = Path(arguments.output) if arguments.output else None
+    chosen = arguments.format or (_SUFFIXES.get(path.suffix.lower()) if path else None) or "table"
+    if path and chosen == "table":
+        raise OptionError(f"--output needs a name ending in {', '.join(_SUFFIXES)}, or --format.")
+    runs = read_runs(arguments)
+    comparison = compare_runs(
+        runs,
+        read_design(arguments, runs),
+        all_pairs=arguments.all_pairs,
+        common_items=arguments.common_items,
+    )
+    if path:
+        content = (
+            document_bytes(as_document(comparison))
+            if chosen == "json"
+            else _TEXT_FORMATS[chosen](comparison).encode(errors="backslashreplace")
+        )
+        write_atomically(path, content)
+        say(f"The comparison is in {path}.")
+    if path or chosen == "table":
+        _print_table(comparison)
+    elif chosen == "json":
+        print_json(as_document(comparison))
+    else:
+        sys.stdout.write(_TEXT_FORMATS[chosen](comparison))
+    for note in comparison.notes:
+        say(f"note: {note}")
+    return 0
+
+
+def _print_table(comparison: Comparison) -> None:
+    """One table for each pair, which keeps it narrow enough for a terminal."""
+    console, pairs = output_console(), dict[tuple[str, str], list[dict[str, str]]]()
+    for row in cells(comparison):
+        pairs.setdefault((row.pop("baseline"), row.pop("system")), []).append(row)
+    for (baseline, system), rows in pairs.items():
+        headings = {heading: heading.removesuffix(" score") for heading in rows[0]}
+        table = new_table(*headings.values(), right=[headings[heading] for heading in NUMERIC])
+        table.columns[0].no_wrap = True
+        for row in rows:
+            table.add_row(*row.values(), style=_STYLES.get(row["verdict"]))
+        console.print(f"{system} against the baseline {baseline}", style="bold")
+        console.print(table)
+        console.print()
+    for line in (comparison.method, *comparison.signatures):
+        console.print(line, style="dim", soft_wrap=True)

@@ -1,0 +1,40 @@
+"""The flags that ``compare`` and ``report`` share."""
+
+import argparse
+from collections.abc import Sequence
+
+from speechgauge.cli.concluding import add_grouping_arguments, grouping_columns
+from speechgauge.core.options.table import parse_options
+from speechgauge.io.run_reading import Run, open_runs
+from speechgauge.runner.comparison import Design
+
+
+def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="the first is the baseline")
+    parser.add_argument("--names", metavar="A,B", help="else the runs are called by their folders")
+    parser.add_argument(
+        "--keys", "--metrics", metavar="A,B", help="test only these scores or metrics"
+    )
+    add_grouping_arguments(parser)
+    parser.add_argument("--resamples", metavar="N", help="else 1,000, or 50 for each test")
+    parser.add_argument("--seed", metavar="N", help="else the baseline's")
+
+
+def read_runs(arguments: argparse.Namespace) -> list[Run]:
+    return open_runs(arguments.runs, _listed(arguments.names) or None)
+
+
+def read_design(arguments: argparse.Namespace, runs: Sequence[Run]) -> Design:
+    given = parse_options({"resamples": arguments.resamples, "seed": arguments.seed})
+    stored = runs[0].description.reporting
+    return Design(
+        keys=_listed(arguments.keys),
+        by=grouping_columns(arguments),
+        resample_by=arguments.resample_by or stored.resample_by,
+        resamples=given.get("resamples"),
+        seed=given.get("seed", stored.seed),
+    )
+
+
+def _listed(names: str | None) -> list[str]:
+    return [name.strip() for name in (names or "").split(",") if name.strip()]

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from speechgauge.cli.display import new_table, output_console, print_json, say
 from speechgauge.cli.comparing import add_comparing_arguments, read_design, read_runs
+from speechgauge.cli.display import new_table, output_console, print_json, say
 from speechgauge.core.errors import OptionError
 from speechgauge.core.files import write_atomically
 from speechgauge.io.run_format import document_bytes

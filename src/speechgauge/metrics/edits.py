@@ -1,5 +1,6 @@
 """Error rates as additive counts, for every metric that reports them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from speechgauge.core.errors import counted
@@ -11,9 +12,15 @@ from speechgauge.text.alignment import Alignment, align
 from speechgauge.text.languages import UNKNOWN, written_with_spaces
 from speechgauge.text.normalisers import Normaliser, get_normaliser
 from speechgauge.text.readings import has_readings, reading_units, readings_signature
+from speechgauge.text.sclite_alignment import align_as_sclite
+from speechgauge.text.units import characters
 
 EDIT_OPTION_NAMES = ("normalize", "average", "alignment")
 COUNT_NAMES = ("substitutions", "deletions", "insertions", "hits")
+# What stands between the units of a run, for each rate whose alignment is kept as a detail.
+JOINTS = {"cer": "", "wer": " ", "mer": " "}
+
+Pair = tuple[str, str]
 
 
 class EditFormula:
@@ -22,6 +29,8 @@ class EditFormula:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._lang = options["lang"]
+        self._as_sclite = options["alignment"] == "sclite"
+        self._align = align_as_sclite if self._as_sclite else align
         self.rates = [
             "cer",
             *["wer"] * written_with_spaces(self._lang),
@@ -35,29 +44,18 @@ class EditFormula:
     def signature(self) -> dict[str, Any]:
         return {
             "normalize": self._normaliser.signature(),
-            "reading": readings_signature(self._lang) if has_readings(self._lang) else None,
-            "alignment": f"levenshtein+{versioned('jiwer')}",
+            "reading": readings_signature(self._lang) if "cer_reading" in self.rates else None,
+            "alignment": "sclite" if self._as_sclite else f"levenshtein+{versioned('jiwer')}",
             "average": self._options["average"],
         }
 
     def row(self, reference: str, prediction: str) -> Row:
-        pair = self._normaliser.pair(reference, prediction)
-        alignments = {"cer": align(*("".join(side.split()) for side in pair))}
-        if "wer" in self.rates:
-            alignments["wer"] = align(*(side.split() for side in pair))
-        if "cer_reading" in self.rates:
-            alignments["cer_reading"] = self._align_readings(pair, reference, prediction)
-        values: dict[str, Any] = {"items": 1, **unread_digits(self._normaliser, *pair)}
-        for rate, alignment in alignments.items():
-            values[rate] = counts = alignment.counts()
-            if length := _reference_length(counts):
-                values[f"{rate}_sum"], values[f"{rate}_items"] = sum(counts[:3]) / length, 1
-        if not self._options["per_item"]:
-            return Row(values)
-        details = {"cer_alignment": alignments["cer"].to_json("")}
-        if "wer" in alignments:
-            details["wer_alignment"] = alignments["wer"].to_json(" ")
-        return Row(values, details)
+        normaliser = self._normaliser
+        pair = normaliser.pair(reference, prediction)
+        alignments = {
+            rate: self._alignment(rate, pair, (reference, prediction)) for rate in self.rates
+        }
+        return self._row(alignments, unread_digits(normaliser, *pair))
 
     def rate(self, name: str, totals: Totals) -> float:
         if self._options["average"] == "utterance":
@@ -66,7 +64,7 @@ class EditFormula:
 
     def notes(self, totals: Totals) -> list[str]:
         notes = unread_digits_notes(self._lang, totals)
-        empty = totals["items"] - totals.get("cer_items", 0)
+        empty = totals["items"] - totals.get(f"{self.rates[0]}_items", 0)
         if empty and self._options["average"] == "utterance":
             notes.append(
                 f"The mean leaves out {counted(empty, 'item')} whose reference is empty. "
@@ -74,9 +72,33 @@ class EditFormula:
             )
         return notes
 
-    def _align_readings(self, pair: tuple[str, str], reference: str, prediction: str) -> Alignment:
-        def aligned(sides: tuple[str, str]) -> Alignment:
-            return align(*(reading_units(side, self._lang) for side in sides))
+    def _row(self, alignments: dict[str, Alignment], counters: dict[str, int]) -> Row:
+        values: dict[str, Any] = {"items": 1, **counters}
+        for rate, alignment in alignments.items():
+            values[rate] = counts = alignment.counts()
+            if length := _reference_length(counts):
+                values[f"{rate}_sum"], values[f"{rate}_items"] = sum(counts[:3]) / length, 1
+        if not self._options["per_item"]:
+            return Row(values)
+        details = {
+            f"{rate}_alignment": alignment.to_json(JOINTS[rate])
+            for rate, alignment in alignments.items()
+            if rate in JOINTS
+        }
+        return Row(values, details)
+
+    def _alignment(self, rate: str, pair: Pair, written: Pair) -> Alignment:
+        """``pair`` is the reference and the prediction normalised, and ``written`` as given."""
+        if rate == "cer_reading":
+            return self._align_readings(pair, *written)
+        return self._align(self._units(rate, pair[0]), self._units(rate, pair[1]))
+
+    def _units(self, rate: str, text: str) -> Sequence[str]:
+        return text.split() if rate == "wer" else characters(text)
+
+    def _align_readings(self, pair: Pair, reference: str, prediction: str) -> Alignment:
+        def aligned(sides: Pair) -> Alignment:
+            return self._align(*(reading_units(side, self._lang) for side in sides))
 
         best = aligned(pair)
         if best.errors() and any(map(str.isdigit, reference + prediction)):

@@ -1,0 +1,85 @@
+"""TRN files: one utterance a line, with its id in parentheses at the end."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from speechgauge.core.errors import InputError, some
+from speechgauge.text.units import ascii_lower
+
+# How a speaker's name is read from an utterance's id, by the names that sclite's -i takes.
+ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
+_COMMENTS = (";;", "**")
+_ID = re.compile(r"\((?!\s*\))([^()]+)\)\s*")
+
+
+class NistFile(NamedTuple):
+    name: str
+    lines: Sequence[str]
+
+    def records(self) -> Iterator[tuple[int, str]]:
+        """The lines that are neither empty nor comments, with their numbers."""
+        for number, line in enumerate(self.lines, 1):
+            if line.strip() and not line.startswith(_COMMENTS):
+                yield number, line
+
+    def error(self, number: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, line {number}: {problem}.")
+
+
+class Utterance(NamedTuple):
+    """The texts hold NIST's markup. ``prediction`` is None where the system's file lacks the id."""
+
+    id: str
+    speaker: str
+    reference: str
+    prediction: str | None
+
+
+def resembles_trn(file: NistFile) -> bool:
+    """Whether most lines end in an id, so that one broken line is reported and not scored."""
+    found = [_split_id(line) is not None for _, line in file.records()]
+    return 2 * sum(found) > len(found)
+
+
+def pair_trn(
+    references: NistFile, predictions: NistFile, id_style: str, ignore_case: bool
+) -> list[Utterance]:
+    """The utterances in the order of the predictions, then those that have no prediction."""
+    wanted, heard = _read(references, ignore_case), _read(predictions, ignore_case)
+    if unknown := [name for name in heard if name not in wanted]:
+        raise InputError(
+            f"{predictions.name} has ids that are not in {references.name}: {some(unknown)}."
+        )
+    return [
+        Utterance(name, _speaker(name, id_style), wanted[name], heard.get(name))
+        for name in {**heard, **wanted}
+    ]
+
+
+def _read(file: NistFile, ignore_case: bool) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for number, line in file.records():
+        if (parts := _split_id(line)) is None:
+            raise file.error(number, "a TRN line must end with its id, as in: a word (spk1_001)")
+        text, name = parts
+        name = ascii_lower(name) if ignore_case else name
+        if name in texts:
+            raise file.error(number, f"the id {name} occurs a second time")
+        texts[name] = text
+    return texts
+
+
+def _split_id(line: str) -> tuple[str, str] | None:
+    start = line.rfind("(")
+    found = _ID.fullmatch(line, start) if start >= 0 else None
+    return (line[:start].strip(" \t"), found[1]) if found else None
+
+
+def _speaker(name: str, id_style: str) -> str:
+    if id_style == "sp":
+        return name
+    if id_style in ("wsj", "atis"):
+        return name[:3]
+    mark = "-" if "-" in name else "_"
+    return name.partition(mark)[0] if mark in name else ""

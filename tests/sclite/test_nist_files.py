@@ -1,0 +1,126 @@
+import pytest
+
+TIMED = ("ref.stm", "hyp.ctm")
+STM = ";; a comment\nf A ann 0 2 <O,F> good morning\nf A bo 2 4 { hi / hello } there\n"
+CTM = "f A 0.1 0.5 Good 0.9\nf A 1.0 0.5 morning 0.9\nf A 2.1 0.5 hello 0.9\nf A 9 1 bear 0.9\n"
+
+
+def counts(finished):
+    names = ("hits", "substitutions", "deletions", "insertions")
+    return [finished.scores[f"wer_{name}"] for name in names]
+
+
+def test_defaults_are_sclites_and_the_signature_says_so(score):
+    finished = score("Fifty cats. (A_1)\n", "fifty cats (a_1)\n", "--json")
+    assert counts(finished) == [1, 1, 0, 0]
+    parts = set(finished.scores["error_rate_signature"].split("|"))
+    assert {"normalize:none", "alignment:sclite", "markup:nist", "ignore_case:yes"} <= parts
+
+
+def test_the_users_options_win(score):
+    pair = "50 Cats. (a_1)\n", "fifty cats (a_1)\n"
+    assert score(*pair, "--json", "--lang=en", "--set=normalize=standard").scores["wer"] == 0
+    sensitive = score("A b (a_1)\n", "a b (a_1)\n", "--json", "--set=ignore_case=no")
+    assert sensitive.scores["wer"] == 0.5
+    assert "ignore_case:no" in sensitive.scores["error_rate_signature"]
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "hits"),
+    [
+        (("a.ref", "a.hyp"), (), 1),
+        (("ref.trn.detok", "hyp.trn.detok"), (), 1),
+        (("A.TRN", "out"), (), 1),
+        (("r.txt", "h.txt"), ("--nist-format=trn",), 1),
+        (("ref.txt", "hyp.txt"), (), 2),
+        (("a.trn", "b.trn"), ("--nist-format=none",), 2),
+    ],
+)
+def test_what_is_read_as_trn(score, names, flags, hits):
+    line = "word (id)\n"
+    assert counts(score(line, line, "--json", *flags, names=names)) == [hits, 0, 0, 0]
+
+
+def test_plain_text_called_ref_and_hyp_stays_plain(score):
+    finished = score("a b\nc\n", "a b\nd\n", "--json", names=("a.ref", "a.hyp"))
+    assert "markup" not in finished.scores["error_rate_signature"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", "\t").replace("\n", " \n\n").strip().encode(),
+    ],
+)
+def test_files_however_they_were_saved(score, save):
+    assert counts(score(save(STM), save(CTM), "--json", names=TIMED)) == [3, 1, 0, 0]
+    trn = save("a b (s_1)\n(s_2)\n"), save("c (s_2)\na b (s_1)\n")
+    assert counts(score(*trn, "--json")) == [2, 0, 0, 1]
+
+
+def test_marks_in_a_ctm_word_are_text(score):
+    ctm = "f A * * <ALT_BEGIN>\nf A 0 1 a/b\nf A * * <ALT>\nf A 0 1 c\nf A * * <ALT_END>\nf A 1 1 {x\n"
+    assert counts(score("f A s 0 9 a/b \\{x\n", ctm, "--json", names=TIMED)) == [2, 0, 0, 0]
+
+
+def test_a_channel_with_no_words_is_deleted_with_a_note(score):
+    finished = score(STM + "f B cy 0 1 yes\n", CTM, "--json", names=TIMED)
+    assert counts(finished) == [3, 1, 1, 0]
+    assert "no words for f b" in finished.err
+
+
+def test_lines_out_of_order_get_a_note(score):
+    backwards = "".join(reversed(CTM.splitlines(keepends=True)))
+    assert "goes back in time at line 2, 3, 4" in score(STM, backwards, names=TIMED).err
+
+
+def test_a_missing_prediction_is_an_error_unless_skipped(score):
+    pair = "a (s_1)\nb (s_2)\n", "a (s_1)\n"
+    finished = score(*pair)
+    assert finished.code == 2
+    assert "item s_2: predictions has no line in" in finished.err
+    assert counts(score(*pair, "--json", "--set=on_error=skip")) == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("references", "predictions", "names", "message"),
+    [
+        ("a (1)\nb\n", "a (1)\n", ("r.trn", "h.trn"), "r.trn, line 2: a TRN line must end"),
+        ("a (x)\nb (X)\n", "a (x)\n", ("r.trn", "h.trn"), "line 2: the id x occurs a second"),
+        ("a (1)\n", "a (2)\n", ("r.trn", "h.trn"), "has ids that are not in"),
+        ("{ a / b (1)\n", "a (1)\n", ("r.trn", "h.trn"), "item 1: references has a { that"),
+        ("a (1)\n", "a } (1)\n", ("r.trn", "h.trn"), "item 1: predictions has a } with no"),
+        ("{ a / } (1)\n", "a (1)\n", ("r.trn", "h.trn"), "empty branch"),
+        ("{" * 999 + " (1)\n", "a (1)\n", ("r.trn", "h.trn"), "more than 50 deep"),
+        ("", "", ("r.trn", "h.trn"), "no items"),
+        ("f A s 0\n", CTM, TIMED, "line 1: an STM line is"),
+        ("f A s 0 1,5 a\n", CTM, TIMED, "'1,5' is not a time"),
+        ("f A s 2 1 a\n", CTM, TIMED, "before its start"),
+        (STM, "f A 0 nan a\n", TIMED, "'nan' is not a time"),
+        (STM, "f A 0 1 new york\n", TIMED, "'york' is not a confidence"),
+        (STM, "f 1 0 1 a\n", TIMED, "channels that are not in"),
+        (STM, "f A * * <ALT_BEGIN>\n", TIMED, "has no <ALT_END>"),
+        (STM, "f A * * <ALT>\n", TIMED, "out of place"),
+        (CTM, CTM, ("r.ctm", "h.ctm"), "nor is time-mediated alignment"),
+        (CTM, STM, ("r.ctm", "h.stm"), "CTM against STM is not supported"),
+    ],
+)
+def test_bad_input_is_named(score, references, predictions, names, message):
+    finished = score(references, predictions, names=names)
+    assert finished.code == 2
+    assert message in finished.err
+
+
+def test_markup_needs_sclites_alignment(score):
+    finished = score("{ a / b } (1)\n", "a (1)\n", "--set=alignment=levenshtein")
+    assert finished.code == 2
+    assert "needs alignment=sclite" in finished.err
+
+
+def test_other_input_is_not_dropped_in_silence(score):
+    finished = score("a (1)\n", "a (1)\n", "--sources", "sources.txt")
+    assert finished.code == 2
+    assert "no other input" in finished.err

@@ -37,4 +37,5 @@ def _script(tag: str) -> str | None:
 
     if not langcodes.tag_is_valid(tag):
         return None
-    return langcodes.Language.get(tag).prefer_macrolanguage().maximize().script
+    script = langcodes.Language.get(tag).prefer_macrolanguage().maximize().script
+    return "Kore" if script == "Hang" else script  # FLORES-200 writes kor_Hang.

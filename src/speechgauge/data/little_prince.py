@@ -34,7 +34,8 @@ def read_paired(
     elif given.suffix.lower() in (".json", ".jsonl"):
         return _entries(given)
     else:
-        folder = local_folder(given, cache)
+        packed = given / SOURCE.file_name
+        folder = local_folder(packed if packed.is_file() else given, cache)
     entries = _entries(_find_index(folder, given or SOURCE.url))
     if folder != given:
         # An archive is someone else's, and an export would carry off whatever it pointed at.
@@ -103,7 +104,8 @@ def _read(choice: Choice) -> Part:
         }
         for entry in entries
     ]
-    if choice.data_dir is None or "littleprince" in choice.data_dir.name:
+    places = [str(choice.data_dir or SOURCE.url), *(entry[_SPEECH] for entry in entries[:1])]
+    if any(Path(SOURCE.file_name).stem in place for place in places):
         return Part(rows, f"{RECIPE.summary}.", RECIPE.licence, RECIPE.credit)
     return Part(rows, "Speech with its transcript and translation.", UNKNOWN_LICENCE, credit="")
 

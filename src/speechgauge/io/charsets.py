@@ -109,6 +109,8 @@ def _legacy(content: bytes, origin: object, lang: str | None, damage: str) -> st
         odds = _log_likelihood(readings["gb18030"]) - _log_likelihood(readings["cp950"])
         if abs(odds) > _LEAST_ODDS:
             fitting = ["gb18030" if odds > 0 else "cp950"]
+        elif region := re.search(r"(?i)[-_](?:(hans|cn|sg)|hant|tw|hk|mo)", lang or ""):
+            fitting = ["gb18030" if region[1] else "cp950"]
     if len(fitting) == 1:
         warn(f"{origin} is not UTF-8, and was read as {_LEGACY[fitting[0]][0]}.")
         return readings[fitting[0]]

@@ -11,7 +11,16 @@ from speechgauge.core.corpus import AUDIO_SUFFIXES
 from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.io.delimited import Table
 from speechgauge.io.id_lines import line_column, refuse_command, split_ids, split_wav_scp
-from speechgauge.io.names import NONE, ColumnMap, candidates, listed, meaning, position_of, theirs
+from speechgauge.io.names import (
+    NONE,
+    ColumnMap,
+    candidates,
+    listed,
+    meaning,
+    position_of,
+    require_position,
+    theirs,
+)
 from speechgauge.io.pairing import Column, flatten, pair_columns, require_distinct
 from speechgauge.io.paths import (
     exists,
@@ -161,7 +170,7 @@ def _table_column(path: Path, name: str, lang: str | None, column_map: ColumnMap
 
 
 def _choose(table: Table, path: Path, name: str, column_map: ColumnMap | None) -> Column:
-    """The table's column for ``name``. One map serves many files, so it need not fit this one."""
+    """The table's column for ``name``. One map serves many files, so its id need not be here."""
     headers = table.headers
     if not headers:
         return Column(name, [], origin=str(path))
@@ -172,10 +181,14 @@ def _choose(table: Table, path: Path, name: str, column_map: ColumnMap | None) -
 
     no_ids = theirs(column_map, "id") == [NONE]
     id_at = [] if no_ids else mapped("id") or candidates("id", headers, path)
+    if table.has_header and len(headers) > 1 + len(id_at) and not mapped(name):
+        for given in theirs(column_map, name):  # Here a typo would leave another column scored.
+            require_position(given, headers, path)
     chosen = mapped(name) or candidates(name, headers, path)
     if not table.has_header and len(headers) == 2 and not no_ids and chosen != [0]:
-        firsts = [cell.strip() for cell in table.columns[0]]
-        if id_at or all(len(cell.split()) == 1 and len(cell) < 200 for cell in firsts):
+        # Far more sentences have a comma after their first word than a tab.
+        an_id = r"(?=.*[0-9_])\S{1,200}" if path.suffix.lower() == ".csv" else r"\S{1,200}"
+        if id_at or all(re.fullmatch(an_id, cell.strip()) for cell in table.columns[0]):
             if not id_at:
                 warn(f"{path} has no header, and was read as an id and its {name} on each line.")
             id_at, table = id_at or [0], _without_unknown_header(table, path)

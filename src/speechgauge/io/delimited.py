@@ -19,6 +19,9 @@ _LONGEST_CELL = 2**31 - 1
 # The csv module's limit on a cell's length is one setting for the whole process.
 _LIMIT_LOCK = threading.Lock()
 
+# The number of the line that a row starts on, and its cells.
+_Row = tuple[int, list[str]]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -80,16 +83,16 @@ def _find_dialect(text: str, suffix: str, names: Collection[str]) -> _Dialect:
             widest_above = max(widest_above, len(cells))
     if best is not None:
         return best
+    # With no header, the delimiter is the first that most lines have.
     filled = [line for line in lines if line.strip()]
     rivals = delimiters if suffix == ".csv" else "\t|"
-    delimiter = max(rivals, key=lambda mark: 2 * sum(mark in line for line in filled) > len(filled))
+    common = [mark for mark in rivals if 2 * sum(mark in line for line in filled) > len(filled)]
+    marks = (mark for line in filled for mark in re.sub(r'^"[^"]*"', "", line) if mark in common)
+    delimiter = "\t" if "\t" in common else next(marks, usual)
     return _Dialect(delimiter, quoted=delimiter in ",;")
 
 
-def _rows(
-    text: str, dialect: _Dialect, origin: object, above: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the number of the line that it starts on."""
+def _rows(text: str, dialect: _Dialect, origin: object, above: int) -> Iterator[_Row]:
     if not dialect.quoted:
         for number, line in enumerate(split_lines(text), above + 1):
             yield number, line.split(dialect.delimiter)
@@ -112,8 +115,9 @@ def _rows(
         ) from None
 
 
-def _collect(rows: Iterator[tuple[int, list[str]]], dialect: _Dialect, origin: object) -> Table:
-    filled = ((number, row) for number, row in rows if "".join(row).strip())
+def _collect(rows: Iterator[_Row], dialect: _Dialect, origin: object) -> Table:
+    gaps: list[int] = []
+    filled = _filled(rows, dialect, gaps)
     has_header = dialect.header_line is not None
     if has_header:
         headers = [header.strip() for header in _trimmed(next(filled, (0, []))[1])]
@@ -126,6 +130,8 @@ def _collect(rows: Iterator[tuple[int, list[str]]], dialect: _Dialect, origin: o
     cells: list[Any] = []
     short: list[int] = []
     for number, row in filled:
+        if row == [""] and width > 1:
+            continue
         if len(row) > width:
             if "".join(row[width:]).strip():
                 raise InputError(
@@ -144,9 +150,25 @@ def _collect(rows: Iterator[tuple[int, list[str]]], dialect: _Dialect, origin: o
             cause = f"is missing: line {number} of {origin} has {counted(len(row), 'cell')}"
             cells += [BadItem(f"{cause}, not {width}")] * (width - len(row))
             short.append(number)
+    if gaps and width == 1:
+        warn(f"{origin}: these empty lines were left out, not read as items: {some(gaps)}.")
     if short:
         warn(f"{origin} has fewer than {width} cells on these lines: {some(short)}.")
     return Table(headers, [cells[at::width] for at in range(width)], has_header)
+
+
+def _filled(rows: Iterator[_Row], dialect: _Dialect, gaps: list[int]) -> Iterator[_Row]:
+    """The rows with content. The numbers of the empty ones between them go into ``gaps``."""
+    empty: list[int] = []
+    for number, row in rows:
+        # A CSV writer puts "" for a row that is one empty cell, and nothing for no row.
+        if "".join(row).strip() or (dialect.quoted and row == [""]):
+            if empty:
+                gaps += empty
+                empty = []
+            yield number, row
+        else:
+            empty.append(number)
 
 
 def _trimmed(row: list[str]) -> list[str]:

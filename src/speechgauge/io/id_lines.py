@@ -1,14 +1,13 @@
 """Lines that begin with an id: Kaldi's ``text`` and ``wav.scp``, and files like them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from speechgauge.core.errors import InputError, warn
 from speechgauge.io.names import NONE
-from speechgauge.io.pairing import Column, require_distinct
+from speechgauge.io.pairing import Column, is_kaldi_name, require_distinct
 
 # What a sentence may begin with: 1984, 3.5, 10:30, 2024-05-01, 21st, 5G, 10-year, MP3, COVID-19.
 _WORD_WITH_DIGITS = re.compile(
@@ -34,10 +33,12 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
     words, texts = split_ids(lines)
     keyed = Column(name, texts, words, str(path))
     if id_column != "1":
-        mostly_distinct = 2 * len(set(words)) > len(words)
-        if not mostly_distinct or not any(texts):
-            return replace(plain, keyed=keyed) if _alone_are_ids(words) else plain
-        if not _are_ids(words, in_kaldi_file=path.name == "text" or path.suffix == ".text"):
+        if 2 * len(set(words)) < len(words):
+            return plain
+        are_ids = _are_ids(words, in_kaldi_file=is_kaldi_name(str(path)))
+        if not any(texts):  # A recogniser that heard nothing writes each id alone.
+            return replace(plain, keyed=keyed) if are_ids else plain
+        if not are_ids:
             return replace(plain, keyed=keyed)
         warn(
             f"The first word of each line in {path} was read as its id, such as {words[0]} "
@@ -47,20 +48,17 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
     return keyed
 
 
-def _alone_are_ids(words: Sequence[str]) -> bool:
-    """A recogniser that heard nothing writes each id with no text after it."""
-    return len(set(words)) == len(words) and _are_ids(words, in_kaldi_file=False)
-
-
 def _are_ids(words: Sequence[str], *, in_kaldi_file: bool) -> bool:
     if not words or not all(re.search(r"[0-9_]", word) for word in words):
         return False
     wordlike = sum(bool(_WORD_WITH_DIGITS.fullmatch(word)) for word in words)
     if 2 * wordlike >= len(words) or not all(map(_ID.fullmatch, words)):
         return False
-    shapes = Counter(re.sub(r"[A-Za-z]+", "a", re.sub(r"[0-9]+", "0", word)) for word in words)
-    alike = 2 * max(shapes.values()) > len(words)
-    return in_kaldi_file or len(words) > 20 or (len(words) > 1 and alike)
+    # Ids come in families, as utt1 and utt2 do. iPhone15 and Win11 do not.
+    families = {re.sub(r"[0-9]+", "0", word) for word in words}
+    if len(families) < len(words) or len(words) > 20:
+        return True
+    return in_kaldi_file and all(re.search(r"[_-]|[0-9]{3}|^[a-z]+[0-9]+$", word) for word in words)
 
 
 def split_wav_scp(lines: Sequence[str], path: Path) -> tuple[list[str], list[str]]:

@@ -61,7 +61,7 @@ def manifest_columns(
     column_map: ColumnMap | None = None,
     confine_to: AnyPath | None = None,
 ) -> list[Column]:
-    """The manifest's columns, ready to be paired with others."""
+    """The manifest's columns, ready to be paired with others. There is at least one."""
     path = as_path(path)
     folder = None if confine_to is None else as_path(confine_to)
     if folder is not None:
@@ -82,7 +82,8 @@ def _table_columns(table: Table, path: Path, column_map: ColumnMap | None) -> li
     if not table.columns or not table.columns[0]:
         raise InputError(f"{path} has no items.")
     assigned = assign(table.headers, column_map, path)
-    if not set(assigned) & set(COLUMNS):
+    # Ids with a column to group by will do, as other files may bring the rest.
+    if not set(assigned) & set(COLUMNS) and not ("id" in assigned and len(assigned) > 1):
         seen = table.headers if table.has_header else [str(cells[0]) for cells in table.columns]
         raise InputError(
             f"{path} has no column to score: its first row is {listed(seen)}. The names are id, "

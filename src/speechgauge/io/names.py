@@ -80,7 +80,7 @@ def assign(
         wanted = [given for given in theirs(column_map, name) if given != NONE]
         if len(wanted) > 1 and name != "references":
             raise InputError(f"Only references can have several columns, not {name}.")
-        assigned[name] = [_require(given, headers, origin) for given in wanted]
+        assigned[name] = [require_position(given, headers, origin) for given in wanted]
     taken = {at for found in assigned.values() for at in found}
     free = ["" if at in taken else header for at, header in enumerate(headers)]
     for name in _ALIASES:
@@ -93,7 +93,7 @@ def assign(
     return {name: found for name, found in assigned.items() if found}
 
 
-def _require(name: str, headers: Sequence[str], origin: object) -> int:
+def require_position(name: str, headers: Sequence[str], origin: object) -> int:
     at = position_of(name, headers)
     if at is None:
         raise InputError(

@@ -1,5 +1,6 @@
 """Joining columns from several files into one corpus: by id where there are ids, else in order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -63,21 +64,36 @@ def _settle_first_words(columns: list[Column]) -> list[Column]:
     for column in columns:
         words = _first_words(column)
         if column.keyed and 2 * sum(stem(word) in known for word in words) > len(words):
+            if not _may_be_ids(words, column):
+                raise InputError(
+                    f"The lines of {column.label} begin with the names of other items "
+                    f"({some(words, 3)}). {_HOW_TO_SAY}"
+                )
             warn(f"The first word of each line in {column.label} was read as its id.")
             require_distinct(words, column.label)
             column = column.keyed
         settled.append(column)
-    doubtful = [column for column in settled if column.keyed and len(_first_words(column)) > 1]
+    doubtful = [column for column in settled if column.keyed]
     for column in doubtful[1:]:
         ours, others = _first_words(doubtful[0]), _first_words(column)
         shared = set(ours) & set(others)
         if 2 * len(shared) <= max(len(ours), len(others)) or not _may_be_ids(ours, column):
             continue
         alike = f"The lines of {doubtful[0].label} and {column.label} begin with the same words"
-        if ours != others and (set(ours) == set(others) or len(shared) > 4):
+        if ours != others and (len(ours) != len(others) or _out_of_step(ours, others)):
             raise InputError(f"{alike} ({some(ours, 3)}), but not line for line. {_HOW_TO_SAY}")
         warn(f"{alike} ({some(ours, 3)}), which were scored as text. {_HOW_TO_SAY}")
     return settled
+
+
+def _out_of_step(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether a name that both have stands at different places."""
+    here, there = set(ours), set(theirs)
+    return any(a != b and (a in there or b in here) for a, b in zip(ours, theirs, strict=False))
+
+
+def is_kaldi_name(path: str) -> bool:
+    return re.search(r"(^|[/\\.])text$", path) is not None
 
 
 def _first_words(column: Column) -> Sequence[str]:
@@ -86,8 +102,9 @@ def _first_words(column: Column) -> Sequence[str]:
 
 def _may_be_ids(words: Sequence[str], column: Column) -> bool:
     """Two translations begin with the same plain words as a matter of course."""
-    marked = any("\t" in line for line in column.cells[:5]) or column.origin.endswith("text")
-    return marked or not any(word.isalpha() for word in words)
+    tabs = sum("\t" in line for line in column.cells)
+    marked = 2 * tabs > len(words) or is_kaldi_name(column.origin)
+    return marked or all(re.search(r"[0-9_]", word) for word in words)
 
 
 def _one_of_each(columns: Iterable[Column]) -> list[Column]:
@@ -113,6 +130,8 @@ def _match(column: Column, anchor: Column) -> Sequence[str] | None:
     kinds = {column.ids_from, anchor.ids_from}
     if not ids or not wanted:
         return ids
+    if not most and kinds == {"folder"}:
+        _require_numbers_in_step(anchor, column)
     if not most and ("list" in kinds or kinds == {"folder"}):
         return None
     if not most:
@@ -125,6 +144,22 @@ def _match(column: Column, anchor: Column) -> Sequence[str] | None:
     if kinds == {"list"} and list(best) != list(wanted):
         warn(f"{anchor.label} and {column.label} were paired by file name, not line by line.")
     return best
+
+
+def _require_numbers_in_step(first: Column, second: Column) -> None:
+    """gen1, gen3, gen4 against src1, src2, src3 is a gap, where counting from 0 is not."""
+    pairs = list(zip(first.ids or (), second.ids or (), strict=False))
+    found = [[re.findall(r"[0-9]{1,18}", name) for name in pair] for pair in pairs]
+    if not all(ours and theirs for ours, theirs in found):
+        return
+    offsets = [int(ours[-1]) - int(theirs[-1]) for ours, theirs in found]
+    at = next((at for at, offset in enumerate(offsets) if offset != offsets[0]), None)
+    shared = {int(ours[-1]) for ours, _ in found} & {int(theirs[-1]) for _, theirs in found}
+    if at is not None and 2 * len(shared) > len(pairs):
+        raise InputError(
+            f"In order, {pairs[at][0]} in {first.label} would pair with {pairs[at][1]} in "
+            f"{second.label}. Is a file missing? Give partners one name, or use a manifest."
+        )
 
 
 def _follow_order(columns: list[Column], ids: list[str]) -> list[Column]:

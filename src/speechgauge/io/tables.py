@@ -81,6 +81,8 @@ def _parse_json(text: str, path: Path) -> Any:
         return _loads(text, path, 1)
     if first.strip() in ("[", "{") or (path.suffix.lower() == ".json" and not _is_json(first)):
         return _loads(text, path, 1)
+    if alone and re.match(r"\s*\[\s*\{", first):
+        return _loads(text, path, 1)
     return [_loads(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
 
 
@@ -116,7 +118,10 @@ def _loads(text: str, path: Path, first_line: int) -> Any:
 
 def _json_table(document: Any, path: Path) -> Table:
     if isinstance(document, list):
-        if document and all(isinstance(entry, dict) for entry in document):
+        objects = [isinstance(entry, dict) for entry in document]
+        if any(objects) and not all(objects):
+            raise InputError(f"{path} lists objects, but entry {objects.index(False) + 1} is none.")
+        if any(objects):
             return _from_records(document, path)
         return Table([VALUES], [document], has_header=False)
     if not isinstance(document, dict):

@@ -1,0 +1,85 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from speechgauge import SpeechgaugeError, SpeechgaugeWarning
+from speechgauge.data import ravdess
+from speechgauge.data.fetching import fetch_archive, place
+from speechgauge.data.loading import load_dataset
+from support.archives import zip_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+
+SPEECH, PRINCE = "Audio_Speech_Actors_01-24.zip", "zh-en-littleprince.zip"
+
+
+def kept(cache):
+    return [path.name for path in cache.glob("datasets/*") if path.suffix != ".lock"]
+
+
+def test_a_download_shows_progress_and_the_licence_and_happens_once(server, capsys):
+    with pytest.warns(SpeechgaugeWarning, match="not for commercial use"):
+        assert len(load_dataset("ravdess", "speech")) == 2
+    assert "100%" in capsys.readouterr().err
+    assert load_dataset("ravdess", "speech").info.license == "cc-by-nc-sa-4.0"
+    assert server.asked == [SPEECH]
+
+
+def test_a_broken_download_leaves_nothing_and_can_be_tried_again(server, fresh_cache):
+    server.breaks_off = True
+    with pytest.raises(SpeechgaugeError, match=r"connection closed.*data_dir"):
+        load_dataset("little_prince")
+    assert kept(fresh_cache) == []
+    server.breaks_off = False
+    assert len(load_dataset("little_prince")) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "file", "content", "cause"),
+    [
+        (("ravdess", "speech"), SPEECH, zip_of({"a": b""}), "checksum md5:"),
+        (("little_prince",), PRINCE, b"<html>Sign in</html>", "not a whole zip"),
+        (("little_prince",), PRINCE, zip_of({"../out": b""}), "outside its folder"),
+        (("little_prince",), PRINCE, None, "404"),
+        (("flores_audio", "en-zh"), "en_us/test.tsv", b"<html>", "not a row of FLEURS"),
+    ],
+    ids=["checksum", "web page", "escape", "absent", "web page for an index"],
+)
+def test_a_wrong_file_is_not_kept(server, fresh_cache, arguments, file, content, cause):
+    (name,) = (name for name in server.files if name.endswith(file))
+    del server.files[name]
+    if content is not None:
+        server.files[name] = content
+    with pytest.raises(SpeechgaugeError, match=cause):
+        load_dataset(*arguments)
+    assert kept(fresh_cache) == []
+
+
+def test_what_a_killed_download_left_is_cleared(fresh_cache):
+    target = place(ravdess.SOURCES["song"], None)
+    target.with_name(f".{target.name}.1234.tmp").mkdir(parents=True)
+    assert len(load_dataset("ravdess", "song")) == 1
+    assert kept(fresh_cache) == [target.name]
+
+
+def test_callers_at_once_share_one_download(server):
+    with ThreadPoolExecutor(3) as pool:
+        folders = set(pool.map(fetch_archive, [ravdess.SOURCES["speech"]] * 3, [None] * 3))
+    assert (len(folders), server.asked) == (1, [SPEECH])
+
+
+def test_offline_uses_only_the_cache(server, monkeypatch):
+    load_dataset("ravdess", "speech")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert len(load_dataset("ravdess", "speech")) == 2
+    with pytest.raises(SpeechgaugeError, match="HF_HUB_OFFLINE"):
+        load_dataset("ravdess", "song")
+    assert server.asked == [SPEECH]
+
+
+def test_a_local_archive_is_read_again_when_it_changes(server, copies):
+    assert len(load_dataset("ravdess", data_dir=copies / SPEECH)) == 2
+    (copies / SPEECH).write_bytes(zip_of({"03-01-01-01-01-01-01.wav": b""}))
+    with pytest.warns(SpeechgaugeWarning, match="checksum"):
+        assert len(load_dataset("ravdess", data_dir=copies / SPEECH)) == 1
+    assert server.asked == []

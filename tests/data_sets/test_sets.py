@@ -1,0 +1,208 @@
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import datasets
+import pytest
+
+import speechgauge
+from speechgauge import InputError, SpeechgaugeWarning
+from speechgauge.data import fleurs
+from speechgauge.data.language_names import pick_language
+from speechgauge.data.little_prince import read_paired
+from speechgauge.data.loading import list_datasets, load_dataset
+from speechgauge.data.ravdess import fields_of
+from speechgauge.metrics.emotion_labels import EMOTIONS
+from support.archives import zip_of
+from support.samples import AUDIO
+
+pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+
+
+def rows(table, *names):
+    return [tuple(row[name] for name in names) for row in table]
+
+
+def heard(table, column="reference_audio"):
+    """Which of the sample clips each row holds."""
+    clips = [Path(clip).read_bytes() for clip in AUDIO]
+    return [clips.index(Path(cell["path"]).read_bytes()) for cell in table[column]]
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_ravdess(server, copies, local):
+    clips = load_dataset("RAVDESS", data_dir=copies if local else None)
+    assert isinstance(clips, datasets.Dataset)
+    assert rows(clips, "channel", "emotion", "labels", "intensity", "actor", "gender") == [
+        ("speech", "calm", "neutral", "strong", 1, "male"),
+        ("speech", "disgust", "disgusted", "normal", 12, "female"),
+        ("song", "happy", "happy", "normal", 1, "male"),
+    ]
+    assert rows(clips, "text", "repetition")[1] == ("Dogs are sitting by the door", 2)
+    assert heard(clips, "audio") == [0, 1, 2]
+    assert bool(server.asked) != local
+
+
+def test_every_real_ravdess_name_fits_the_published_design(data):
+    names = (data / "ravdess/all_filenames.txt").read_text().split()
+    fields = [fields_of(Path(name).stem) for name in names]
+    emotions = Counter(row["emotion"] for row in fields)
+    assert (emotions.pop("neutral"), list(emotions.values())) == (96, [192] * 7)
+    assert Counter(row["gender"] for row in fields) == {"male": 720, "female": 720}
+    assert {row["labels"] for row in fields} <= set(EMOTIONS)
+
+
+@pytest.mark.parametrize("decode", [False, True])
+def test_real_ravdess_goes_straight_into_a_metric(data, decode):
+    clips = load_dataset("ravdess", data_dir=data / "ravdess")
+    paths = sorted((data / "ravdess").glob("*/*.wav"), key=lambda path: path.name)
+    assert list(clips["id"]) == [path.stem for path in paths]
+    if decode:
+        clips = clips.cast_column("audio", datasets.Audio())
+    metric, others = speechgauge.load("duration_ratio"), [AUDIO[0]] * 16
+    expected = metric.compute(audio=paths, reference_audio=others)
+    assert metric.compute(audio=clips["audio"], reference_audio=others) == expected
+
+
+def test_ravdess_copies_count_once_and_strangers_are_named(tmp_path):
+    for name in ("a/03-01-01-01-01-01-01.wav", "b/03-01-01-01-01-01-01.wav", "03-01-09.wav"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(b"same")
+    with pytest.warns(SpeechgaugeWarning, match=r"03-01-09.wav"):
+        assert len(load_dataset("ravdess", data_dir=tmp_path)) == 1
+    (tmp_path / "b/03-01-01-01-01-01-01.wav").write_bytes(b"other")
+    with pytest.raises(InputError, match="differ"):
+        load_dataset("ravdess", data_dir=tmp_path)
+
+
+@pytest.mark.parametrize("given", [None, "zh-en-littleprince.zip", ".", "set", "json"])
+def test_little_prince(copies, given):
+    if given in ("set", "json"):
+        shutil.unpack_archive(copies / "zh-en-littleprince.zip", copies / "set")
+    given = "set/zh-en-littleprince/dataset_paired.json" if given == "json" else given
+    story = load_dataset("zh-en-littleprince", data_dir=given and copies / given)
+    assert rows(story, "id", "sources", "references")[1] == ("2", "什么？", "What?")
+    assert heard(story) == [0, 1]
+    assert story.info.license == "unknown"
+
+
+def test_a_local_paired_set_keeps_items_whose_audio_is_missing(tmp_path):
+    entries = [
+        {"id": name, "source_speech_path": path, "source_text": "s", "reference_text": "r"}
+        for name, path in (("007", "ann/1.flac"), ("b", "x/2.wav"))
+    ]
+    (tmp_path / "ann").mkdir()
+    shutil.copy(AUDIO[0], tmp_path / "ann/1.flac")
+    (tmp_path / "mine.json").write_text(json.dumps(entries))
+    assert rows(read_paired(tmp_path / "mine.json"), "id", "source_speech_path") == [
+        ("007", str(tmp_path / "ann/1.flac")),
+        ("b", str(tmp_path / "audio/2.wav")),
+    ]
+    with pytest.warns(SpeechgaugeWarning, match="no audio file for 1 item: b"):
+        mine = load_dataset("little_prince", data_dir=tmp_path)
+    with pytest.raises(InputError, match=r"2.wav does not exist"):
+        speechgauge.load("duration_ratio").compute(
+            audio=AUDIO[:2], reference_audio=mine["reference_audio"]
+        )
+
+
+def test_an_archive_cannot_point_at_a_file_outside_it(tmp_path):
+    entry = {"source_speech_path": AUDIO[0], "source_text": "s", "reference_text": "r"}
+    (tmp_path / "set.zip").write_bytes(zip_of({"dataset_paired.json": json.dumps([entry])}))
+    with pytest.raises(InputError, match="outside"):
+        load_dataset("little_prince", data_dir=tmp_path / "set.zip")
+
+
+@pytest.mark.parametrize(("pair", "local"), [("en-zh", False), ("en_us-cmn_hans_cn", True)])
+def test_fleurs_is_joined_by_sentence(server, copies, pair, local):
+    with pytest.warns(SpeechgaugeWarning, match="1 sentence that cmn_hans_cn lacks: 5"):
+        joined = load_dataset("flores_audio", pair, data_dir=copies if local else None)
+    assert rows(joined, "id", "sentence_id", "sources", "references") == [
+        ("901", 7, '"Go," he said', "他说走"),
+        ("903", 3, 'A 5" nail', "钉子"),
+        ("904", 7, '"Go," he said', "他说走"),
+    ]
+    assert heard(joined) == [0, 2, 3]
+    assert len(server.asked) == (0 if local else 3)
+    chrf = speechgauge.load("cjk_chrf")
+    assert chrf.compute(predictions=joined["references"], references=joined["references"])[
+        "chrf"
+    ] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "config"),
+    [
+        ("Chinese", "cmn_hans_cn"),
+        ("zho_Hans", "cmn_hans_cn"),
+        ("yue", "yue_hant_hk"),
+        ("jpn_Jpan", "ja_jp"),
+        ("kor_Hang", "ko_kr"),
+        ("es", "es_419"),
+    ],
+)
+def test_names_for_fleurs_languages(spelling, config):
+    assert len(set(fleurs.CONFIGS)) == 102
+    assert pick_language(spelling, fleurs.CONFIGS, "FLEURS") == config
+
+
+@pytest.fixture
+def speech(tmp_path):
+    def make(*names):
+        (tmp_path / "speech").mkdir()
+        for name, clip in zip(names, AUDIO, strict=False):
+            shutil.copy(clip, tmp_path / "speech" / f"{name}.flac")
+        return tmp_path / "speech"
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("names", "sources"),
+    [
+        (["1", "2", "3"], ["one", "two", "three"]),
+        (["0", "2"], ["one", "three"]),
+        (["flores200_001_f5", "flores200_003_f5"], ["one", "three"]),
+        (["a", "b", "c"], ["one", "two", "three"]),
+    ],
+)
+def test_flores_text_with_own_speech(speech, names, sources):
+    made = load_dataset("flores_audio", "en-zh", speech_dir=speech(*names))
+    assert list(made["sources"]) == sources
+    assert heard(made) == list(range(len(names)))
+    assert (made.info.license, made.split) == ("cc-by-sa-4.0", "devtest")
+
+
+def test_flores_names_lines_with_no_speech_and_tells_scripts_apart(speech, copies):
+    with pytest.warns(SpeechgaugeWarning, match=r"2 lines with no file in .*: 1, 3"):
+        made = load_dataset("flores_audio", "en-zh_TW", speech_dir=speech("2"), data_dir=copies)
+    assert rows(made, "sentence_id", "references") == [(2, "兩")]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["1", "4"], "none belongs to 4"), (["a", "b"], "2 files for 3 lines")]
+)
+def test_speech_that_does_not_fit_the_text(speech, names, cause):
+    with pytest.raises(InputError, match=cause):
+        load_dataset("flores_audio", "en-zh", speech_dir=speech(*names))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "cause"),
+    [
+        (["ravdes"], {}, "Did you mean 'ravdess'"),
+        (["materials2"], {}, "never published"),
+        (["ravdess", "singing"], {}, "speech, song and all"),
+        (["ravdess"], {"split": "train"}, "only test"),
+        (["ravdess"], {"data_dir": "absent"}, "absent does not exist"),
+        (["ravdess"], {"speech_dir": "."}, "no speech_dir"),
+        (["flores_audio"], {}, "language pair"),
+        (["flores_audio", "en-zh_TW"], {}, "It has cmn_hans_cn"),
+    ],
+)
+def test_bad_choices_are_refused_before_any_download(server, arguments, options, cause):
+    with pytest.raises(InputError, match=cause):
+        load_dataset(*arguments, **options)
+    assert server.asked == []
+    assert list_datasets() == ["flores_audio", "little_prince", "ravdess"]

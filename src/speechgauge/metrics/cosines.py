@@ -28,7 +28,7 @@ def pair_values(output: Floats, reference: Floats, reference_clip: Clip) -> dict
         "output": direction(output),
         "reference": direction(reference),
         "reference_bits": np.unpackbits(digest),
-        # An item that the bootstrap draws w times meets itself in w * w pairs.
+        # An item drawn w times meets itself in w * w pairs: the bootstrap weighs self_ fields so.
         "self_pairs": 1,
         "self_cosine": value,
     }

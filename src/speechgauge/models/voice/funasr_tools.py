@@ -8,6 +8,7 @@ import contextlib
 import io
 import logging
 import os
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ def import_funasr(extra: str) -> Any:
     """funasr's tables of classes. Importing it runs all its modules, whose effects are undone."""
     root = logging.getLogger()
     level, handlers, variables = root.level, list(root.handlers), dict(os.environ)
+    search_path = list(sys.path)
     try:
         with (
             needs(extra, "funasr"),
@@ -32,6 +34,7 @@ def import_funasr(extra: str) -> Any:
             warnings.simplefilter("ignore")
             from funasr.register import tables
     finally:
+        sys.path[:] = search_path
         root.setLevel(level)
         root.handlers[:] = handlers
         for name in os.environ.keys() - variables.keys():

@@ -1,0 +1,8 @@
+from voice import random_models
+
+from support.samples import AUDIO, PROMPTS
+
+
+def case(model_folder):
+    options = {"event_model": str(random_models.clap(model_folder)), "event_threshold": -0.1}
+    return {"predictions": AUDIO, "references": PROMPTS}, options

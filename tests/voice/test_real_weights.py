@@ -1,0 +1,66 @@
+"""The default models themselves: published values where there are any, else orderings."""
+
+import urllib.request
+
+import numpy as np
+import pytest
+from voice.scoring import noise, read, scores
+
+from support.samples import AUDIO, PROMPTS, read_tsv
+
+pytestmark = pytest.mark.real_weights
+
+VERSA_CLIP = (
+    "https://raw.githubusercontent.com/wavlab-speech/versa/"
+    "f23af0b15ea28cfcdbfd1a5bff929dedaa302091/test/test_samples/test2/test.wav"
+)
+
+
+def test_utmos_gives_the_value_in_versas_tests():
+    with urllib.request.urlopen(VERSA_CLIP, timeout=60) as response:
+        result = scores("utmos", audio=[response.read()])
+    assert result["utmos"] == pytest.approx(1.9074, abs=1e-3)
+
+
+def test_utmos_puts_clean_above_noisy():
+    noisy = [(16_000, clean + noise(len(clean)) / 2) for clean in map(read, AUDIO)]
+    values = np.reshape(scores("utmos", audio=[*AUDIO, *noisy])["utmos_per_item"], (2, -1))
+    assert (values[0] > values[1] + 0.5).all()
+
+
+def test_wavlm_puts_the_same_speaker_above_another():
+    # The first two clips have the voices of their own prompts.
+    same = scores("speaker_sim", audio=AUDIO[:2], reference_audio=PROMPTS[:2])
+    assert min(same["speaker_sim_per_item"]) > same["speaker_sim_baseline"]
+
+
+def test_emotion2vec_is_well_above_chance_on_ravdess(data):
+    names = ["neutral", "neutral", "happy", "sad", "angry", "fearful", "disgust", "surprised"]
+    paths = sorted(data.glob("ravdess/Actor_*/*.wav"))
+    labels = [names[int(path.name[6:8]) - 1] for path in paths]
+    partners = [
+        next((p for p, l in zip(paths, labels, strict=True) if l == label and p != path), path)  # noqa: E741
+        for path, label in zip(paths, labels, strict=True)
+    ]
+    result = scores("emotion2vec_sim", audio=paths, reference_audio=partners, labels=labels)
+    assert result["emotion_accuracy"] >= 0.5
+    assert result["emotion2vec_sim"] > result["emotion2vec_sim_baseline"]
+
+
+def test_clap_tells_laughter_from_speech(data):
+    laugh, other_laugh = sorted(data.glob("events/sounds_laugh_*.flac"))
+    result = scores("para_event_f1", audio=[other_laugh, AUDIO[0]], reference_audio=[laugh] * 2)
+    assert "laughter" in result["para_event_f1_reference_events_per_item"][0]
+    assert "laughter" not in result["para_event_f1_events_per_item"][1]
+    assert result["para_fidelity_per_item"][0] > result["para_fidelity_per_item"][1]
+
+
+def test_paraformer_transcribes_aishell(data):
+    rows = [r for r in read_tsv(data / "speech_cjk/manifest.tsv") if r["path"].startswith("zh/")]
+    result = scores(
+        "cer_consistency",
+        predictions=[data / "speech_cjk" / row["path"] for row in rows],
+        references=[row["text"] for row in rows],
+        asr_backend="funasr",
+    )
+    assert result["cer_consistency"] < 0.1

@@ -15,6 +15,7 @@ from speechgauge.core.errors import (
 from speechgauge.core.version import __version__
 
 if _TYPE_CHECKING:
+    from speechgauge.data.loading import list_datasets, load_dataset
     from speechgauge.metrics.registry import list_metrics
     from speechgauge.modules.loading import combine, load
 
@@ -28,15 +29,19 @@ __all__ = [
     "SpeechgaugeWarning",
     "__version__",
     "combine",
+    "list_datasets",
     "list_metrics",
     "load",
+    "load_dataset",
 ]
 
 # Imported on first use: evaluate takes seconds to import, and the command never needs it.
 _LAZY = {
     "combine": "speechgauge.modules.loading",
+    "list_datasets": "speechgauge.data.loading",
     "list_metrics": "speechgauge.metrics.registry",
     "load": "speechgauge.modules.loading",
+    "load_dataset": "speechgauge.data.loading",
 }
 
 

@@ -1,1 +1,47 @@
-"""A drop-in replacement for multimetriceval 0.7.1."""
+"""A drop-in replacement for multimetriceval 0.7.1. docs/migration.md lists what differs."""
+
+from speechgauge.compat.multimetric_eval._bridge import (
+    load_audio_from_folder,
+    load_text_from_file_or_list,
+)
+from speechgauge.compat.multimetric_eval._datasets import (
+    Dataset,
+    create_dataset_from_json,
+    get_dataset_info,
+    list_datasets,
+    load_dataset,
+)
+from speechgauge.compat.multimetric_eval._speech_quality import SpeechQualityEvaluator
+from speechgauge.compat.multimetric_eval._translation import TranslationEvaluator
+from speechgauge.compat.multimetric_eval._voices import (
+    EmotionEvaluator,
+    ParalinguisticEvaluator,
+    SpeakerSimilarityEvaluator,
+)
+from speechgauge.compat.multimetric_eval.latency import (
+    AgentPipeline,
+    GenericAgent,
+    LatencyEvaluator,
+    ReadAction,
+    WriteAction,
+)
+
+__all__ = [
+    "AgentPipeline",
+    "Dataset",
+    "EmotionEvaluator",
+    "GenericAgent",
+    "LatencyEvaluator",
+    "ParalinguisticEvaluator",
+    "ReadAction",
+    "SpeakerSimilarityEvaluator",
+    "SpeechQualityEvaluator",
+    "TranslationEvaluator",
+    "WriteAction",
+    "create_dataset_from_json",
+    "get_dataset_info",
+    "list_datasets",
+    "load_audio_from_folder",
+    "load_dataset",
+    "load_text_from_file_or_list",
+]

@@ -56,4 +56,5 @@ def lagging_scores(
 
 def _mean_lag(times: Sequence[float], step: float) -> float:
     """How far, on average, the units are behind a writer who takes ``step`` for each."""
-    return sum(times) / len(times) - step * (len(times) - 1) / 2 if times else math.nan
+    count = len(times)
+    return (sum(times) - step * count * (count - 1) / 2) / count if count else math.nan

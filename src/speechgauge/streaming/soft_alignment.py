@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from speechgauge.core.measurements import Floats
+from speechgauge.streaming.moses import moses_tokens
 from speechgauge.text.languages import written_with_spaces
 
 # The official tool's list, with the Japanese long-vowel mark. A wider one would move the scores.
@@ -37,14 +38,7 @@ def _tokens(text: str, unit: str, lang: str) -> list[str]:
     folded = unicodedata.normalize("NFKC", text).lower()
     if unit == "char" or folded.isalpha() or not written_with_spaces(lang):
         return [folded]
-    return _moses(lang)(folded) or [folded]
-
-
-@functools.cache
-def _moses(lang: str) -> Callable[[str], list[str]]:
-    from sacremoses import MosesTokenizer
-
-    return functools.partial(MosesTokenizer(lang).tokenize, escape=False)
+    return moses_tokens(folded, lang) or [folded]
 
 
 def _likeness_to(tokens: Sequence[str], *, exact: bool) -> Callable[[str], Floats]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from speechgauge.core.errors import BadItem
 from speechgauge.streaming.playback import Span, playback
 from speechgauge.streaming.short_form import clocks
-from speechgauge.streaming.token_delay import Token, token_delays
+from speechgauge.streaming.token_delay import Tokens, token_delays
 from speechgauge.streaming.trace import Trace
 
 ALIGNED_NAMES = ("start_offset_aligned", "atd_aligned", "custom_atd_aligned")
@@ -33,7 +33,8 @@ def aligned_scores(
     def place(time: float, chunk: int) -> tuple[int, float]:
         return chunk, min(max(time - starts[chunk], 0.0), durations[chunk])
 
-    places = []
+    # Each is a chunk, and a time within it.
+    beginnings, ends = [], []
     for word in words:
         last = max(bisect_left(starts, word.end) - 1, 0)
         earliest = max(word.end - precision, word.start)
@@ -43,16 +44,18 @@ def aligned_scores(
             if heard[chunk].start > heard[chunk - 1].end:
                 last = chunk - 1
         first = min(bisect_left(recorded, word.start + 1e-6, key=lambda span: span.end), last)
-        places.append((place(word.start, first), place(word.end, last)))
+        beginnings.append(place(word.start, first))
+        ends.append(place(word.end, last))
 
     scores = {}
     for suffix, times in clocks(trace):
         spans = playback(times, durations)
-        tokens = [
-            Token(trace.delays[last], spans[first].start + start, spans[last].start + end)
-            for (first, start), (last, end) in places
-        ]
-        values = {"start_offset": tokens[0].end, **token_delays(trace, tokens)}
+        tokens = Tokens(
+            delays=[trace.delays[chunk] for chunk, _ in ends],
+            starts=[spans[chunk].start + offset for chunk, offset in beginnings],
+            ends=[spans[chunk].start + offset for chunk, offset in ends],
+        )
+        values = {"start_offset": tokens.ends[0], **token_delays(trace, tokens)}
         scores.update({f"{name}_aligned{suffix}": value for name, value in values.items()})
     return scores
 

@@ -10,28 +10,29 @@ from speechgauge.streaming.trace import Trace
 TOKEN_MS = 300.0
 
 
-class Token(NamedTuple):
-    """A piece of the output: the source read when it was written, and when it starts and ends."""
+class Tokens(NamedTuple):
+    """The pieces of an output: the source read when each was written, and its start and end."""
 
-    delay: float
-    start: float
-    end: float
+    delays: list[float]
+    starts: list[float]
+    ends: list[float]
 
 
-def token_delays(trace: Trace, tokens: Sequence[Token]) -> dict[str, float]:
+def token_delays(trace: Trace, tokens: Tokens) -> dict[str, float]:
     """ATD, and CustomATD, which leaves out each target token's own length."""
-    if not tokens:
+    count = len(tokens.delays)
+    if not count:
         return {"atd": math.nan, "custom_atd": math.nan}
-    paired = sum(_paired_source_ends(trace, tokens))
+    paired = sum(_paired_source_ends(tokens.delays, 1.0 if trace.text_input else TOKEN_MS))
     return {
-        "atd": (sum(token.end for token in tokens) - paired) / len(tokens),
-        "custom_atd": (sum(token.start for token in tokens) - paired) / len(tokens),
+        "atd": (sum(tokens.ends) - paired) / count,
+        "custom_atd": (sum(tokens.starts) - paired) / count,
     }
 
 
-def target_tokens(trace: Trace, times: Sequence[float]) -> list[Token]:
+def target_tokens(trace: Trace, times: Sequence[float]) -> Tokens:
     """``times`` is the trace's delays or, to count computation, its elapsed times."""
-    tokens = []
+    tokens = Tokens([], [], [])
     end = computed = 0.0
     for delay, computed_by_now, lengths in _writes(trace, times):
         if not lengths:
@@ -41,7 +42,9 @@ def target_tokens(trace: Trace, times: Sequence[float]) -> list[Token]:
         for length in lengths:
             start = max(delay, end) + computation
             end = start + length
-            tokens.append(Token(delay, start, end))
+            tokens.delays.append(delay)
+            tokens.starts.append(start)
+            tokens.ends.append(end)
     return tokens
 
 
@@ -57,15 +60,14 @@ def _writes(trace: Trace, times: Sequence[float]) -> Iterator[tuple[float, float
         yield delay, chunk_times[-1] - delay, _cut(sum(durations), TOKEN_MS)
 
 
-def _paired_source_ends(trace: Trace, tokens: Sequence[Token]) -> Iterator[float]:
-    size = 1.0 if trace.text_input else TOKEN_MS
+def _paired_source_ends(delays: Sequence[float], token_length: float) -> Iterator[float]:
     # By the number of the source token, from 1.
     ends = [0.0]
     written = 0
     read = 0.0
-    for delay, chunk in groupby(tokens, key=lambda token: token.delay):
+    for delay, chunk in groupby(delays):
         position = min(written, len(ends) - 1)
-        for length in _cut(delay - read, size):
+        for length in _cut(delay - read, token_length):
             ends.append(ends[-1] + length)
         read = delay
         for _ in chunk:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.corpus import AUDIO_SUFFIXES
-from speechgauge.core.errors import BadItem
+from speechgauge.core.errors import BadItem, counted
 from speechgauge.text.languages import detect_language, written_with_spaces
 
 # Milliseconds, or source words where the source is text.
@@ -22,7 +22,7 @@ END_MARK = "</s>"
 _LATEST = 1e9
 # Logs round their times, and some hold them in single precision.
 _ROUNDING = 1.0
-_NOUNS = {"word": "words", "char": "characters"}
+_NOUNS = {"word": "word", "char": "character"}
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,9 @@ def _durations(fields: Mapping[str, Any], delays: Times, prediction: str | None)
         marked = fields.get("durations") is not None and not (prediction or "").strip()
         return () if names_audio or marked else None
     if not durations:
-        if names_audio and len(delays) != len((prediction or "").split()):
+        # A sentence may end in a file's name; then its words account for the delays.
+        words = len((prediction or "").split())
+        if names_audio and (words == 1 or words != len(delays)):
             raise BadItem("has no durations, though its prediction is an audio file")
         return None
     if len(durations) != len(delays):
@@ -269,9 +271,9 @@ def _units(
         }
         if not fitting or (wanted and wanted not in fitting):
             units = [wanted] if wanted else list(_NOUNS)
-            sizes = " and ".join(f"{len(readings[unit][0]):,} {_NOUNS[unit]}" for unit in units)
+            sizes = " and ".join(counted(len(readings[unit][0]), _NOUNS[unit]) for unit in units)
             why = f"latency_unit is {wanted}" if wanted else "the count fits neither unit"
-            raise BadItem(f"has {count:,} delays for a prediction of {sizes}: {why}")
+            raise BadItem(f"has {counted(count, 'delay')} for a prediction of {sizes}: {why}")
     if wanted or len(fitting) == 1:
         unit = wanted or next(iter(fitting))
         return unit, fitting[unit], False

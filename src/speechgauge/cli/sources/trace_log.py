@@ -8,7 +8,8 @@ from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.core.options.spec import Options
-from speechgauge.io.text_files import as_path, read_lines
+from speechgauge.io.charsets import decode
+from speechgauge.io.text_files import as_path, read_bytes, split_lines
 from speechgauge.streaming.trace import Trace, parse_trace, trace_fields
 
 
@@ -38,7 +39,7 @@ def read_log(name: str, options: Options) -> list[Line]:
     log = as_path(name)
     if os.path.isdir(log):  # noqa: PTH112
         log /= "instances.log"
-    texts = read_lines(log, options.get("lang"))
+    texts = _texts(log, options.get("lang"))
     lines = [_line(log, n, text, options) for n, text in enumerate(texts, 1) if text.strip()]
     if not lines:
         raise InputError(f"{log} has no traces.")
@@ -61,6 +62,18 @@ def line_ids(lines: Sequence[Line]) -> list[str]:
             )
             return [f"line {line.number}" for line in lines]
     return ids
+
+
+def _texts(log: Path, lang: str | None) -> list[str]:
+    content = read_bytes(log)
+    try:
+        content.decode()
+    except UnicodeDecodeError as error:
+        # A kill can cut the last line within a character, which must not cost the other lines.
+        if error.reason == "unexpected end of data":
+            content = content[: error.start]
+    lines = split_lines(decode(content, log, lang).replace("\r\n", "\n").replace("\r", "\n"))
+    return [line.lstrip("\ufeff") for line in lines]
 
 
 def _line(log: Path, number: int, text: str, options: Options) -> Line:

@@ -1,0 +1,152 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from speechgauge import BadItemsError
+from speechgauge.streaming.trace import parse_trace
+
+GOOD = {"delays": [500, 1000, 2000], "source_length": 2000, "prediction": "ein kleiner Test"}
+EMPTY = {"delays": [], "elapsed": [], "source_length": 900, "prediction": ""}
+
+
+def test_writes_with_one_delay_are_one_chunk(latency):
+    scores = latency([{"delays": [500] * 4 + [1000] * 3 + [2000], "source_length": 2000}])
+    assert scores["atd"] == scores["custom_atd"] == 137.5
+
+
+def test_speech_output(latency):
+    trace = {"delays": [600, 900, 3000], "durations": [500, 400, 200], "source_length": 3000}
+    scores = latency([{**trace, "elapsed": [700, 1300, 3600]}])
+    assert (scores["end_offset"], scores["end_offset_ca"]) == (200, 800)
+    assert (scores["discontinuity_sum"], scores["discontinuity_count"]) == (1500, 1)
+    assert (scores["discontinuity_sum_ca"], scores["discontinuity_count_ca"]) == (2000, 2)
+    # Tokens end at 900, 1100, 1400, 1500 and 3200; their sources at 300, 600, 900, 900 and 1200.
+    assert scores["atd"] == 840
+    assert scores["custom_atd"] == 840 - 1100 / 5
+    assert scores["rtf"] == 0.2
+    assert "al" not in scores
+
+
+def test_text_input_is_counted_in_words(latency):
+    # Kano and others (2023): the ATD of wait-k is k.
+    trace = {"delays": [3, 4, 5, 6, 6, 6], "source_length": 6, "prediction": "u v w x y z"}
+    scores = latency([{**trace, "source": "a b c d e f", "elapsed": [0] * 6}])
+    assert (scores["al"], scores["atd"], scores["custom_atd"]) == (3, 3, 2)
+    assert not {"rtf", "al_ca"} & scores.keys()
+    assert "|source:text" in scores["simul_latency_signature"]
+    assert latency([trace], source_type="text")["atd"] == 3
+
+
+def test_text_to_speech_has_no_timeline(latency):
+    trace = {"delays": [1, 2], "durations": [900, 900], "source_length": 2, "source": "a b"}
+    scores = latency([trace])
+    assert (scores["end_offset"], scores["atd"]) == (0, 1)
+    assert "discontinuity_sum" not in scores
+
+
+def test_an_empty_output_is_counted_and_left_out(latency):
+    scores = latency([GOOD, EMPTY], per_item=True)
+    assert scores["al"] == latency([GOOD])["al"] == 500
+    assert scores["latency_empty"] == 1
+    assert math.isnan(scores["al_per_item"][1])
+    assert "1 empty output" in scores["notes"]
+    alone = latency([EMPTY])
+    assert all(math.isnan(alone[key]) for key in ("al", "atd", "start_offset"))
+
+
+def test_yaal_is_a_mean_where_it_is_defined(latency):
+    offline = {**GOOD, "delays": [2000] * 3}
+    assert math.isnan(latency([offline])["yaal"])
+    assert latency([GOOD, offline])["yaal"] == latency([GOOD])["yaal"]
+
+
+def test_references_replace_the_traces_own(latency):
+    trace = {**GOOD, "reference": "a b c d e"}
+    assert latency([trace])["ap"] == 3500 / 2000 / 5
+    assert latency([trace], ["a  b"])["ap"] == 3500 / 2000 / 2
+    assert latency([trace], [""])["ap"] == 3500 / 2000 / 3
+
+
+@pytest.mark.parametrize(
+    ("prediction", "count", "unit"),
+    [
+        ("你好世界", 4, "char"),
+        ("你好 世界", 2, "word"),
+        ("你好 世界", 4, "char"),
+        ("你好 世界", 5, "char"),
+        ("你好 </s>", 3, "char"),
+        ("好", 1, "char"),
+        ("a", 1, "word"),
+        ("안녕 하세요", 2, "word"),
+    ],
+)
+def test_the_unit_is_inferred(prediction, count, unit):
+    trace = parse_trace({"delays": [1] * count, "source_length": 9, "prediction": prediction})
+    assert (trace.unit, len(trace.units)) == (unit, count)
+
+
+def test_a_line_that_fits_both_units_follows_its_log(latency):
+    either = {"delays": [100], "source_length": 100, "prediction": "好", "reference": "很好 啊"}
+    words = {"delays": [100], "source_length": 100, "prediction": "你好"}
+    assert latency([either])["ap"] == 1 / 4
+    assert latency([either, words], per_item=True)["ap_per_item"][0] == 1 / 2
+    assert latency([either], latency_unit="word")["ap"] == 1 / 2
+
+
+def test_mixed_logs_are_warned_of(latency):
+    timed = {**GOOD, "prediction": "你好啊", "elapsed": [600, 1200, 2300]}
+    scores = latency([GOOD, timed])
+    assert scores["start_offset_ca"] == 600
+    assert "mix units (1 word, 1 char)" in scores["notes"]
+    assert "Only 1 of 2 traces have elapsed" in scores["notes"]
+
+
+def test_arrays_and_lines_are_traces(latency):
+    arrays = {**GOOD, "delays": np.array(GOOD["delays"]), "source_length": np.int64(2000)}
+    line = '{"delays": [500, 1000, 2000], "source_length": 2000}'
+    assert latency([arrays, line], per_item=True)["al_per_item"] == [500, 500]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"delays": [500, 400, 2000]}, "delays that decrease, from 500 to 400 at unit 2"),
+        ({"delays": [-1, 400, 2000]}, "-1 in delays, which is negative"),
+        ({"delays": [1, math.nan, 3]}, "nan in delays"),
+        ({"delays": [1, "2", 3]}, "not a number"),
+        ({"delays": "123"}, "not a list"),
+        ({"delays": [1, 2]}, "2 delays for a prediction of 3 words and 14 characters"),
+        ({"delays": []}, "0 delays for a prediction"),
+        ({"prediction": ""}, "3 delays for a prediction of 0 words"),
+        ({"delays": None}, "has no delays"),
+        ({"source_length": None}, "has no source_length"),
+        ({"source_length": 0}, "source_length of 0"),
+        ({"elapsed": [600]}, "3 delays but 1 elapsed"),
+        ({"elapsed": [10, 20, 30]}, "before its delay"),
+        ({"durations": [1, 2]}, "3 delays but 2 durations"),
+        ({"prediction": "0.wav"}, "has no durations"),
+        ({"latency_unit": "char"}, "latency_unit is char"),
+        ({"reference": 7}, "reference of type int"),
+    ],
+)
+def test_a_bad_trace_is_named(latency, change, cause):
+    with pytest.raises(BadItemsError, match=f"item 1: traces .*{cause}"):
+        latency([GOOD, {**GOOD, **change}])
+
+
+def test_a_named_unit_must_fit(latency):
+    with pytest.raises(BadItemsError, match="14 characters: latency_unit is char"):
+        latency([GOOD], latency_unit="char")
+
+
+@given(st.lists(st.integers(0, 5000), min_size=1, max_size=30).map(sorted), st.integers(1, 40))
+def test_what_holds_for_every_trace(latency, delays, reference_length):
+    trace = {"delays": delays, "source_length": 5000, "reference": "w " * reference_length}
+    scores = latency([{**trace, "elapsed": [delay + 7 for delay in delays]}])
+    assert scores["laal"] >= scores["al"] - 1e-9
+    assert scores["dal"] >= scores["start_offset"] - 1e-9
+    assert 0 <= scores["atd"] <= scores["atd_ca"]
+    assert scores["dal_ca"] == pytest.approx(scores["dal"] + 7)

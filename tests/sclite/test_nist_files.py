@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 TIMED = ("ref.stm", "hyp.ctm")
@@ -62,7 +64,8 @@ def test_files_however_they_were_saved(score, save):
 
 
 def test_marks_in_a_ctm_word_are_text(score):
-    ctm = "f A * * <ALT_BEGIN>\nf A 0 1 a/b\nf A * * <ALT>\nf A 0 1 c\nf A * * <ALT_END>\nf A 1 1 {x\n"
+    lines = ["* * <ALT_BEGIN>", "0 1 a/b", "* * <ALT>", "0 1 c", "* * <ALT_END>", "1 1 {x"]
+    ctm = "".join(f"f A {line}\n" for line in lines)
     assert counts(score("f A s 0 9 a/b \\{x\n", ctm, "--json", names=TIMED)) == [2, 0, 0, 0]
 
 
@@ -112,6 +115,16 @@ def test_bad_input_is_named(score, references, predictions, names, message):
     finished = score(references, predictions, names=names)
     assert finished.code == 2
     assert message in finished.err
+
+
+@pytest.mark.parametrize(
+    ("style", "speakers"),
+    [("spu_id", ["4t0c", "a_b", "(unnamed)"]), ("wsj", ["4t0", "a_b", "xyz"])],
+)
+def test_speakers_come_from_the_ids(score, style, speakers):
+    lines = "a (4T0C_01)\nb (a_b-1)\nc (xyz1)\n"
+    report = score(lines, lines, "--nist-ids", style, "--error-report=-").out
+    assert re.findall(r"(?m)^(\S+) +1 +1 +100.0", report) == speakers
 
 
 def test_markup_needs_sclites_alignment(score):

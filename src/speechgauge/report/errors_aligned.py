@@ -22,9 +22,9 @@ def pralign_report(title: str, utterances: Sequence[AlignedUtterance], capitals:
     """The whole report, for programs that parse sclite's."""
     groups = by_speaker(utterances)
     lines = ["", "", "\t\tDUMP OF SYSTEM ALIGNMENT STRUCTURE", "", f"System name:   {title}", ""]
-    lines += ["Speakers: ", *(f"  {number:3}:  {name}" for number, name in enumerate(groups)), ""]
+    lines += ["Speakers: ", *(f"   {number:2}:  {name}" for number, name in enumerate(groups)), ""]
     for number, (name, group) in enumerate(groups.items()):
-        lines.append(f"Speaker sentences {number:3}:  {name}   #utts: {len(group)}")
+        lines.append(f"Speaker sentences{number:4}:  {name}   #utts: {len(group)}")
         for utterance in group:
             lines += [*aligned_lines(utterance, _SCLITE_WIDTH, capitals), ""]
     return "\n".join([*lines, "", ""])

@@ -38,6 +38,6 @@ def cheapest_band(
         raise BadItem(
             f"is too long for sclite's alignment: {rows:,} units against {columns:,}, with "
             f"{edits:,} edits or more, are over the limit of {most_cells:,} cells. Split it, or "
-            "ask for words alone (error_rates=wer)"
+            "if the units are characters, ask for words alone with error_rates=wer"
         )
     return Band((columns - rows - width) // 2, (columns - rows + width + 1) // 2)

@@ -93,6 +93,7 @@ def program(name, script, monkeypatch):
     monkeypatch.setenv("PATH", str(path.parent), prepend=os.pathsep)
 
 
+@pytest.mark.filterwarnings("error::speechgauge.SpeechgaugeWarning")
 def test_the_manuals_example():
     evaluator = LatencyEvaluator(MyAgent(), segment_size=20)
     instances = evaluator.run(
@@ -152,7 +153,7 @@ def test_a_second_run_replaces_the_first_and_a_failure_keeps_the_finished():
 
 
 def test_unequal_lists_are_refused():
-    with pytest.raises(InputError, match="2 sources but 1 reference"):
+    with pytest.raises(InputError, match="differ in length"):
         ran(MyAgent(), ["a.wav", "b.wav"], ["one"])
 
 
@@ -268,17 +269,18 @@ def test_bad_input_exits_2(capsys):
 
 
 def test_a_refused_job_is_an_error(monkeypatch, capsys):
-    program("sinfo", "echo '64 gpu:a100:8'", monkeypatch)
+    program("sinfo", "echo 'main* 2-00:00:00 64 gpu:a100:8'", monkeypatch)
     program("sbatch", "echo 'no such account' >&2; exit 1", monkeypatch)
     assert cli.main([*COMMAND, "--slurm"]) == 1
     assert "no such account" in capsys.readouterr().err
-    assert "--cpus-per-task=4\n#SBATCH --gpus-per-node=1\n" in Path("out put/run.sh").read_text()
+    words = Path("out put/run.sh").read_text().split()
+    assert {"--time=2:00:00", "--cpus-per-task=4", "--gpus-per-node=1"} <= set(words)
 
 
 @pytest.mark.slurm
 def test_slurm_runs_the_command():
     assert cli.main([*COMMAND, "--slurm"]) == 0
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while subprocess.check_output(["squeue", "--noheader", "--name=latency_eval"]):
         assert time.monotonic() < deadline
         time.sleep(0.5)
@@ -287,7 +289,11 @@ def test_slurm_runs_the_command():
 
 # Prints the same facts with either package, on agents for which the original is right.
 COMPARED = """
-import json
+import importlib.util, json, sys, types
+if "PACKAGE" == "multimetric_eval":
+    # Its other evaluators play no part, and need a torchaudio that does not load beside CPU torch.
+    sys.modules["PACKAGE"] = importlib.util.module_from_spec(importlib.util.find_spec("PACKAGE"))
+    sys.modules["PACKAGE.translation_evaluator"] = types.SimpleNamespace(TranslationEvaluator=None)
 from PACKAGE.latency import *
 
 class Paced(GenericAgent):
@@ -325,11 +331,28 @@ print(json.dumps(facts))
 """
 
 
-@pytest.mark.upstream
-def test_results_equal_the_originals():
-    def facts(python, package):
-        script = COMPARED.replace("PACKAGE", package)
-        return json.loads(subprocess.check_output([python, "-c", script]).splitlines()[-1])
+@pytest.fixture
+def compared():
+    """Our facts and the original's, each with its CustomATD values apart."""
+    results = []
+    for python, package in (
+        (sys.executable, "speechgauge.compat.multimetric_eval"),
+        (os.environ["SPEECHGAUGE_UPSTREAM_PYTHON"], "multimetric_eval"),
+    ):
+        printed = subprocess.check_output([python, "-c", COMPARED.replace("PACKAGE", package)])
+        facts = json.loads(printed.splitlines()[-1])
+        results.append((facts, [fact.pop("CustomATD") for fact in facts if isinstance(fact, dict)]))
+    return results
 
-    theirs = facts(os.environ["SPEECHGAUGE_UPSTREAM_PYTHON"], "multimetric_eval")
-    assert facts(sys.executable, "speechgauge.compat.multimetric_eval") == theirs
+
+@pytest.mark.upstream
+def test_results_equal_the_originals(compared):
+    (ours, _), (theirs, _) = compared
+    assert ours == theirs
+
+
+@pytest.mark.upstream
+@pytest.mark.xfail(strict=True, reason="our custom_atd counts the wait for earlier speech to play")
+def test_custom_atd_equals_the_originals(compared):
+    (_, ours), (_, theirs) = compared
+    assert ours == theirs

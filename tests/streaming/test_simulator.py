@@ -278,6 +278,7 @@ def test_two_runs_cannot_write_one_log(wavs, tmp_path):
         ({"references": ["a", "b"]}, "1 source but 2 references"),
         ({"references": [3]}, "item 0: reference is of type int"),
         ({"agent": Scheduled}, "not the class Scheduled"),
+        ({"agent": type("Slow", (Scheduled,), {"source_sample_rate": 16})()}, "Hz, not 16"),
         ({"segment_size": 0}, "positive number of ms"),
         ({"task": "t2t"}, "s2t or s2s"),
         ({"task": "s2s"}, "needs output"),

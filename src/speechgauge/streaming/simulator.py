@@ -1,5 +1,6 @@
 """Running an agent over a corpus. The result is traces, and no score."""
 
+import numbers
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -76,6 +77,9 @@ def require_agent(agent: object) -> None:
         raise InputError(
             f"The agent must be an instance of speechgauge.streaming.GenericAgent, not {kind}."
         )
+    rate = agent.source_sample_rate
+    if rate is not None and not (isinstance(rate, numbers.Real) and float(rate) >= 1000):
+        raise InputError(f"The agent's source_sample_rate is a number of Hz, not {rate!r}.")
 
 
 def unit_of_language(lang: str | None) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from speechgauge.compat.multimetric_eval._bridge import read_corpus
 from speechgauge.compat.multimetric_eval.latency.instance import (
     Instance,
     SpeechToSpeechInstance,
@@ -23,7 +24,6 @@ from speechgauge.compat.multimetric_eval.latency.metrics import (
 from speechgauge.compat.multimetric_eval.latency.utils import Visualizer
 from speechgauge.compat.multimetric_eval.latency.word_times import aligned_scores
 from speechgauge.core.errors import InputError, warn
-from speechgauge.io.columns import read_audio_column, read_text_column
 from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.failures import NeverReads
 from speechgauge.streaming.feeding import Clock, Settings
@@ -73,11 +73,8 @@ class LatencyEvaluator:
     ) -> dict[int, Instance]:
         """``ref_files`` are the reference texts. An earlier run in ``output_dir`` is replaced."""
         require_agent(self.agent)
-        if isinstance(source_files, str | os.PathLike):
-            source_files = read_audio_column(source_files, "audio").cells
-        if isinstance(ref_files, str | os.PathLike):
-            ref_files = read_text_column(ref_files, "references").cells
-        utterances = checked_utterances(source_files, ref_files)
+        corpus = read_corpus(audio=source_files, references=ref_files)
+        utterances = checked_utterances(corpus.columns["audio"], corpus.columns.get("references"))
         try:
             self._simulate(utterances, task, output_dir, self.lockstep)
         except NeverReads:

@@ -2,17 +2,13 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
+from speechgauge.compat.multimetric_eval._bridge import score
 from speechgauge.compat.multimetric_eval.latency.instance import Instance
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import warn
-from speechgauge.core.options.table import parse_options
-from speechgauge.metrics.registry import scorer_class
-from speechgauge.runner.job import Job
-from speechgauge.runner.measuring import check_all, measure_all
-from speechgauge.runner.summary import summarise
 
 Instances = Mapping[int, Instance]
 Scorer = TypeVar("Scorer")
@@ -33,14 +29,10 @@ def register(name: str) -> Callable[[Scorer], Scorer]:
 def latency_scores(instances: Instances, **options: Any) -> dict[str, Any]:
     traces = [instance.summarize() for instance in instances.values()]
     corpus = Corpus({"traces": traces}, [str(index) for index in instances])
-    job = Job(scorer_class("simul_latency"), corpus, parse_options(options))
-    check_all([job], range(len(corpus)))
-    summary = summarise(job.scorer, measure_all([job], range(len(corpus)))[job], job.scorer.options)
-    # The other notes are about scores that multimetriceval does not have.
-    for note in summary.notes:
-        if "left out" in note:
-            warn(note)
-    return summary.scores
+    with warnings.catch_warnings():
+        # These notes are about scores that multimetriceval does not have.
+        warnings.filterwarnings("ignore", "simul_latency: .*(yaal.*: undefined|looks degenerate)")
+        return score({"simul_latency": True}, corpus, **options)
 
 
 class LatencyScorer:

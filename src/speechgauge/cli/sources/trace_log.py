@@ -44,7 +44,7 @@ def read_log(name: str, options: Options) -> list[Line]:
     if not lines:
         raise InputError(f"{log} has no traces.")
     if not any(line.fields for line in lines):
-        raise InputError(f"A log has one JSON object a line, but the text {lines[0].trace}.")
+        raise InputError(f"What stands {lines[0].trace}. A log has one JSON object on each line.")
     return lines
 
 

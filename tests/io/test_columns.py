@@ -53,6 +53,7 @@ def test_multimetriceval_json_shapes(write, name, document):
         ("hyp.txt", "utt1\t你好\r\nutt2\t\r\n\r\nutt3\t这是一个测试"),
         ("a.tsv", "utt1\t你好\nutt2\nutt3\t这是一个测试\n"),
         ("a.tsv", "clip\tguess\nutt1\t你好\nutt2\t\nutt3\t这是一个测试\n"),
+        ("a.txt", "ID\tText\nutt1\t你好\nutt2\t\nutt3\t这是一个测试\n"),
         ("a.csv", "ID;Ref;Hyp\nutt1;x;你好\nutt2;y;\nutt3;z;这是一个测试\n"),
         ("a.json", '{"utt1": "你好", "utt2": "", "utt3": "这是一个测试"}'),
         ("a.lst", "utt1|你好\nutt2|\nutt3|这是一个测试\n"),
@@ -115,6 +116,8 @@ def test_first_words_that_may_be_ids_are_not_guessed_at(pair_texts):
         pair_texts("1 a\n2 b\n", "2 d\n1 c\n")
     with pytest.raises(InputError, match="--column id=1"):
         pair_texts("1 a\n2 b\n3 c\n", "2 d\n1 c\n4 e\n")
+    with pytest.warns(SpeechgaugeWarning, match="are numbered"):
+        pair_texts("1 a\n2 b\n3 c\n", "a\nb\nc\n")
     as_ids = pair_texts("1 a\n2 b\n", "2 d\n1 c\n", column_map={"id": "1"})
     assert as_ids.columns == {"predictions": ["a", "b"], "references": ["c", "d"]}
     as_text = pair_texts("utt1 a\nutt2 b\n", "utt2 d\nutt1 c\n", column_map={"id": "none"})

@@ -61,6 +61,7 @@ SPELLINGS = {
     "semicolons.csv": as_csv(HEADER, *ROWS, delimiter=";"),
     "sep line.csv": "sep=;\n" + as_csv(HEADER, *ROWS, delimiter=";"),
     "tabs named.csv": tsv(HEADER, *ROWS),
+    "quoted tabs.txt": as_csv(HEADER, *ROWS, delimiter="\t"),
     "all quoted.tsv": as_csv(HEADER, *ROWS, delimiter="\t", quoting=csv.QUOTE_ALL),
     "header case.tsv": tsv(["ID", " Predictions", "REFERENCES ", "Speaker"], *ROWS),
     "other names.tsv": tsv(["Utt ID", "hypothesis", "Reference Text", "speaker"], *ROWS),
@@ -122,6 +123,11 @@ def test_columns_are_mapped_by_name_or_number(write):
         read_manifest(path, column_map={**column_map, "predictions": "mien"})
     headerless = read_manifest(write("b.csv", "k1|a, b\n"), column_map={"id": "1", "text": "2"})
     assert (headerless.ids, headerless.columns) == (["k1"], {"text": ["a, b"]})
+
+
+def test_a_group_has_one_spelling(write):
+    corpus = read_manifest(write("a.csv", "text,speaker\na,Zo\u00eb\nb,Zoe\u0308 \n"))
+    assert corpus.columns["speaker"] == ["Zo\u00eb"] * 2
 
 
 def test_numbered_references_are_joined(write):

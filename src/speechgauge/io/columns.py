@@ -79,7 +79,7 @@ def read_text_column(
         return replace(column, cells=[read_text(file, lang).strip() for file in column.cells])
     if path.suffix.lower() in TABLE_SUFFIXES:
         column = _table_column(path, name, lang, column_map)
-    elif is_seed_tts(text := read_text(path, lang), path):
+    elif is_seed_tts(text := read_text(path, lang), path) or _has_header(text, path):
         column = _choose(parse_table(text, path), path, name, column_map)
     else:
         said = next(iter(theirs(column_map, "id")), None)
@@ -112,6 +112,15 @@ def read_audio_column(
         ids, files = split_wav_scp(lines, path)
         return _with_paths(Column(name, files, ids, str(path)), path)
     return _with_paths(Column(name, lines, origin=str(path)), path)
+
+
+def _has_header(text: str, path: Path) -> bool:
+    """Whether a file not named as a table begins with the header of one, such as id<TAB>text."""
+    meanings = [meaning(cell) for cell in text[:200].partition("\n")[0].split("\t")]
+    found = meanings[0] == "id" and any(meanings[1:])
+    if found:
+        warn(f"{path} was read as a table, as its first line is a header.")
+    return found
 
 
 def _has_ids(lines: Sequence[str], path: Path) -> bool:

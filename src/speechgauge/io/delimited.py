@@ -5,7 +5,7 @@ import io
 import re
 import threading
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
@@ -15,6 +15,7 @@ from speechgauge.io.text_files import split_lines
 _DELIMITERS = "\t,;|"
 _LINES_ABOVE_A_HEADER = 30
 _HEAD_CHARACTERS = 100_000
+_DOUBLED_QUOTES = re.compile(r'"(?<![^\t\n]")[^\t\n"]*""')
 _LONGEST_CELL = 2**31 - 1
 # The csv module's limit on a cell's length is one setting for the whole process.
 _LIMIT_LOCK = threading.Lock()
@@ -43,6 +44,8 @@ class _Dialect:
 def parse_delimited(text: str, origin: object, suffix: str, names: Collection[str] = ()) -> Table:
     """``names`` are the user's own column names, by which a header is also known."""
     dialect = _find_dialect(text, suffix, {fold(name) for name in names if not name.isdigit()})
+    if suffix != ".tsv" and _DOUBLED_QUOTES.search(text):  # As Excel saves "Unicode text".
+        dialect = replace(dialect, quoted=True)
     above = dialect.header_line or 0
     *titles, body = text.split("\n", above)
     if title := next(filter(None, (line.strip(_DELIMITERS + ' "') for line in titles)), ""):
@@ -53,7 +56,7 @@ def parse_delimited(text: str, origin: object, suffix: str, names: Collection[st
             table = _collect(_rows(body, dialect, origin, above), dialect, origin)
         finally:
             csv.field_size_limit(limit)
-    if not dialect.quoted and '""' in body and re.search(r'(?m)(^|\t)"[^\t\n"]*""', body):
+    if not dialect.quoted and _DOUBLED_QUOTES.search(body):
         warn(
             f"{origin} has doubled quote marks, as a spreadsheet writes them. In a TSV every "
             "quote mark is kept as text; save it as CSV to have them undone."

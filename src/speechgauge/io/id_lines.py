@@ -13,13 +13,18 @@ from speechgauge.io.pairing import Column, is_kaldi_name, require_distinct
 _WORD_WITH_DIGITS = re.compile(
     r"[0-9]+([.,:/-][0-9]{1,4}){0,2}-?[A-Za-z]*\W?|[A-Z][A-Za-z]*-[0-9]{1,2}|[A-Z][A-Z0-9]{1,2}"
 )
+_WORDS_TO_JUDGE_BY = 10_000
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./-]*[A-Za-z0-9]")
 
 
 def split_ids(lines: Sequence[str]) -> tuple[list[str], list[str]]:
     """The first word of each line that is not empty, and the rest."""
-    pairs = [fields for line in lines if (fields := line.split(maxsplit=1))]
-    return [fields[0] for fields in pairs], ["".join(fields[1:]) for fields in pairs]
+    words, rests = [], []
+    for line in lines:
+        if fields := line.split(maxsplit=1):
+            words.append(fields[0])
+            rests.append(fields[1].rstrip() if len(fields) > 1 else "")
+    return words, rests
 
 
 def line_column(lines: list[str], name: str, path: Path, id_column: str | None = None) -> Column:
@@ -35,7 +40,7 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
     if id_column != "1":
         if 2 * len(set(words)) < len(words):
             return plain
-        are_ids = _are_ids(words, in_kaldi_file=is_kaldi_name(str(path)))
+        are_ids = _are_ids(words[:_WORDS_TO_JUDGE_BY], in_kaldi_file=is_kaldi_name(str(path)))
         if not any(texts):  # A recogniser that heard nothing writes each id alone.
             return replace(plain, keyed=keyed) if are_ids else plain
         if not are_ids:

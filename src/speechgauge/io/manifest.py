@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, warn
@@ -126,7 +127,7 @@ def _cells(name: str, cells: list[Any], path: Path) -> list[Any]:
         return cells
     if name != "labels":
         cells = ["" if isinstance(cell, BadItem) else cell for cell in cells]
-    return [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+    return [normalize("NFC", cell.strip()) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _trace(cell: Any, base: Path) -> Any:

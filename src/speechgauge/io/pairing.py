@@ -59,6 +59,8 @@ def pair_columns(columns: Iterable[Column]) -> Corpus:
 
 
 def _settle_first_words(columns: list[Column]) -> list[Column]:
+    if not any(column.keyed for column in columns):
+        return columns
     known = {stem(name) for column in _one_of_each(columns) for name in column.ids or ()}
     settled = []
     for column in columns:
@@ -74,6 +76,11 @@ def _settle_first_words(columns: list[Column]) -> list[Column]:
             column = column.keyed
         settled.append(column)
     doubtful = [column for column in settled if column.keyed]
+    if len(doubtful) == 1 and _count_lines(words := _first_words(doubtful[0])):
+        warn(
+            f"The lines of {doubtful[0].label} are numbered ({some(words, 3)}), and the numbers "
+            f"were scored as text. {_HOW_TO_SAY}"
+        )
     for column in doubtful[1:]:
         ours, others = _first_words(doubtful[0]), _first_words(column)
         shared = set(ours) & set(others)
@@ -84,6 +91,11 @@ def _settle_first_words(columns: list[Column]) -> list[Column]:
             raise InputError(f"{alike} ({some(ours, 3)}), but not line for line. {_HOW_TO_SAY}")
         warn(f"{alike} ({some(ours, 3)}), which were scored as text. {_HOW_TO_SAY}")
     return settled
+
+
+def _count_lines(words: Sequence[str]) -> bool:
+    numbers = [word.lstrip("0") or "0" for word in words[:3]]
+    return numbers in (["0", "1", "2"], ["1", "2", "3"])
 
 
 def _out_of_step(ours: Sequence[str], theirs: Sequence[str]) -> bool:
@@ -104,7 +116,7 @@ def _may_be_ids(words: Sequence[str], column: Column) -> bool:
     """Two translations begin with the same plain words as a matter of course."""
     tabs = sum("\t" in line for line in column.cells)
     marked = 2 * tabs > len(words) or is_kaldi_name(column.origin)
-    return marked or all(re.search(r"[0-9_]", word) for word in words)
+    return marked or sum(bool(re.search(r"[0-9_]", word)) for word in words) > 0.8 * len(words)
 
 
 def _one_of_each(columns: Iterable[Column]) -> list[Column]:

@@ -80,6 +80,13 @@ def test_lines_out_of_order_get_a_note(score):
     assert "goes back in time at line 2, 3, 4" in score(STM, backwards, names=TIMED).err
 
 
+def test_text_that_only_looks_the_same_gets_a_note(score):
+    finished = score("a\u00a0b (1)\ncafe\u0301 (2)\n", "a b (1)\ncafé (2)\n", "--json")
+    assert counts(finished) == [0, 2, 0, 1]
+    assert "no-break or wide space at line 1." in finished.err
+    assert "(NFC) at line 2." in finished.err
+
+
 def test_a_missing_prediction_is_an_error_unless_skipped(score):
     pair = "a (s_1)\nb (s_2)\n", "a (s_1)\n"
     finished = score(*pair)

@@ -66,6 +66,8 @@ def pair_stm_ctm(references: NistFile, predictions: NistFile, ignore_case: bool)
 
     Segments that are marked to be ignored are left out, with the words that fall to them.
     """
+    for file in (references, predictions):
+        file.warn_of_unseen_marks()
     spoken, heard = _read_stm(references, ignore_case), _read_ctm(predictions, ignore_case)
     if unknown := [" ".join(channel) for channel in heard if channel not in spoken]:
         raise InputError(

@@ -1,15 +1,17 @@
 """TRN files: one utterance a line, with its id in parentheses at the end."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from speechgauge.core.errors import InputError, some
+from speechgauge.core.errors import InputError, some, warn
 from speechgauge.text.units import ascii_lower
 
 # How a speaker's name is read from an utterance's id, by the names that sclite's -i takes.
 ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
 _COMMENTS = (";;", "**")
+_OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _ID = re.compile(r"\((?!\s*\))([^()]+)\)\s*")
 
 
@@ -22,6 +24,20 @@ class NistFile(NamedTuple):
         for number, line in enumerate(self.lines, 1):
             if line.strip() and not line.startswith(_COMMENTS):
                 yield number, line
+
+    def warn_of_unseen_marks(self) -> None:
+        """Text that looks the same as other text, and that sclite takes to differ."""
+        records = [(number, line) for number, line in self.records() if not line.isascii()]
+        if spaced := [number for number, line in records if _OTHER_SPACE.search(line)]:
+            warn(
+                f"{self.name} has a no-break or wide space at line {some(spaced)}. As in sclite, "
+                "it is a character and does not part words."
+            )
+        if split := [n for n, line in records if not unicodedata.is_normalized("NFC", line)]:
+            warn(
+                f"{self.name} is not in Unicode's composed form (NFC) at line {some(split)}. "
+                "Unless a normaliser is set, such letters differ from their composed forms."
+            )
 
     def error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {number}: {problem}.")
@@ -58,6 +74,7 @@ def pair_trn(
 
 
 def _read(file: NistFile, ignore_case: bool) -> dict[str, str]:
+    file.warn_of_unseen_marks()
     texts: dict[str, str] = {}
     for number, line in file.records():
         if (parts := _split_id(line)) is None:

@@ -21,6 +21,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "use_stemmer": ("no", "yes"),
 }
 _LANGUAGES = ("zh", "ja", "ko", "en", "de", "fr", "es")
+_BESIDE_LANG = 2
 
 
 class Choices:
@@ -31,6 +32,7 @@ class Choices:
         used = {name for scorer in scorers for name in scorer.option_names}
         self._fixed = fixed
         self.components: dict[str, Any] = {}
+        offered = [name for name in CHOICES if name in used and name not in fixed]
         with gr.Row():
             if any(scorer.language_from for scorer in scorers):
                 self.components["lang"] = gr.Dropdown(
@@ -38,13 +40,19 @@ class Choices:
                     value=fixed.get("lang", AUTO),
                     allow_custom_value=True,
                     label="lang",
-                    min_width=110,
+                    min_width=100,
                 )
-            for name, values in CHOICES.items():
-                if name in used and name not in fixed:
-                    self.components[name] = gr.Dropdown(
-                        values, value=values[0], label=name, min_width=130
-                    )
+            if len(offered) <= _BESIDE_LANG:
+                self._add(offered)
+        if len(offered) > _BESIDE_LANG:
+            with gr.Accordion("More options", open=False), gr.Row():
+                self._add(offered)
+
+    def _add(self, names: Sequence[str]) -> None:
+        for name in names:
+            self.components[name] = gr.Dropdown(
+                CHOICES[name], value=CHOICES[name][0], label=name, min_width=175
+            )
 
     def options(self, values: Sequence[Any]) -> dict[str, Any]:
         """The owner's options, and the visitor's where they are not the defaults."""

@@ -1,4 +1,4 @@
-"""Scorers that reach no file but a visitor's own.
+"""Jobs that reach no file but a visitor's own.
 
 The library takes a string for the path of audio, and looks on disk to tell such a string from
 text. Even whether a file exists is the server's secret, so each kind of cell is read more warily.
@@ -14,17 +14,23 @@ from typing import Any
 from speechgauge.app.limits import CHARACTERS
 from speechgauge.app.uploads import visitors_clip
 from speechgauge.audio.clip import Clip
-from speechgauge.core.corpus import AUDIO_SUFFIXES
+from speechgauge.core.corpus import AUDIO_SUFFIXES, Corpus
 from speechgauge.core.errors import BadItem
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Kind, Scorer
+from speechgauge.runner.job import Job, ReadColumns
 
 Reader = Callable[[Any, Options], Any]
 
 
-def confined(scorer: type[Scorer], folder: Path | None) -> type[Scorer]:
+def confined_job(
+    scorer: type[Scorer], corpus: Corpus, options: Options, read: ReadColumns, folder: Path | None
+) -> Job:
     inputs = tuple(replace(wanted, kind=_wary(wanted.kind, folder)) for wanted in scorer.inputs)
-    return type(scorer.__name__, (scorer,), {"inputs": inputs})
+    job = Job(type(scorer.__name__, (scorer,), {"inputs": inputs}), corpus, options, read)
+    # The cells are read by now, and the scorer itself may know its own kinds by identity.
+    job.scorer = scorer(job.scorer.options, job.scorer.columns)
+    return job
 
 
 def without_text(cell: Any) -> Any:

@@ -111,7 +111,9 @@ class Speech(Upload):
     def component(self) -> Any:
         # As a file, so that the library decodes it just as the code that is shown would.
         sources = ["upload", "microphone"]
-        return only_uploads(gr.Audio(label=self._label, sources=sources, type="filepath"))
+        return only_uploads(
+            gr.Audio(label=self._label, sources=sources, type="filepath", buttons=["download"])
+        )
 
     def column(self, path: Path) -> Column:
         return Column([visitors_clip(path, path.name)], literal([path.name]))

@@ -9,7 +9,7 @@ from speechgauge.app.choices import AUTO, Choices
 from speechgauge.app.examples import examples_for
 from speechgauge.app.fields import field_for
 from speechgauge.app.scoring import QUEUE, score, sentence
-from speechgauge.app.snippets import python_snippet
+from speechgauge.app.snippets import code_box, python_snippet
 from speechgauge.app.views import error_html, hint_html, outcome_html, timelines_html
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
@@ -39,9 +39,7 @@ class ModulePage:
             with gr.Column():
                 hint = hint_html("Give your own input or pick an example, then press Score.")
                 result = gr.HTML(hint, elem_classes="result")
-                code = gr.Code(
-                    language="python", label="The same in Python", wrap_lines=True, visible=False
-                )
+                code = code_box("The same in Python", "python")
         pictures = gr.HTML(elem_classes="pictures")
         button.click(
             self._answer,

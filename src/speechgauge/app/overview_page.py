@@ -16,7 +16,7 @@ from speechgauge.app.confinement import without_text
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
 from speechgauge.app.scoring import QUEUE, Outcome, score, sentence
-from speechgauge.app.snippets import command_snippet
+from speechgauge.app.snippets import code_box, command_snippet
 from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, outcome_html
 from speechgauge.core.corpus import COLUMNS, Corpus
@@ -57,10 +57,10 @@ class OverviewPage:
             with gr.Column():
                 hint = hint_html("Upload a test set or pick an example, then press Score.")
                 result = gr.HTML(hint, elem_classes="result")
-                self._downloads = gr.File(label="Results", file_count="multiple", visible=False)
-                code = gr.Code(
-                    language="shell", label="The same as a command", wrap_lines=True, visible=False
+                self._downloads = gr.File(
+                    label="Results", file_count="multiple", interactive=False, visible=False
                 )
+                code = code_box("The same as a command", None)
         button.click(
             self._answer,
             [files, metrics, skip, *self._choices.components.values()],

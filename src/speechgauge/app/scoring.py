@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from speechgauge.app.confinement import confined
+from speechgauge.app.confinement import confined_job
 from speechgauge.app.limits import ITEMS
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, ModelError
@@ -45,7 +45,7 @@ def score(
     # Visitors' transcripts stay off the disk, unless the app's owner says otherwise.
     options = {"cache": False, **options, "per_item": True}
     read: ReadColumns = {}
-    jobs = [Job(confined(scorer, folder), corpus, options, read) for scorer in scorers]
+    jobs = [confined_job(scorer, corpus, options, read, folder) for scorer in scorers]
     positions = range(len(corpus))
     check_all(jobs, positions)
     failures: dict[Job, ModelError] = {}

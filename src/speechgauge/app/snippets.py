@@ -6,9 +6,25 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import gradio as gr
+
 from speechgauge.core.options.spec import Options
 from speechgauge.core.options.table import OPTIONS
 from speechgauge.core.scorer import Scorer
+
+
+def code_box(label: str, language: str | None) -> Any:
+    """Hidden until there is a result."""
+    return gr.Code(
+        label=label,
+        language=language,
+        lines=2,
+        wrap_lines=True,
+        show_line_numbers=False,
+        interactive=False,
+        visible=False,
+        elem_classes="same-in-code",
+    )
 
 
 def literal(value: Any) -> str:

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from html import escape
 from typing import Any
 
 from speechgauge.app.scoring import Outcome
+from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key, Scorer
 from speechgauge.report.alignment import alignment_html
 
 CSS = """
-.gradio-container { max-width: 1180px !important; margin: 0 auto; }
+.gradio-container { max-width: 1280px !important; margin: 0 auto; }
+.same-in-code { flex-grow: 0 !important; }
 .sg { overflow-wrap: anywhere; }
-.sg .sg-hint, .sg small, .sg .sg-signature { color: var(--body-text-color-subdued); }
+.sg .sg-hint, .sg small, .sg .sg-signature { opacity: .72; }
 .sg .sg-hint { padding: 48px 16px; text-align: center; border-radius: 8px;
   border: 1px dashed var(--border-color-primary); }
 .sg .sg-scores { width: 100%; margin: 0 0 12px; border: 0 !important; border-collapse: collapse; }
@@ -20,7 +23,8 @@ CSS = """
   border-bottom: 1px solid var(--border-color-primary) !important; }
 .sg .sg-scores :is(th, td) { border: 0 !important; padding: 8px 4px; font-weight: 600;
   text-align: left; }
-.sg .sg-scores td { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.sg .sg-scores td { text-align: right !important; white-space: nowrap; }
+.sg summary { cursor: pointer; margin: 0 0 12px; }
 .sg .sg-scores b { font-size: 1.35em; }
 .sg .sg-scores small { display: block; font-weight: 400; }
 .sg .sg-counts { font-size: .88em; margin: 0 0 12px; }
@@ -31,10 +35,13 @@ CSS = """
 .sg .sg-detail { margin: 0 0 12px; font-size: 1.1em; }
 .sg .sg-detail > small { display: block; font-size: .78em; }
 .sg .sg-signature { font: .76em/1.5 var(--font-mono); margin: 0 0 6px; }
+.sg .sg-caption { text-align: center; }
 .sg svg { display: block; margin: 0 auto 12px; border-radius: 6px; }
 """
 
 _ITEMS_SHOWN = 3
+# Of each module. The rest are folded away.
+_KEYS_SHOWN = 6
 _ALIGNMENTS = {"cer": ("characters", ""), "wer": ("words", " ")}
 
 
@@ -49,7 +56,12 @@ def error_html(message: str) -> str:
 def outcome_html(outcome: Outcome, *, details: bool) -> str:
     scores = outcome.scores
     keys = [key for scorer in outcome.scorers for key in scorer.keys if key.name in scores]
-    rows = "".join(_row(key, scores) for key in keys if not key.count)
+    shown, folded = [], []
+    for scorer in outcome.scorers:
+        rows = [_row(key, scores) for key in scorer.keys if key in keys and not key.count]
+        shown += rows[:_KEYS_SHOWN]
+        folded += rows[_KEYS_SHOWN:]
+    more = f"<summary>{counted(len(folded), 'more score')}</summary>{_table(folded)}"
     counts = " ".join(
         f"<span>{escape(key.meaning)}: {format_score(scores[key.name])}</span>"
         for key in keys
@@ -59,7 +71,9 @@ def outcome_html(outcome: Outcome, *, details: bool) -> str:
         [
             f"<h3>{escape(outcome.title)}</h3>" if outcome.title else "",
             *map(_error, outcome.errors.values()),
-            f'<table class="sg-scores">{rows}</table><p class="sg-counts">{counts}</p>',
+            _table(shown),
+            f"<details>{more}</details>" if folded else "",
+            f'<p class="sg-counts">{counts}</p>',
             *(f'<p class="sg-note">{escape(note)}</p>' for note in outcome.notes),
             *(part for s in outcome.scorers if details for part in _details(s, outcome)),
             *(
@@ -73,9 +87,14 @@ def outcome_html(outcome: Outcome, *, details: bool) -> str:
 def timelines_html(traces: Sequence[Any]) -> str:
     from speechgauge.streaming.timeline import timeline_svg
 
-    parts = [timeline_svg(trace) for trace in traces[:_ITEMS_SHOWN]]
+    caption = "The scores' times are in milliseconds, or in source words where the source is text."
     if len(traces) > _ITEMS_SHOWN:
-        parts.insert(0, f"<p><small>The first {_ITEMS_SHOWN} of {len(traces):,} traces</small></p>")
+        caption += f" These are the first {_ITEMS_SHOWN} of {len(traces):,} traces."
+    parts = [f'<p class="sg-caption"><small>{caption}</small></p>']
+    for trace in traces[:_ITEMS_SHOWN]:
+        # A trace that was skipped has a note instead.
+        with suppress(InputError):
+            parts.append(timeline_svg(trace))
     return _framed(parts)
 
 
@@ -95,6 +114,10 @@ def _error(message: str) -> str:
     return f'<p class="sg-error" role="alert">{escape(message)}</p>'
 
 
+def _table(rows: Sequence[str]) -> str:
+    return f'<table class="sg-scores">{"".join(rows)}</table>'
+
+
 def _row(key: Key, scores: dict[str, Any]) -> str:
     meaning = key.meaning + (f"; {key.better} is better" if key.better else "")
     ends = [scores.get(f"{key.name}_{end}", math.nan) for end in ("low", "high")]
@@ -110,9 +133,12 @@ def _details(scorer: type[Scorer], outcome: Outcome) -> Iterator[str]:
     """What the metric says of a single item, such as its transcript and alignment."""
     if len(outcome.ids) != 1:
         return
-    scored = {f"{key.name}_per_item" for key in scorer.keys}
+    hidden = {f"{key.name}_per_item" for key in scorer.keys}
+    # Where there are words, their alignment is the one that can be read.
+    if f"{scorer.name}_wer_alignment_per_item" in outcome.scores:
+        hidden.add(f"{scorer.name}_cer_alignment_per_item")
     for name, cells in outcome.scores.items():
-        if not name.endswith("_per_item") or name in scored or cells[0] is None:
+        if not name.endswith("_per_item") or name in hidden or cells[0] is None:
             continue
         label, value = name.removeprefix(f"{scorer.name}_").removesuffix("_per_item"), cells[0]
         if label.endswith("_alignment"):

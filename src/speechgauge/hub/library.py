@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from speechgauge.core.errors import SpeechgaugeError
 
@@ -20,8 +21,8 @@ class Source:
     """A Python file, with its imports of the library made relative.
 
     ``library`` holds the dotted names of the library files that it imports, and ``imported``
-    the top-level names of other packages. Of those, ``at_once`` are imported with the file, and
-    the rest inside functions. ``optional`` are the distributions that it names to ``needs``.
+    the top-level names of other packages, less those under ``needs``. Of them, ``at_once`` are
+    imported with the file. ``optional`` are the distributions that it names to ``needs``.
     """
 
     text: str
@@ -74,10 +75,11 @@ def flatten(text: str, origin: str) -> Source:
             after = lines[node.end_lineno - 1][node.end_col_offset :]
             statement = f"from . import {names}".encode()
             lines[node.lineno - 1 : node.end_lineno] = [before + statement + after]
+    guarded = {node for block in _needs_blocks(tree) for node in ast.walk(block)}
     return Source(
         b"".join(lines).decode(),
         frozenset(library),
-        _third_party(statements),
+        _third_party(node for node in statements if node not in guarded),
         _third_party(_imports(tree.body)),
         frozenset(_named_to_needs(tree)),
     )
@@ -117,7 +119,17 @@ def _third_party(nodes: Iterable[ast.Import | ast.ImportFrom]) -> frozenset[str]
     return frozenset(packages - sys.stdlib_module_names - {"speechgauge"})
 
 
+def _is_needs(node: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "needs"
+
+
+def _needs_blocks(tree: ast.AST) -> Iterator[ast.With]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.With) and any(_is_needs(at.context_expr) for at in node.items):
+            yield node
+
+
 def _named_to_needs(tree: ast.AST) -> Iterator[str]:
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "needs":
+        if _is_needs(node):
             yield from (str(name.value) for name in node.args[1:] if isinstance(name, ast.Constant))

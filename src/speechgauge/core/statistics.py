@@ -12,7 +12,7 @@ from speechgauge.core.measurements import Floats, Totals
 Formula = Callable[[Totals], Mapping[str, float]]
 Bounds = dict[str, tuple[float, float]]
 
-_WEIGHTS_AT_ONCE = 4_000_000
+_WEIGHTS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,11 @@ def _weights(strata: Sequence[int], resamples: int, seed: int) -> Iterator[tuple
     ends = np.cumsum(strata).tolist()
     step = max(1, _WEIGHTS_AT_ONCE // ends[-1])
     for start in range(0, resamples, step):
-        weights = np.empty((min(step, resamples - start), ends[-1]))
-        for row in weights:
-            for size, end in zip(strata, ends, strict=True):
-                row[end - size : end] = np.bincount(random.randint(size, size=size), minlength=size)
+        count = min(step, resamples - start)
+        weights = np.empty((count, ends[-1]))
+        for size, end in zip(strata, ends, strict=True):
+            draws = random.randint(size, size=(count, size))
+            draws += size * np.arange(count)[:, None]
+            drawn = np.bincount(draws.ravel(), minlength=draws.size)
+            weights[:, end - size : end] = drawn.reshape(count, size)
         yield start, weights

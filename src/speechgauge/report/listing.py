@@ -144,7 +144,7 @@ def _timeline(trace: Any) -> str | None:
 
 def _brief(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{round(value, 3):g}"
     if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
         value = ", ".join(value) or "none"
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

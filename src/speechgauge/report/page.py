@@ -57,9 +57,9 @@ def report_html(
     )
 
 
-def _notes(views: Sequence[View]) -> dict[str, list[View]]:
-    """The runs' warnings, less those about skipped items, which have their own place."""
-    notes: dict[str, list[View]] = {}
+def _notes(views: Sequence[View]) -> dict[str, dict[str, list[View]]]:
+    """The runs' warnings by metric, with "" for the rest. Skipped items have their own place."""
+    notes: dict[str, dict[str, list[View]]] = {}
     for view in views:
         own = [note for note in view.run.result.get("notes", []) if ": Skipped " not in note]
         if (shard := view.run.description.shard).count > 1:
@@ -67,7 +67,9 @@ def _notes(views: Sequence[View]) -> dict[str, list[View]]:
         if unit := view.run.description.reporting.resample_by:
             own.append(f"Intervals are resampled by {unit}.")
         for note in own:
-            notes.setdefault(note, []).append(view)
+            metric = next((name for name in view.metrics if f"{name}: " in note), "")
+            text = note.removeprefix(f"{metric}: ")
+            notes.setdefault(metric, {}).setdefault(text, []).append(view)
     return notes
 
 

@@ -16,6 +16,12 @@ from speechgauge.runner.pairing import metrics_of
 
 _COLOURS = 8
 _HEADLINES_A_METRIC = 2
+_BACKGROUND = (
+    "speaker_sim_baseline",
+    "emotion2vec_sim_baseline",
+    "duration_within_20",
+    "duration_within_40",
+)
 _ALIGNMENTS = ("mer", "wer", "cer")
 _OPERATIONS = {"substitute": "s", "delete": "d", "insert": "i"}
 
@@ -67,14 +73,13 @@ class View:
 
     @cached_property
     def headlines(self) -> list[Key]:
-        """The first few scores of each metric."""
-        return [
-            key
-            for metric in self.metrics
-            for key in [key for key in self.keys(metric) if key in self.item_keys][
-                :_HEADLINES_A_METRIC
-            ]
-        ]
+        """The first few scores of each metric, less those that only give a background."""
+        found = []
+        for metric in self.metrics:
+            own = [key for key in self.keys(metric) if key in self.item_keys]
+            telling = [key for key in own if key.name not in _BACKGROUND]
+            found += telling[:_HEADLINES_A_METRIC]
+        return found
 
     @cached_property
     def skipped(self) -> dict[str, dict[str, list[str]]]:

@@ -144,7 +144,8 @@ def compare_pairings(pairings: Sequence[Pairing], design: Design) -> Comparison:
         for difference, p in zip(found, corrected, strict=True)
     ]
     keys, groups = _ranks([d.key for d in found]), _ranks(["", *(d.group for d in found)])
-    found.sort(key=lambda difference: (keys[difference.key], groups[difference.group]))
+    baselines = _ranks([difference.baseline for difference in found])
+    found.sort(key=lambda d: (baselines[d.baseline], keys[d.key], groups[d.group]))
     signatures = [signed(table) for pairing in pairings for table in pairing.baseline_tables]
     design = replace(design, resamples=resamples)
     return Comparison(found, design, list(_ranks(signatures)), list(_ranks(notes)))

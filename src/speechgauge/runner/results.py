@@ -138,7 +138,7 @@ def _summarise_languages(
     signed = f"{metric}_signature"
     own = {lang: f"[{part.scores[signed].split('|', 3)[-1]}]" for lang, part in parts.items()}
     scores[signed] = format_signature(metric, {"lang": list(parts), "languages": "mean", **own})
-    notes = [f"{metric}: the overall scores are plain means over {', '.join(parts)}."]
+    notes = [f"{metric}: The overall scores are plain means over {', '.join(parts)}."]
     notes += [f"[{lang}] {note}" for lang, part in parts.items() for note in part.notes]
     return Summary(scores, notes)
 

@@ -92,11 +92,14 @@
       else if (marking && outputs.includes(text)) add(label, unmatched(text, references, "ins"));
       else add(label, text || []);
     }
-    for (const own of item.alignments ?? []) add("errors", alignment(own));
+    for (const own of item.alignments ?? []) {
+      if (own[1].some(Array.isArray)) add("errors", alignment(own));
+    }
     for (const [run, text] of rivals(item)) {
       add(run.name, text ? element("span", { className: "faint" }, text) : [], `chip ${run.colour}`);
     }
-    for (const [label, text] of item.details ?? []) add(label.replaceAll("_", " "), text);
+    const details = (item.details ?? []).map(([label, text]) => `${label.replaceAll("_", " ")}: ${text}`);
+    if (details.length) add("details", element("span", { className: "faint small" }, details.join(" · ")));
     for (const cause of item.skipped ?? []) add("skipped", element("span", { className: "worse" }, cause));
     return list;
   }
@@ -129,8 +132,10 @@
     return element("tr", {}, element("th", { scope: "row" }, item.id, tags), cell, scores);
   }
 
-  function heading(key, label) {
+  function heading(key, name) {
     const onclick = () => sortBy(key, key === state.key && !state.reversed);
+    // A long name may break after each underscore.
+    const label = name.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
     const cell = element("th", { className: key === BY_ID ? "" : "number" }, element("button", { onclick }, label));
     if (key === state.key) {
       const better = state.run.keys[key]?.better;
@@ -145,7 +150,7 @@
     const places = [...run.keys.keys()];
     const headlines = places.filter((key) => run.keys[key].headline).slice(0, MOST_COLUMNS);
     const columns = places.filter((key) => key === state.key || headlines.includes(key));
-    const headings = columns.map((key) => heading(key, `${run.keys[key].name} ${run.keys[key].arrow}`));
+    const headings = columns.map((key) => heading(key, `${run.keys[key].name}\u00a0${run.keys[key].arrow}`));
     find("head").replaceChildren(element("tr", {}, heading(BY_ID, "id"), element("th"), headings));
     const visible = shown.slice(page * PAGE, (page + 1) * PAGE);
     find("rows").replaceChildren(...visible.map((item) => row(item, columns)));

@@ -1,0 +1,133 @@
+import csv
+import io
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.samples import read_lines
+
+AWKWARD = "=a|b_{c}&<i>50%\\$#"
+
+
+@pytest.fixture
+def compare(command):
+    def run(*words):
+        finished = command("compare", *words, "--json")
+        assert finished.code == 0, finished.err
+        return json.loads(finished.out)["comparisons"]
+
+    return run
+
+
+def test_a_real_difference_is_found_in_the_right_direction(compare, score, store, corpus):
+    poor, good = corpus(60, 0.5), corpus(60, 0.1, seed=1)
+    found = {d["key"]: d for d in compare(store("poor", poor), store("good", good))}
+    assert list(found) == ["bleu", "cer", "wer"]
+    assert found["wer"]["difference"] == score(good).scores["wer"] - score(poor).scores["wer"]
+    for difference in found.values():
+        assert difference["low"] < difference["difference"] < difference["high"]
+        assert difference["p_corrected"] == pytest.approx(3 / 1001)
+        assert difference["verdict"] == "better"
+    assert {d["verdict"] for d in compare("good", "poor")} == {"worse"}
+
+
+def test_items_are_joined_by_id(compare, store, corpus):
+    store("a", corpus())
+    for same in compare("a", store("backwards", corpus()[::-1])):
+        assert (same["difference"], same["low"], same["high"], same["p"]) == (0, 0, 0, 1)
+    straight = compare("a", store("b", corpus(seed=1)))
+    assert compare("backwards", "b", "--names", "a,b") == straight
+
+
+def test_every_test_counts_in_the_correction(compare, store, corpus):
+    runs = [store(f"r{seed}", corpus(noise=0.2 + seed / 5, seed=seed)) for seed in range(3)]
+    for flags, tests in [((), 6), (("--all-pairs",), 9), (("--keys", "wer"), 2)]:
+        found = compare(*runs, *flags)
+        least = min(found, key=lambda difference: difference["p_corrected"])
+        assert len(found) == tests and least["p_corrected"] == pytest.approx(tests * least["p"])
+
+
+def test_languages_and_groups_are_tested_too(compare, store, corpus):
+    for seed in (0, 1):
+        rows = [{**r, "lang": ("en", "de")[at % 2]} for at, r in enumerate(corpus(seed=seed))]
+        store(f"r{seed}", rows)
+    found = {d["group"]: d for d in compare("r0", "r1", "--keys", "wer", "--by", "speaker")}
+    assert list(found)[:4] == ["", "lang=de", "lang=en", "speaker=s0"]
+    mean = (found["lang=de"]["difference"] + found["lang=en"]["difference"]) / 2
+    assert found[""]["difference"] == pytest.approx(mean)
+
+
+def test_runs_that_measure_different_things_are_refused(command, compare, store, corpus):
+    store("base", corpus())
+    other, skipping = corpus(seed=1), corpus(seed=1)
+    other[5]["references"], skipping[7]["predictions"] = "something else", None
+    for folder, said in [
+        (store("char", corpus(), "--set", "tokenize=char"), "tok:13a against tok:char"),
+        (store("fewer", corpus(22)), "only base has u22, u23"),
+        (store("other", other), "different references in 1 item (u5)"),
+        (store("skips", skipping, "--set", "on_error=skip"), "skipped 1 item (u7)"),
+        (store("chrf", corpus(), "--metrics", "cjk_chrf"), "no metric in common"),
+        ("absent", "does not exist"),
+        (".", "not a run folder"),
+    ]:
+        refused = command("compare", "base", folder)
+        assert refused.code == 2 and said in refused.err and not refused.out
+    assert {d["items"] for d in compare("base", "skips", "--common-items")} == {23}
+    assert {d["items"] for d in compare("base", "fewer", "--common-items")} == {22}
+    assert command("compare", "base").code == 2
+    assert "'bleu'" in command("compare", "base", "base", "--keys", "blue").err
+
+
+def test_one_item_is_not_tested(compare, store, corpus):
+    found = compare(store("a", corpus(1)), store("b", corpus(1, 0.9)))
+    assert {(d["p"], d["verdict"]) for d in found} == {(None, "not tested")}
+
+
+def test_names_are_escaped_for_each_format(command, store, corpus):
+    shutil.copytree(store("plain", corpus()), AWKWARD)
+
+    def written(shape):
+        return command("compare", "plain", AWKWARD, "--format", shape, "--keys", "bleu").out
+
+    assert AWKWARD in written("table")
+    assert next(csv.DictReader(io.StringIO(written("csv"))))["system"] == f"'{AWKWARD}"
+    heading, _, row = written("markdown").splitlines()[:3]
+    assert r"=a\|b\_{c}&amp;&lt;i&gt;50%\\\$\#" in row
+    assert len(re.findall(r"(?<!\\)\|", row)) == heading.count("|")
+    latex = r"=a\textbar{}b\_\{c\}\&\textless{}i\textgreater{}50\%\textbackslash{}\$\#"
+    assert latex in written("latex")
+    command("compare", "plain", AWKWARD, "--keys", "bleu", "--output", "table.tex")
+    assert Path("table.tex").read_text("utf-8") == written("latex")
+
+
+@pytest.mark.parametrize(
+    ("pair", "systems", "tokenize"),
+    [
+        ("en-de", ("Online-B", "PROMT"), "13a"),
+        ("en-ja", ("Online-B", "NT5"), "ja-mecab"),
+        ("en-zh", ("Online-B", "HuaweiTSC"), "zh"),
+    ],
+)
+def test_agrees_with_sacrebleu_on_wmt22(command, compare, data, pair, systems, tokenize):
+    from sacrebleu.metrics import BLEU
+    from sacrebleu.significance import PairedTest
+
+    folder = data / "mt/wmt22" / pair
+    outputs = {name: folder / f"hyp.{name}.txt" for name in systems}
+    for name, path in outputs.items():
+        files = ("--predictions", path, "--references", folder / "ref.A.txt")
+        scores = command("score", *files, "--metrics=cjk_bleu", "--output", name, "--json").scores
+    (ours,) = compare(*systems, "--resamples", 2000)
+    metric = BLEU(tokenize=tokenize, references=[read_lines(folder / "ref.A.txt")])
+    named = [(name, read_lines(path)) for name, path in outputs.items()]
+    before, after = PairedTest(named, {"BLEU": metric}, None, "bs", n_samples=2000)()[1]["BLEU"]
+    print(pair, ours, after)
+    assert ours["difference"] == pytest.approx(after.score - before.score, abs=1e-9)
+    assert (scores["bleu_high"] - scores["bleu_low"]) / 2 == pytest.approx(after.ci, rel=0.12)
+    # Three standard errors of the difference of two estimates from 2,000 draws.
+    noise = 3 * (2 * after.p_value * (1 - after.p_value) / 2000) ** 0.5 + 0.001
+    assert ours["p_sacrebleu"] == pytest.approx(after.p_value, abs=noise)
+    assert ours["significant"] == (after.p_value < 0.05)

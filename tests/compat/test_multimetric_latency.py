@@ -352,7 +352,6 @@ def test_results_equal_the_originals(compared):
 
 
 @pytest.mark.upstream
-@pytest.mark.xfail(strict=True, reason="our custom_atd counts the wait for earlier speech to play")
 def test_custom_atd_equals_the_originals(compared):
     (_, ours), (_, theirs) = compared
     assert ours == theirs

@@ -25,7 +25,8 @@ def test_speech_output(latency):
     assert (scores["discontinuity_sum_ca"], scores["discontinuity_count_ca"]) == (2000, 2)
     # Tokens end at 900, 1100, 1400, 1500 and 3200; their sources at 300, 600, 900, 900 and 1200.
     assert scores["atd"] == 840
-    assert scores["custom_atd"] == 840 - 1100 / 5
+    # With no length they end at 600, 600, 900, 900 and 3000.
+    assert scores["custom_atd"] == (6000 - 3900) / 5
     assert scores["rtf"] == 0.2
     assert "al" not in scores
 
@@ -34,7 +35,7 @@ def test_text_input_is_counted_in_words(latency):
     # Kano and others (2023): the ATD of wait-k is k.
     trace = {"delays": [3, 4, 5, 6, 6, 6], "source_length": 6, "prediction": "u v w x y z"}
     scores = latency([{**trace, "source": "a b c d e f", "elapsed": [0] * 6}])
-    assert (scores["al"], scores["atd"], scores["custom_atd"]) == (3, 3, 2)
+    assert (scores["al"], scores["atd"], scores["custom_atd"]) == (3, 3, 1.5)
     assert not {"rtf", "al_ca"} & scores.keys()
     assert "|source:text" in scores["simul_latency_signature"]
     assert latency([trace], source_type="text")["atd"] == 3

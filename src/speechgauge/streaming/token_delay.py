@@ -11,7 +11,10 @@ TOKEN_MS = 300.0
 
 
 class Tokens(NamedTuple):
-    """The pieces of an output: the source read when each was written, and its start and end."""
+    """The pieces of an output: the source read when each was written, and its start and end.
+
+    ``starts`` are for CustomATD. Without word times they are the ends of tokens of no length.
+    """
 
     delays: list[float]
     starts: list[float]
@@ -33,15 +36,15 @@ def token_delays(trace: Trace, tokens: Tokens) -> dict[str, float]:
 def target_tokens(trace: Trace, times: Sequence[float]) -> Tokens:
     """``times`` is the trace's delays or, to count computation, its elapsed times."""
     tokens = Tokens([], [], [])
-    end = computed = 0.0
+    start = end = computed = 0.0
     for delay, computed_by_now, lengths in _writes(trace, times):
         if not lengths:
             continue
         computation = (computed_by_now - computed) / len(lengths)
         computed = computed_by_now
         for length in lengths:
-            start = max(delay, end) + computation
-            end = start + length
+            start = max(delay, start) + computation
+            end = max(delay, end) + computation + length
             tokens.delays.append(delay)
             tokens.starts.append(start)
             tokens.ends.append(end)

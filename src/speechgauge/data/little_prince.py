@@ -74,11 +74,11 @@ def _entries(index: Path) -> list[dict[str, Any]]:
         for key in (*_TEXTS, _SPEECH):
             if not isinstance(entry.get(key), str):
                 raise InputError(f"{index}: item {name} has no text under {key}.")
-        entries.append({**entry, "id": name, _SPEECH: _locate(entry[_SPEECH], index.parent)})
+        entries.append({**entry, "id": name, _SPEECH: locate(entry[_SPEECH], index.parent)})
     return entries
 
 
-def _locate(written: str, folder: Path) -> str:
+def locate(written: str, folder: Path) -> str:
     """The paths in the published JSON are its makers' own, so only their base names hold."""
     if not written.strip():
         return ""

@@ -38,7 +38,7 @@ class Dataset:
     def __getitem__(self, idx: int) -> dict[str, Any]:
         entry = dict(self._data[idx])
         if entry.get(_SPEECH):
-            entry[_SPEECH] = little_prince._locate(entry[_SPEECH], self._base_dir)
+            entry[_SPEECH] = little_prince.locate(entry[_SPEECH], self._base_dir)
         return entry
 
     @property

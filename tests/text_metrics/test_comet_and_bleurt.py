@@ -15,6 +15,7 @@ from text_metrics import checkpoints
 from text_metrics.checkpoints import ITEMS
 
 import speechgauge
+from speechgauge.core.options.table import OPTIONS
 from speechgauge.models.loaded import unload_models
 from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.text import comet_regression, running
@@ -149,6 +150,31 @@ def test_settings_may_hold_objects_and_none_is_built(copy, tmp_path):
         file.write(f"other: !!python/object/apply:os.mkdir ['{tmp_path / 'made'}']\n")
     assert score("comet", folder)["comet_per_item"] == pytest.approx(EXPECTED["comet"], abs=1e-5)
     assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("comet", "checkpoints/model.ckpt"), ("bleurt", "pytorch_model.bin")]
+)
+def test_overwriting_the_file_leaves_a_loaded_model_whole(name, file, models, copy, fresh_cache):
+    unload_models()
+    folder = copy(name)
+    score(name, folder, {column: ["猫"] for column in ITEMS})
+    (folder / file).write_bytes(bytes((folder / file).stat().st_size))
+    assert score(name, models[name])[f"{name}_per_item"] == pytest.approx(EXPECTED[name], abs=1e-5)
+
+
+@both
+def test_the_default_model_is_found_by_its_hub_id(name, models, tmp_path, monkeypatch, fresh_cache):
+    repository = OPTIONS[f"{name}_model"].default
+    root = tmp_path / f"models--{repository.replace('/', '--')}"
+    shutil.copytree(models[name], root / "snapshots" / ("a" * 40))
+    (root / "refs").mkdir()
+    (root / "refs/main").write_text("a" * 40)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    result = score(name, None)
+    assert result[f"{name}_per_item"] == pytest.approx(EXPECTED[name], abs=1e-5)
+    assert f"model:{repository}@aaaaaaaaaaaa" in result[f"{name}_signature"]
 
 
 def test_the_checkpoint_file_stands_for_its_folder(models):

@@ -49,7 +49,7 @@ class CometFiles:
     def find_encoder(self) -> Checkpoint:
         """Beside the checkpoint, else where ``pretrained_model`` says."""
         folder, name = self.checkpoint.path, str(self.settings["pretrained_model"])
-        local = [place for place in (folder, folder / name) if (place / "config.json").is_file()]
+        local = [place for place in (folder, folder / name) if _holds_an_encoder(place)]
         try:
             return find_checkpoint(
                 str(local[0]) if local else name,
@@ -86,7 +86,7 @@ def find_comet(name: str) -> CometFiles:
     """``name`` may also be the ``.ckpt`` file, which is what unbabel-comet is given."""
     patterns: Sequence[str] = _WEIGHTS
     given = name
-    if os.path.isfile(file := Path(name).expanduser().absolute()):  # noqa: PTH113
+    if os.path.isfile(file := Path(os.path.expanduser(name)).absolute()):  # noqa: PTH111, PTH113
         folder = file.parent if (file.parent / _SETTINGS).is_file() else file.parent.parent
         name, patterns = str(folder), [glob.escape(file.relative_to(folder).as_posix())]
     checkpoint = find_checkpoint(name, OPTION, weights=patterns, settings=[_SETTINGS])
@@ -103,6 +103,11 @@ def find_comet(name: str) -> CometFiles:
         if not isinstance(settings, dict) or not settings.get(needed):
             raise unavailable(given, OPTION, f"its {_SETTINGS} has no {needed}")
     return CometFiles(checkpoint, found[0], settings)
+
+
+def _holds_an_encoder(folder: Path) -> bool:
+    tokenizer = (file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern))
+    return (folder / "config.json").is_file() and any(tokenizer)
 
 
 class _SettingsLoader(yaml.SafeLoader):

@@ -82,7 +82,7 @@ class Regression:
         ids, mask = padded(sequences, pad, self._encoder.device)
         layers = self._encoder(ids, attention_mask=mask, output_hidden_states=True).hidden_states
         if self._settings["layer_norm"] and self._settings["layer"] == "mix":
-            mixed = sum(share * _standardise(layers[at], mask) for at, share in self._shares)
+            mixed: Any = sum(share * _standardise(layers[at], mask) for at, share in self._shares)
         else:
             mixed = sum(share * layers[at] for at, share in self._shares)
         padding = (ids == pad)[..., None]
@@ -140,10 +140,10 @@ def _head(weights: Mapping[str, Any], settings: Mapping[str, Any], width: int) -
         linear = nn.Linear(width, len(weight), device="meta")
         layers += [linear, getattr(nn, settings["activations"].title())(), nn.Identity()]
         width = len(weight)
-    if width != 1:
-        raise ValueError("it lacks weights of the estimator")
     final = settings["final_activation"]
     head = nn.Sequential(*layers[:-2], getattr(nn, final.title())() if final else nn.Identity())
+    if width != 1 or head.state_dict().keys() != weights.keys():
+        raise ValueError("it lacks weights of the estimator")
     head.load_state_dict(weights, assign=True)
     return head.eval()
 

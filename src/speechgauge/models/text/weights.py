@@ -39,9 +39,14 @@ def read_weights(path: Path) -> Any:
 
 
 def under(prefix: str, weights: Mapping[str, Any]) -> dict[str, Any]:
-    """The weights whose names start with ``prefix``, without it."""
+    """The weights whose names start with ``prefix``, without it.
+
+    They are copied out of the mapped file, which a training run may overwrite.
+    """
+    import torch
+
     return {
-        name.removeprefix(prefix): tensor.float()
+        name.removeprefix(prefix): tensor.to(torch.float32, copy=True)
         for name, tensor in weights.items()
         if name.startswith(prefix) and tensor.is_floating_point()
     }

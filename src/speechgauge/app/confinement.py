@@ -72,7 +72,11 @@ def _read_trace(read: Reader, folder: Path | None, cell: Any, options: Options) 
     trace = read(cell, options)
     if not (options["word_times"] and trace.speech_output and trace.delays):
         return trace
-    path = _uploaded(trace.prediction, folder)
+    try:
+        path = _uploaded(trace.prediction, folder)
+    except BadItem:
+        # One answer for all: the manifest's reader rewrites only the paths that exist.
+        raise BadItem("names speech that is not in the upload") from None
     visitors_clip(path, path.name).facts()
     return replace(trace, prediction=str(path))
 

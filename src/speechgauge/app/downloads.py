@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.app.scoring import Outcome
+from speechgauge.io.run_format import document_bytes
 
 _PER_ITEM = "_per_item"
 
 
 def write_downloads(outcome: Outcome, folder: Path) -> list[Path]:
     """``scores.json`` is laid out as ``speechgauge score --json`` prints it."""
-    scores = {
-        key: None if isinstance(value, float) and not math.isfinite(value) else value
-        for key, value in outcome.scores.items()
-        if not key.endswith(_PER_ITEM)
-    }
+    scores = {key: value for key, value in outcome.scores.items() if not key.endswith(_PER_ITEM)}
     document = {
         "scores": scores,
         "items": len(outcome.ids),
@@ -25,7 +22,7 @@ def write_downloads(outcome: Outcome, folder: Path) -> list[Path]:
         "errors": outcome.errors,
     }
     summary, items = folder / "scores.json", folder / "items.csv"
-    summary.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+    summary.write_bytes(document_bytes(document))
     columns = {
         key.removesuffix(_PER_ITEM): cells
         for key, cells in outcome.scores.items()

@@ -1,6 +1,5 @@
 """An outcome as HTML. All text from a visitor is escaped here, or by the part that draws it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import escape
@@ -10,6 +9,7 @@ from speechgauge.app.scoring import Outcome
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key, Scorer
 from speechgauge.report.alignment import alignment_html
+from speechgauge.report.wording import format_interval, format_score
 
 CSS = """
 .gradio-container { max-width: 1280px !important; margin: 0 auto; }
@@ -98,14 +98,6 @@ def timelines_html(traces: Sequence[Any]) -> str:
     return _framed(parts)
 
 
-def format_score(value: float) -> str:
-    if isinstance(value, int):
-        return str(value)
-    if math.isnan(value):
-        return "undefined"
-    return f"{value:.4f}" if abs(value) < 10 else f"{value:.2f}"
-
-
 def _framed(parts: Sequence[str]) -> str:
     return f'<div class="sg">{"".join(parts)}</div>'
 
@@ -120,8 +112,8 @@ def _table(rows: Sequence[str]) -> str:
 
 def _row(key: Key, scores: dict[str, Any]) -> str:
     meaning = key.meaning + (f"; {key.better} is better" if key.better else "")
-    ends = [scores.get(f"{key.name}_{end}", math.nan) for end in ("low", "high")]
-    interval = "" if math.isnan(ends[0]) else f"95%: {' to '.join(map(format_score, ends))}"
+    ends = format_interval(scores, key.name)
+    interval = ends and f"95%: {ends}"
     return (
         f"<tr><th>{key.name}<small>{escape(meaning)}</small></th>"
         f'<td><b data-key="{key.name}">{format_score(scores[key.name])}</b>'

@@ -66,7 +66,7 @@ def flatten(text: str, origin: str) -> Source:
             line, start = lines[node.lineno - 1], node.col_offset
             rest = line[start:].replace(node.module.encode(), relative, 1)
             lines[node.lineno - 1] = line[:start] + rest
-        elif "speechgauge" in _packages(node) or getattr(node, "level", 0):
+        elif "speechgauge" in _packages(node) or (isinstance(node, ast.ImportFrom) and node.level):
             modules = _modules_of_package(node, origin)
             library.update(modules.values())
             names = ", ".join(f"{flat_name(module)} as {name}" for name, module in modules.items())

@@ -1,0 +1,160 @@
+"""Each module's page, through the server's own interface."""
+
+import contextlib
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from app.visiting import shown_error, shown_scores
+from gradio_client import handle_file
+
+from speechgauge import list_metrics
+from speechgauge.app import limits, module_page
+from speechgauge.app.choices import AUTO, CHOICES
+from speechgauge.app.examples import examples_for
+from speechgauge.app.module_page import ModulePage
+from speechgauge.app.serving import build_app
+from speechgauge.core.options.table import parse_options
+from speechgauge.metrics.registry import scorer_class
+from speechgauge.report.wording import format_score
+from support.samples import AUDIO, CLIPS
+
+pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+
+
+def ask(client, name, **values):
+    """Presses Score. Returns the result, the pictures and the code."""
+    scorer = scorer_class(name)
+    boxes = []
+    for wanted in scorer.inputs:
+        value = values.get(wanted.name)
+        is_file = wanted.kind.name in ("audio", "trace")
+        boxes.append(value and handle_file(value) if is_file else value or "")
+    boxes += [values.get("lang", AUTO)] * bool(scorer.language_from)
+    boxes += [values.get(n, CHOICES[n][0]) for n in CHOICES if n in scorer.option_names]
+    result, pictures, code = client.predict(*boxes, api_name=f"/{name}")
+    return result, pictures, code["value"]
+
+
+def run_code(code):
+    namespace = {}
+    with contextlib.redirect_stdout(io.StringIO()):
+        exec(code, namespace)
+    return namespace["result"]
+
+
+@pytest.mark.parametrize("name", list_metrics())
+def test_every_example_scores_and_its_code_gives_the_same(
+    client, owners_options, name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    examples = examples_for(scorer_class(name), CLIPS)
+    assert len(examples) > 1
+    for example in examples.values():
+        result, _, code = ask(client, name, **example)
+        assert shown_error(result) == ""
+        for box in {"audio", "reference_audio", "traces"} & example.keys():
+            shutil.copy(example[box], tmp_path)
+        for option, value in owners_options.items():
+            assert not (str(value).startswith("/") and str(value) in result + code)
+            code = code.replace(f"path/to/{option}", str(value))
+        computed = run_code(code)
+        keys = [key for key in scorer_class(name).keys if key.name in computed and not key.count]
+        assert keys
+        assert shown_scores(result) == {k.name: format_score(computed[k.name]) for k in keys}
+        assert computed[f"{name}_signature"].replace("'", "&#x27;") in result
+        assert "is better" in result or not any(key.better for key in keys)
+
+
+def test_a_visitors_choice_reaches_the_score_and_the_code(client):
+    pair = {"predictions": '他说"兩個"\\', "references": "他说两个"}
+    assert shown_scores(ask(client, "error_rate", **pair)[0])["cer"] == "0.0000"
+    result, _, code = ask(client, "error_rate", **pair, normalize="none")
+    assert shown_scores(result)["cer"] == format_score(run_code(code)["cer"]) == "1.2500"
+
+
+def test_every_choice_is_a_value_that_names_no_file_or_model():
+    for name, values in CHOICES.items():
+        assert not name.endswith(("_model", "_backend"))
+        assert all(parse_options({name: value}) for value in values if value != AUTO)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("cjk_bleu", {}, "There is nothing to score yet."),
+        ("utmos", {}, "Give the speech to score under audio."),
+        ("cer_consistency", {"audio": AUDIO[0], "text": "the garden"}, "needs lang"),
+        ("error_rate", {"predictions": "a", "references": "b", "lang": "Elvish!"}, "Elvish!"),
+        ("cjk_chrf", {"predictions": "a" * (limits.CHARACTERS + 1)}, "over this demo's 20,000"),
+        ("simul_latency", {"traces": AUDIO[0]}, "garden.flac is not a log"),
+        ("utmos", {"audio": str(CLIPS / "manifest.tsv")}, "audio manifest.tsv is not audio"),
+        ("mrr", {"predictions": "a\nb", "references": "a"}, "differ in length"),
+    ],
+)
+def test_bad_input_gets_a_sentence(client, name, values, message):
+    result, _, code = ask(client, name, **values)
+    assert message in shown_error(result)
+    assert "/tmp" not in result
+    assert (shown_scores(result), code) == ({}, "")
+
+
+def test_a_long_clip_is_refused(client, tmp_path):
+    soundfile.write(tmp_path / "long.flac", np.zeros(8000 * (limits.CLIP_SECONDS + 1)), 8000)
+    result = ask(client, "duration_ratio", audio=tmp_path / "long.flac", reference_audio=AUDIO[0])
+    assert "long.flac is longer than this demo's limit of 5 minutes" in shown_error(result[0])
+
+
+def test_text_that_names_a_file_on_the_server_is_only_text(client):
+    for text in (AUDIO[0], AUDIO[0].replace("garden", "absent")):
+        assert shown_scores(ask(client, "error_rate", predictions=text, references=text)[0])
+        result = ask(client, "cjk_chrf", predictions=text, references=f"{text}\nother")[0]
+        assert shown_scores(result) == {"chrf": "100.00"}
+
+
+def test_a_log_gets_timelines_and_intervals(client, tmp_path):
+    trace = {"prediction": "<b>x</b> y", "delays": [500, 1000], "source_length": 1000}
+    (tmp_path / "run.log").write_text(f"{json.dumps(trace)}\r\n\r\n" * 5)
+    result, pictures, _ = ask(client, "simul_latency", traces=tmp_path / "run.log")
+    assert shown_scores(result)["al"] == "500.00"
+    assert "95%: 500.00 to 500.00" in result
+    assert pictures.count("<svg") == 3
+    assert "<b>x" not in pictures
+
+
+def answer(name, options, *values):
+    page = ModulePage(scorer_class(name), parse_options(options), CLIPS)
+    build_app(name, {name: page.draw})
+    defaults = [box.value for box in page._choices.components.values()]
+    return page._answer(*values, *defaults)[0]
+
+
+def test_a_log_cannot_name_speech_on_the_server(tmp_path):
+    errors = set()
+    for path in (AUDIO[0], AUDIO[0].replace("garden", "absent")):
+        trace = {"prediction": path, "delays": [0], "durations": [3000], "source_length": 3000}
+        (tmp_path / "run.log").write_text(json.dumps(trace))
+        options = {"word_times": str(tmp_path), "lang": "en"}
+        errors.add(shown_error(answer("simul_latency", options, str(tmp_path / "run.log"), "")))
+    (error,) = errors
+    assert "names speech that is not in the upload" in error
+
+
+def test_a_missing_model_is_for_the_log_to_name(tmp_path, caplog):
+    folder = str(tmp_path / "secret-model")
+    result = answer("perplexity", {"perplexity_model": folder}, "A cat.")
+    assert "perplexity was not scored. Its model could not be loaded" in shown_error(result)
+    assert "secret-model" not in result
+    assert folder in caplog.text
+
+
+def test_a_fault_is_a_sentence_too(monkeypatch, caplog):
+    monkeypatch.setattr(module_page, "score", lambda *_: Path("/secret/absent").read_text())
+    result = answer("cjk_chrf", {}, "a", "b")
+    assert "a fault in the app" in shown_error(result)
+    assert "secret" not in result
+    assert "/secret/absent" in caplog.text

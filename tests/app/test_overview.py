@@ -1,0 +1,139 @@
+import csv
+import json
+import shlex
+import stat
+import zipfile
+from pathlib import Path
+
+import pytest
+from app.visiting import shown_error, shown_scores
+from gradio_client import handle_file
+
+from speechgauge.app import bundles, scoring
+from speechgauge.app.choices import AUTO, CHOICES
+from speechgauge.app.examples import example_archive, example_manifest
+from support.samples import AUDIO, CLIPS, PROMPTS
+
+
+def ask(client, files, metrics=(), *, skip=False, lang=AUTO):
+    """Returns the result, the downloads by name, and the command."""
+    choices = [values[0] for values in CHOICES.values()]
+    boxes = [[handle_file(file) for file in files], list(metrics), skip, lang, *choices]
+    result, downloads, command = client.predict(*boxes, api_name="/overview")
+    files = {Path(path).name: Path(path) for path in downloads["value"] or ()}
+    return result, files, command["value"]
+
+
+def archive(tmp_path, members):
+    with zipfile.ZipFile(tmp_path / "upload.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, content in members.items():
+            zipped.writestr(name, content)
+    return tmp_path / "upload.zip"
+
+
+def manifest(tmp_path, *rows):
+    (tmp_path / "items.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return tmp_path / "items.jsonl"
+
+
+def read_items(downloads):
+    with downloads["items.csv"].open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_zip_gives_the_scores_of_the_command_shown(client, command, monkeypatch):
+    metrics = ["cer_consistency", "duration_ratio"]
+    result, downloads, shown = ask(client, [example_archive(CLIPS)], metrics, lang="en")
+    assert "4 items in manifest.tsv" in result
+    assert {"wer_consistency", "duration_ratio"} <= shown_scores(result).keys()
+    monkeypatch.chdir(CLIPS)
+    expected = command(*shlex.split(shown)[1:], "--json").scores
+    assert json.loads(downloads["scores.json"].read_text())["scores"] == expected
+    items = read_items(downloads)
+    assert [item["id"] for item in items] == ["garden", "train", "letter", "window"]
+    assert "garden" in items[0]["cer_consistency_transcript"]
+    assert float(items[3]["wer_consistency"]) > float(items[0]["wer_consistency"])
+
+
+def test_the_columns_choose_the_modules(client):
+    assert {"bleu", "chrf", "cer"} <= shown_scores(ask(client, [example_manifest()])[0]).keys()
+
+
+def test_loose_files_and_a_folder_in_a_zip_are_found(client, tmp_path):
+    rows = manifest(tmp_path, {"audio": "garden.flac", "reference_audio": "train.flac"})
+    loose = shown_scores(ask(client, [rows, *AUDIO[:2]], ["duration_ratio"])[0])
+    members = {f"set/{Path(file).name}": Path(file).read_bytes() for file in [rows, *AUDIO[:2]]}
+    zipped = archive(tmp_path, {**members, "__MACOSX/set/._items.jsonl": "junk"})
+    assert loose
+    assert shown_scores(ask(client, [zipped], ["duration_ratio"])[0]) == loose
+
+
+def test_bad_items_are_named_or_skipped(client, tmp_path):
+    good = {"id": "=1+1", "audio": "garden.flac", "reference_audio": "garden.flac"}
+    files = [manifest(tmp_path, good, {**good, "id": "<i>b", "audio": "lost.wav"}), AUDIO[0]]
+    result = ask(client, files, ["duration_ratio"])[0]
+    assert "item <i>b: audio lost.wav is not in the upload" in shown_error(result)
+    assert "<i>" not in result
+    result, downloads, _ = ask(client, files, ["duration_ratio"], skip=True)
+    assert shown_scores(result)["duration_ratio"] == "1.0000"
+    assert "/tmp" not in result + downloads["scores.json"].read_text()
+    items = [(item["id"], item["duration_ratio"]) for item in read_items(downloads)]
+    assert items == [("'=1+1", "1.0"), ("<i>b", "")]
+
+
+@pytest.mark.parametrize("metrics", [[], ["duration_ratio"], ["emotion2vec_sim"], ["cjk_chrf"]])
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"audio": "{}.flac", "reference_audio": "{}.flac"},
+        {"audio": "../../../../..{}.flac", "references": "{}"},
+        {"predictions": "{}.flac", "references": "{}.flac"},
+        {"predictions": "{}", "references": "{}"},
+        {"audio": {"path": "{}.flac"}, "reference_audio": {"path": "{}"}},
+        {"id": "{}", "prompt_text": "a", "text": "b"},
+    ],
+)
+def test_no_answer_depends_on_the_servers_files(client, tmp_path, row, metrics):
+    secret = tmp_path / "a secret"
+    rows = manifest(tmp_path, json.loads(json.dumps(row).replace("{}", str(secret))))
+    without = ask(client, [rows], metrics, skip=True)[0]
+    for path in (secret, secret.with_suffix(".flac")):
+        path.write_bytes(Path(PROMPTS[0]).read_bytes())
+    assert ask(client, [rows], metrics, skip=True)[0] == without
+    assert shown_scores(without).get("duration_ratio", "undefined") == "undefined"
+    assert "a fault in the app" not in without
+
+
+def test_an_archive_cannot_reach_out(client, tmp_path):
+    rows = "audio\treference_audio\na.flac\ta.flac\n"
+    link = zipfile.ZipInfo("a.flac")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    for member, refusal in {link: "a link", f"../..{tmp_path}/out": "leads outside"}.items():
+        result = ask(client, [archive(tmp_path, {"m.tsv": rows, member: AUDIO[0]})])[0]
+        assert refusal in shown_error(result)
+    assert not (tmp_path / "out").exists()
+
+
+def test_limits_hold(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(bundles, "UNPACKED_BYTES", 10_000)
+    result = ask(client, [archive(tmp_path, {"m.tsv": "x" * 20_000})])[0]
+    assert "over the limit of 10,000 bytes" in shown_error(result)
+    monkeypatch.setattr(scoring, "ITEMS", 1)
+    assert "over this demo's limit of 1." in shown_error(ask(client, [example_manifest()])[0])
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"a.wav": ""}, "has no manifest"),
+        ({"a.tsv": "", "b.csv": ""}, "Several files could be the manifest: a.tsv, b.csv"),
+        ({"a.tsv": "colour\tsize\nred\t2\n"}, "a.tsv has no column to score"),
+        ({"a.tsv": "sources\nred\n"}, "No module follows from the columns sources"),
+        ({"a.jsonl": '{"predictions": '}, "a.jsonl"),
+    ],
+)
+def test_an_unusable_upload_gets_a_sentence(client, tmp_path, members, message):
+    result, downloads, _ = ask(client, [archive(tmp_path, members)])
+    assert message in shown_error(result)
+    assert "/tmp" not in result
+    assert downloads == {}

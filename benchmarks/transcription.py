@@ -78,7 +78,7 @@ def recogniser(model):
 def encoder_seconds(paths):
     engine = recogniser(MODEL).engine()
     clips = [soundfile.read(path, dtype="float32")[0][: 30 * RATE] for path in paths]
-    features = [engine.features(clip) for clip in clips]
+    features = [engine._features(clip) for clip in clips]
     start = time.perf_counter()
     with ThreadPoolExecutor(engine.workers) as pool:
         list(pool.map(engine.model.encode, features))

@@ -58,7 +58,8 @@ def check_cluster_arguments(arguments: argparse.Namespace) -> None:
 
 def shard_command(arguments: argparse.Namespace, shard: Shard, *flags: object) -> list[str]:
     """The user's command for one shard. ``flags``, such as another ``--output``, win."""
-    kept, rest = [], iter(arguments.words)
+    kept: list[str] = []
+    rest = iter(arguments.words)
     for word in rest:
         if word == "--":
             return [*kept, f"--shard={shard}", *map(str, flags), word, *rest]

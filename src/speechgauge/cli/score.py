@@ -60,9 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
         if not shards:
             return _conclude(arguments, plan, reporting, Scored(plan.corpus, {}, plan.errors), None)
         description, scored = merge(shards, reporting)
-        writer = folder and RunWriter(
-            folder, description, scored.corpus, overwrite=arguments.overwrite
-        )
+        writer = None
+        if folder:
+            writer = RunWriter(folder, description, scored.corpus, overwrite=arguments.overwrite)
         return _conclude(arguments, plan, reporting, scored, writer)
 
 

@@ -1,5 +1,6 @@
 """The bootstrap: resampling weights times rows."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,13 @@ from numpy.typing import NDArray
 from speechgauge.core.measurements import Floats, Totals
 
 Formula = Callable[[Totals], Mapping[str, float]]
+Counts = NDArray[np.uint8]
 Bounds = dict[str, tuple[float, float]]
 
 _WEIGHTS_AT_ONCE = 2_000_000
+# Few enough to be counted inside the processor's cache.
+_DRAWS_AT_ONCE = 8000
+_DRAWS_KEPT = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -100,16 +105,30 @@ class _UnitMatrix:
 
 def _weights(strata: Sequence[int], resamples: int, seed: int) -> Iterator[tuple[int, Floats]]:
     """How often each unit is drawn, for a block of resamples, with the number of its first."""
+    draw = _kept_draws if resamples * sum(strata) <= _DRAWS_KEPT else _draws
+    for start, counts in draw(tuple(strata), resamples, seed):
+        yield start, counts.astype(float)
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_draws(strata: tuple[int, ...], resamples: int, seed: int) -> list[tuple[int, Counts]]:
+    """The metrics of one run ask for the same draws, one after another."""
+    return list(_draws(strata, resamples, seed))
+
+
+def _draws(strata: tuple[int, ...], resamples: int, seed: int) -> Iterator[tuple[int, Counts]]:
     # RandomState's stream, unlike Generator's, is the same in every numpy release.
     random = np.random.RandomState(seed)
     ends = np.cumsum(strata).tolist()
     step = max(1, _WEIGHTS_AT_ONCE // ends[-1])
     for start in range(0, resamples, step):
-        count = min(step, resamples - start)
-        weights = np.empty((count, ends[-1]))
+        # A unit is drawn once on average, and never anywhere near 256 times.
+        counts = np.empty((min(step, resamples - start), ends[-1]), dtype=np.uint8)
         for size, end in zip(strata, ends, strict=True):
-            draws = random.randint(size, size=(count, size))
-            draws += size * np.arange(count)[:, None]
-            drawn = np.bincount(draws.ravel(), minlength=draws.size)
-            weights[:, end - size : end] = drawn.reshape(count, size)
-        yield start, weights
+            few = max(1, _DRAWS_AT_ONCE // size)
+            for first in range(0, len(counts), few):
+                own = counts[first : first + few, end - size : end]
+                draws = random.randint(size, size=own.shape)
+                draws += size * np.arange(len(own))[:, None]
+                own[:] = np.bincount(draws.ravel(), minlength=own.size).reshape(own.shape)
+        yield start, counts

@@ -165,13 +165,14 @@ def table_from(header: Measurements, records: Iterable[Mapping[str, Any]]) -> Me
     records = list(records)
     values = [record.get("values", {}) for record in records]
     fields = {}
-    for name in sorted({name for row in values for name in row}):
-        places = [at for at, row in enumerate(values) if name in row]
-        cells = np.array([_numbers(values[at][name]) for at in places], dtype=float)
+    for name in sorted(set().union(*values)):
+        cells = _numbers([row[name] for row in values if name in row])
         if not np.isfinite(cells).all():
             raise ValueError(f"{name} is not a number")
-        fields[name] = np.zeros((len(records), *cells.shape[1:]))
-        fields[name][places] = cells
+        fields[name] = cells
+        if len(cells) < len(records):
+            fields[name] = np.zeros((len(records), *cells.shape[1:]))
+            fields[name][[name in row for row in values]] = cells
     skipped = {record["id"]: record["skipped"] for record in records if "values" not in record}
     ids = [record["id"] for record in records]
     return Measurements(
@@ -186,8 +187,10 @@ def _cells(rows: Floats) -> list[Any]:
     return (rows.astype(np.int64) if whole else rows).tolist()
 
 
-def _numbers(cell: Any) -> Any:
-    return np.frombuffer(base64.b64decode(cell), "<f8") if isinstance(cell, str) else cell
+def _numbers(cells: list[Any]) -> Floats:
+    if isinstance(cells[0], str):
+        cells = [np.frombuffer(base64.b64decode(cell), "<f8") for cell in cells]
+    return np.array(cells, dtype=float)
 
 
 def _utf8(line: str) -> bytes:

@@ -16,7 +16,7 @@ from speechgauge.report.listing import lead_key, listings, texts
 from speechgauge.report.players import Players
 from speechgauge.report.views import View, unpacked
 from speechgauge.report.wording import ARROWS, format_score
-from speechgauge.runner.comparison import Design
+from speechgauge.runner.comparison import Design, metrics_with
 
 _WITHOUT_SCRIPT = 10
 
@@ -29,6 +29,7 @@ def report_html(
         if not any(column in ("id", *run.corpus.columns) for run in runs):
             raise OptionError(f"No run has the column {column!r}.")
     views = [View(run, number) for number, run in enumerate(runs)]
+    metrics_with(design.keys, [metric for view in views for metric in view.metrics])
     players = Players(page_folder, audio_bytes)
     data = {"runs": listings(views, players), "audio": players.sources}
     environment = Environment(

@@ -9,7 +9,8 @@ from speechgauge.core.errors import InputError, OptionError, counted, did_you_me
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.scorer import Key
 from speechgauge.io.run_reading import Run
-from speechgauge.runner.pairing import Pairing, metrics_of, pair_up, signed
+from speechgauge.metrics.registry import scorer_class
+from speechgauge.runner.pairing import Pairing, metrics_of, pair_up
 from speechgauge.runner.significance import LEVEL, holm, paired_test
 from speechgauge.runner.tables import (
     across_languages,
@@ -112,7 +113,7 @@ def compare_runs(
     left_out = dict.fromkeys(metric for own in held for metric in own if metric not in shared)
     notes = [f"{metric} is not in every run, and is left out." for metric in left_out]
     if design.keys:
-        shared = _metrics_with(design.keys, runs[0], shared)
+        shared = metrics_with(design.keys, shared)
     pairs = list(combinations(runs, 2)) if all_pairs else [(runs[0], run) for run in runs[1:]]
     pairings = [
         pair_up(*pair, metric, common_items=common_items) for metric in shared for pair in pairs
@@ -146,17 +147,16 @@ def compare_pairings(pairings: Sequence[Pairing], design: Design) -> Comparison:
     keys, groups = _ranks([d.key for d in found]), _ranks(["", *(d.group for d in found)])
     baselines = _ranks([difference.baseline for difference in found])
     found.sort(key=lambda d: (baselines[d.baseline], keys[d.key], groups[d.group]))
-    signatures = [signed(table) for pairing in pairings for table in pairing.baseline_tables]
+    signatures = [signature for pairing in pairings for signature in pairing.signatures]
     design = replace(design, resamples=resamples)
     return Comparison(found, design, list(_ranks(signatures)), list(_ranks(notes)))
 
 
-def _metrics_with(keys: Collection[str], run: Run, metrics: Sequence[str]) -> list[str]:
-    """``keys`` names scores, or whole metrics."""
+def metrics_with(keys: Collection[str], metrics: Sequence[str]) -> list[str]:
+    """Those of ``metrics`` that ``keys`` names, or that have a score that it names."""
     names = {
-        table.metric: {table.metric, *(key.name for key in scorer_of(table).keys if not key.count)}
-        for table in run.tables.values()
-        if table.metric in metrics
+        metric: {metric, *(key.name for key in scorer_class(metric).keys if not key.count)}
+        for metric in metrics
     }
     known = sorted(name for own in names.values() for name in own)
     for key in keys:

@@ -24,6 +24,7 @@ class Pairing:
     system: Run
     baseline_tables: Sequence[Measurements]
     system_tables: Sequence[Measurements]
+    signatures: Sequence[str]
     notes: Sequence[str]
 
 
@@ -57,15 +58,18 @@ def pair_up(baseline: Run, system: Run, metric: str, *, common_items: bool) -> P
         runs, [(a.signature, b.signature) for a, b in zip(ours, theirs, strict=True)]
     )
     notes += _check_yardsticks(baseline, system, ours[0], theirs[0], shared)
-    _require_same_signatures(runs, list(zip(map(signed, ours), map(signed, theirs), strict=True)))
-    return Pairing(baseline, system, ours, theirs, notes)
+    signatures = list(map(_signed, ours))
+    _require_same_signatures(runs, list(zip(signatures, map(_signed, theirs), strict=True)))
+    return Pairing(baseline, system, ours, theirs, signatures, notes)
 
 
-def signed(table: Measurements) -> str:
+def _signed(table: Measurements) -> str:
     return scorer_of(table).complete_signature(table.signature, table.totals())
 
 
 def _ids_difference(baseline: Run, system: Run) -> str:
+    if baseline.corpus.ids == system.corpus.ids:
+        return ""
     found = []
     for run, other in ((baseline, system), (system, baseline)):
         others = set(other.corpus.ids)

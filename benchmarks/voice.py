@@ -22,7 +22,7 @@ from pathlib import Path
 import soundfile
 from timing import data_folder, figure, heading, timed
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/voice"))
 
 OPTIONS = {
     "utmos": "utmos_model",
@@ -33,7 +33,7 @@ OPTIONS = {
 
 
 def write_model(metric, folder):
-    from voice import random_models
+    import random_models
 
     if metric == "utmos":
         return random_models.utmos(folder)
@@ -51,7 +51,7 @@ def librispeech():
 
 def utmos_loop(model, clips):
     import torch
-    from voice.scoring import read
+    from scoring import read
 
     from speechgauge.models.voice import utmos_strong
     from speechgauge.models.voice.weights import fill
@@ -67,8 +67,8 @@ def utmos_loop(model, clips):
 
 
 def speaker_loop(model, clips):
+    from scoring import cosine, read
     from transformers import Wav2Vec2FeatureExtractor, WavLMForXVector
-    from voice.scoring import cosine, read
 
     extractor = Wav2Vec2FeatureExtractor.from_pretrained(model)
     network = WavLMForXVector.from_pretrained(model)
@@ -87,7 +87,7 @@ def speaker_loop(model, clips):
 def emotion_loop(model, clips):
     import torch
     from funasr import AutoModel
-    from voice.scoring import cosine, read
+    from scoring import cosine, read
 
     quiet = {"disable_update": True, "disable_pbar": True}
     threads = torch.get_num_threads()
@@ -105,8 +105,8 @@ def emotion_loop(model, clips):
 
 
 def clap_loop(model, clips):
+    from scoring import cosine, read
     from transformers import ClapModel, ClapProcessor
-    from voice.scoring import cosine, read
 
     from speechgauge.core.options.table import OPTIONS
 
@@ -141,7 +141,7 @@ RACES = {
 def race(metric, folder, rounds):
     import numpy as np
     import torch
-    from voice.scoring import scores
+    from scoring import scores
 
     from speechgauge.audio import clip
     from speechgauge.models.loaded import unload_models
@@ -184,7 +184,7 @@ def forget_heard_clips(cache):
 
 def score_long_clip(metric, model, path):
     """In a process of its own. Prints the megabytes in use once the model is loaded."""
-    from voice.scoring import scores
+    from scoring import scores
 
     short = librispeech()[:1]
     options = {OPTIONS[metric]: model, "device": "cpu", "cache": False}

@@ -19,6 +19,7 @@ from speechgauge.metrics.registry import scorer_class
 from speechgauge.models.loaded import park_models, unload_models
 from speechgauge.models.voice.clap import Clap
 from speechgauge.models.voice.listener import equal_windows, full_precision
+from speechgauge.models.voice.onednn import use_onednn
 from speechgauge.models.voice.speakers import XVectorEncoder
 from support.samples import AUDIO, PROMPTS
 
@@ -154,6 +155,18 @@ def test_a_training_loops_precision_is_set_aside_and_put_back():
         assert torch.backends.cudnn.allow_tf32
     finally:
         torch.set_float32_matmul_precision("highest")
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("shape", [(512,), (3, 512), (2, 40, 512)])
+@torch.inference_mode()
+def test_onednn_changes_a_layer_only_by_rounding(shape, bias):
+    layer = torch.nn.Linear(512, 600, bias=bias)
+    # Transposed, as the frames that come from a convolution are.
+    inputs = torch.randn(shape[::-1]).permute(*reversed(range(len(shape))))
+    expected = layer(inputs)
+    use_onednn(layer)
+    torch.testing.assert_close(layer(inputs), expected)
 
 
 @pytest.mark.gpu

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from voice import random_models
 from voice.scoring import noise, read, scores, summaries
 
@@ -107,3 +108,23 @@ def test_a_missing_tokenizer_is_an_error(model_folder, tmp_path):
         (folder / name).unlink()
     with pytest.raises(ModelError, match="tokenizer"):
         scores("para_event_f1", audio=AUDIO, reference_audio=PROMPTS, event_model=folder)
+
+
+def test_constants_may_be_missing_and_weights_may_not(model_folder, tmp_path):
+    whole = random_models.clap(model_folder)
+    stored = load_file(whole / "model.safetensors")
+
+    def fidelity_without(*parts):
+        folder = shutil.copytree(whole, tmp_path / parts[0])
+        kept = {name: w for name, w in stored.items() if not any(part in name for part in parts)}
+        save_file(kept, folder / "model.safetensors")
+        return fidelity(folder)
+
+    def fidelity(folder):
+        columns = {"audio": AUDIO[:1], "reference_audio": [(48_000, TONE)]}
+        result = scores("para_event_f1", **columns, event_model=folder, event_threshold=0)
+        return result["para_fidelity"], result["para_event_f1_events_per_item"]
+
+    assert fidelity_without("_ids", "relative_position_index", "num_batches") == fidelity(whole)
+    with pytest.raises(ModelError, match="lacks the weights audio_projection"):
+        fidelity_without("audio_projection")

@@ -19,6 +19,7 @@ from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.loaded import resolve_device, shared_model
 from speechgauge.models.outputs import Output, outputs_for
 from speechgauge.models.torch_tools import in_batches
+from speechgauge.models.voice.onednn import use_onednn
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -78,7 +79,7 @@ class Listener(ABC):
     def model(self) -> Loaded:
         device = resolve_device(self.options["device"])
         try:
-            return shared_model((self.kind, self.checkpoint.identity), device, self.load)
+            return shared_model((self.kind, self.checkpoint.identity), device, self._load)
         except RuntimeError as error:
             raise ModelError(f"{self.option} cannot be put on {device}: {error}") from error
 
@@ -100,6 +101,11 @@ class Listener(ABC):
                 return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
         except RuntimeError as error:
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
+
+    def _load(self) -> Loaded:
+        model = self.load()
+        use_onednn(model.network)
+        return model
 
     def _hear(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
         size = self.default_batch_size and (self.options["batch_size"] or self.default_batch_size)

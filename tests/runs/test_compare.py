@@ -46,7 +46,7 @@ def test_every_test_counts_in_the_correction(compare, store, corpus):
     runs = [store(f"r{seed}", corpus(noise=0.2 + seed / 5, seed=seed)) for seed in range(3)]
     for flags, tests in [((), 6), (("--all-pairs",), 9), (("--keys", "wer"), 2)]:
         found = compare(*runs, *flags)
-        least = min(found, key=lambda difference: difference["p_corrected"])
+        least = min(found, key=lambda difference: difference["p"])
         assert len(found) == tests and least["p_corrected"] == pytest.approx(tests * least["p"])
 
 

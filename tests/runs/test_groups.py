@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from speechgauge.core import statistics
+
 CJK = [
     ("zh-CN", "今天的火车晚点了二十分钟", "今天火车晚点二十分钟"),
     ("ja", "庭には黄色い花が咲いています", "庭に黄色い花が咲いている"),
@@ -53,6 +55,13 @@ def test_each_language_scores_as_it_does_alone(score):
     assert "languages:mean" in overall["cjk_bleu_signature"]
     assert score(MIXED[::2]).scores == zh
     assert score(MIXED[::-1]).scores == overall
+
+
+def test_intervals_do_not_depend_on_how_many_draws_are_made_at_once(score, monkeypatch):
+    usual = score(MIXED).scores
+    for name in ("_WEIGHTS_AT_ONCE", "_DRAWS_AT_ONCE", "_DRAWS_KEPT"):
+        monkeypatch.setattr(statistics, name, 35)
+    assert score(MIXED).scores == usual
 
 
 def test_lists_keep_the_order_of_the_manifest(score):

@@ -118,13 +118,14 @@ def _kept_draws(strata: tuple[int, ...], resamples: int, seed: int) -> list[tupl
 
 def _draws(strata: tuple[int, ...], resamples: int, seed: int) -> Iterator[tuple[int, Counts]]:
     # RandomState's stream, unlike Generator's, is the same in every numpy release.
-    random = np.random.RandomState(seed)
+    # Each stratum has its own, so that the draws do not depend on the size of the blocks.
+    streams = [np.random.RandomState([seed, 0, n] if n else seed) for n in range(len(strata))]
     ends = np.cumsum(strata).tolist()
     step = max(1, _WEIGHTS_AT_ONCE // ends[-1])
     for start in range(0, resamples, step):
         # A unit is drawn once on average, and never anywhere near 256 times.
         counts = np.empty((min(step, resamples - start), ends[-1]), dtype=np.uint8)
-        for size, end in zip(strata, ends, strict=True):
+        for random, size, end in zip(streams, strata, ends, strict=True):
             few = max(1, _DRAWS_AT_ONCE // size)
             for first in range(0, len(counts), few):
                 own = counts[first : first + few, end - size : end]

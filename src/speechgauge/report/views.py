@@ -10,9 +10,9 @@ import numpy as np
 from speechgauge.core.measurements import Floats
 from speechgauge.core.scorer import Key
 from speechgauge.io.run_reading import Run, read_items
-from speechgauge.metrics.edits import JOINTS
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.runner.pairing import metrics_of
+from speechgauge.text.alignment import JOINTS
 
 _COLOURS = 8
 _HEADLINES_A_METRIC = 2

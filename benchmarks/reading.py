@@ -15,7 +15,8 @@ HEADER = ("id", "audio", "text", "speaker")
 # Each process times the reading alone, without its imports.
 CLOCKED = """
 import csv, json, sys, time
-from speechgauge.io.columns import pair_columns, read_text_column
+from speechgauge.io.columns import read_text_column
+from speechgauge.io.pairing import pair_columns
 from speechgauge.io.manifest import manifest_columns, read_manifest
 path, start = sys.argv[1], time.process_time()
 rows = len({})

@@ -65,6 +65,22 @@ def test_real_ravdess_goes_straight_into_a_metric(data, decode):
     assert metric.compute(audio=clips["audio"], reference_audio=others) == expected
 
 
+def test_torchcodec_decoders_go_straight_into_a_metric(copies):
+    pytest.importorskip("torchcodec")
+    plain = load_dataset("ravdess", data_dir=copies)
+    clips = plain.cast_column("audio", datasets.Audio())
+    paths = [cell["path"] for cell in plain["audio"]]
+    assert len(paths) == 3 and hasattr(clips[0]["audio"], "get_all_samples")
+    metric = speechgauge.load("duration_ratio")
+
+    def score(audio):
+        return metric.compute(audio=audio, reference_audio=[AUDIO[3]] * len(audio))
+
+    assert score(clips["audio"]) == score(paths)
+    assert score([clips[2]["audio"]]) == score(paths[2:])
+    assert score(clips[1:]["audio"]) == score(clips["audio"][1:]) == score(paths[1:])
+
+
 def test_ravdess_copies_count_once_and_strangers_are_named(tmp_path):
     for name in ("a/03-01-01-01-01-01-01.wav", "b/03-01-01-01-01-01-01.wav", "03-01-09.wav"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from speechgauge import InputError, SpeechgaugeWarning
-from speechgauge.io.columns import Column, pair_columns, read_audio_column, read_text_column
+from speechgauge.io.columns import read_audio_column, read_text_column
+from speechgauge.io.pairing import Column, pair_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 

@@ -51,6 +51,8 @@ SPELLINGS = {
     "one line.json": json.dumps(RECORDS),
     "columns.json": json.dumps(COLUMNS),
     "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
+    "described.json": json.dumps({"id": "run 1", "source": "wmt", "data": RECORDS}),
+    "pandas.json": json.dumps({name: dict(enumerate(cells)) for name, cells in COLUMNS.items()}),
     "by id.json": json.dumps({r["id"]: {k: r[k] for k in HEADER[1:]} for r in RECORDS}),
     "lines named.json": jsonl(RECORDS),
     "list named.jsonl": json.dumps(RECORDS),
@@ -66,6 +68,7 @@ SPELLINGS = {
     "header case.tsv": tsv(["ID", " Predictions", "REFERENCES ", "Speaker"], *ROWS),
     "other names.tsv": tsv(["Utt ID", "hypothesis", "Reference Text", "speaker"], *ROWS),
     "title.csv": as_csv(["Results, May", "", "", ""], [], HEADER, *ROWS),
+    "title with a name.csv": "# by us, text, 2024, May\n" + as_csv(HEADER, *ROWS),
     "title that is a name.tsv": tsv(["Predictions"], HEADER, *ROWS),
     "empty rows.csv": as_csv(HEADER, ROWS[0], [""] * 4, [], *ROWS[1:], [""] * 4),
     "empty columns.csv": as_csv(*(["", *row, "", ""] for row in (HEADER, *ROWS))),
@@ -123,6 +126,24 @@ def test_columns_are_mapped_by_name_or_number(write):
         read_manifest(path, column_map={**column_map, "predictions": "mien"})
     headerless = read_manifest(write("b.csv", "k1|a, b\n"), column_map={"id": "1", "text": "2"})
     assert (headerless.ids, headerless.columns) == (["k1"], {"text": ["a, b"]})
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("header", [("hyp", "ref"), ("hyp", "mine")])
+def test_a_sentence_that_lists_our_names_is_not_the_header(write, delimiter, header):
+    texts = ["a", "we take text, audio, label, source", "or text; audio; label; source", "b, c; d"]
+    for cells in (texts, texts[:2], texts[:3]):
+        content = as_csv(header, *((cell, "x") for cell in cells), delimiter=delimiter)
+        assert read_manifest(write("a.csv", content)).columns["predictions"] == cells
+
+
+def test_a_first_row_with_no_known_name(write):
+    by_number = {"predictions": "2"}
+    with pytest.warns(SpeechgaugeWarning, match="first row is an item: 'A', 'B'"):
+        read_manifest(write("a.csv", "A,B\nx,y\n"), column_map=by_number)
+    for content in ("编号,译文\n1,y\n", ",0\n0,y\n"):
+        corpus = read_manifest(write("a.csv", content), column_map=by_number)
+        assert corpus.columns["predictions"] == ["y"]
 
 
 def test_a_group_has_one_spelling(write):

@@ -9,7 +9,7 @@ from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.data.fetching import Source, fetch_archive, fetch_file, local_folder
 from speechgauge.data.language_names import pick_language
 from speechgauge.data.recipe import Choice, Part
-from speechgauge.io.pairing import require_distinct
+from speechgauge.io.given import require_distinct
 from speechgauge.io.paths import stem, walk
 from speechgauge.io.text_files import read_lines
 

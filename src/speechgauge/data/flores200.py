@@ -7,7 +7,8 @@ from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.data.fetching import Source, fetch_archive, local_folder
 from speechgauge.data.language_names import pick_language
 from speechgauge.data.recipe import Choice, Part
-from speechgauge.io.columns import Column, read_audio_column
+from speechgauge.io.columns import read_audio_column
+from speechgauge.io.given import Column
 from speechgauge.io.paths import walk
 from speechgauge.io.text_files import read_lines
 

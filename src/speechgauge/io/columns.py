@@ -10,7 +10,15 @@ from typing import Any
 from speechgauge.core.corpus import AUDIO_SUFFIXES
 from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.io.delimited import Table
-from speechgauge.io.id_lines import line_column, refuse_command, split_ids, split_wav_scp
+from speechgauge.io.given import Column, require_distinct
+from speechgauge.io.id_lines import (
+    has_id_mark,
+    holds_ids_and_columns,
+    line_column,
+    refuse_command,
+    split_ids,
+    split_wav_scp,
+)
 from speechgauge.io.names import (
     NONE,
     ColumnMap,
@@ -19,9 +27,10 @@ from speechgauge.io.names import (
     meaning,
     position_of,
     require_position,
+    suggests_id,
     theirs,
 )
-from speechgauge.io.pairing import Column, flatten, pair_columns, require_distinct
+from speechgauge.io.pairing import flatten
 from speechgauge.io.paths import (
     exists,
     holds_audio_paths,
@@ -32,20 +41,8 @@ from speechgauge.io.paths import (
     walk,
     without_audio_suffix,
 )
-from speechgauge.io.tables import TABLE_SUFFIXES, is_seed_tts, parse_table, read_table
+from speechgauge.io.tables import TABLE_SUFFIXES, VALUES, is_seed_tts, parse_table, read_table
 from speechgauge.io.text_files import AnyPath, as_path, read_text, split_lines
-
-__all__ = [
-    "AUDIO_COLUMNS",
-    "EITHER_KIND",
-    "Column",
-    "file_name_ids",
-    "pair_columns",
-    "read_audio_column",
-    "read_ids",
-    "read_text_column",
-    "table_cells",
-]
 
 AUDIO_COLUMNS = ("audio", "reference_audio")
 EITHER_KIND = ("predictions", "references")
@@ -82,8 +79,11 @@ def read_text_column(
     elif is_seed_tts(text := read_text(path, lang), path) or _has_header(text, path):
         column = _choose(parse_table(text, path), path, name, column_map)
     else:
-        said = next(iter(theirs(column_map, "id")), None)
-        column = line_column(split_lines(text), name, path, said)
+        said, lines = next(iter(theirs(column_map, "id")), None), split_lines(text)
+        if said is None and holds_ids_and_columns(lines):
+            column = _choose(parse_table(text, path), path, name, column_map)
+        else:
+            column = line_column(lines, name, path, said)
     if name in EITHER_KIND and holds_audio_paths(column.cells, path.parent):
         return _with_paths(column, path)
     return column
@@ -117,7 +117,7 @@ def read_audio_column(
 def _has_header(text: str, path: Path) -> bool:
     """Whether a file not named as a table begins with the header of one, such as id<TAB>text."""
     meanings = [meaning(cell) for cell in text[:200].partition("\n")[0].split("\t")]
-    found = meanings[0] == "id" and any(meanings[1:])
+    found = meanings[0] in ("id", "audio") and any(meanings[1:])
     if found:
         warn(f"{path} was read as a table, as its first line is a header.")
     return found
@@ -145,7 +145,9 @@ def _with_paths(column: Column, path: Path) -> Column:
     cells = resolve_paths(column.cells, base)
     if column.ids is not None and column.ids_from == "stated":
         return replace(column, cells=cells)
-    return Column(column.name, cells, file_name_ids(column.cells), column.origin, "list")
+    return replace(
+        column, cells=cells, ids=file_name_ids(column.cells), ids_from="list", keyed=None
+    )
 
 
 def file_name_ids(cells: Sequence[Any]) -> list[str] | None:
@@ -172,9 +174,9 @@ def _table_column(path: Path, name: str, lang: str | None, column_map: ColumnMap
     if path.suffix.lower() != ".tsv":
         return _choose(read_table(path, lang, column_map), path, name, column_map)
     text = read_text(path, lang)
-    lines = split_lines(text)
-    if "\t" not in text and not any(map(meaning, re.split("[,;]", "".join(lines[:1])))):
-        return Column(name, lines, origin=str(path))  # Its empty lines keep their place.
+    names = [meaning(cell) for cell in re.split("[,;]", text.partition("\n")[0])]
+    if "\t" not in text and not ("id" in names or 2 * sum(map(bool, names)) > len(names)):
+        return Column(name, split_lines(text), origin=str(path))  # Empty lines keep their place.
     return _choose(parse_table(text, path, column_map), path, name, column_map)
 
 
@@ -196,11 +198,14 @@ def _choose(table: Table, path: Path, name: str, column_map: ColumnMap | None) -
     chosen = mapped(name) or candidates(name, headers, path)
     if not table.has_header and len(headers) == 2 and not no_ids and chosen != [0]:
         # Far more sentences have a comma after their first word than a tab.
-        an_id = r"(?=.*[0-9_])\S{1,200}" if path.suffix.lower() == ".csv" else r"\S{1,200}"
-        if id_at or all(re.fullmatch(an_id, cell.strip()) for cell in table.columns[0]):
-            if not id_at:
-                warn(f"{path} has no header, and was read as an id and its {name} on each line.")
-            id_at, table = id_at or [0], _without_unknown_header(table, path)
+        is_csv, words = path.suffix.lower() == ".csv", map(str.strip, table.columns[0])
+        are_ids = (re.fullmatch(r"\S{1,200}", w) and (has_id_mark(w) or not is_csv) for w in words)
+        if not id_at and all(are_ids):
+            warn(f"{path} has no header, and was read as an id and its {name} on each line.")
+            id_at = [0]
+    elif len(headers) == 2 and not (id_at or no_ids or chosen) and suggests_id(headers[0]):
+        warn(f"{path}: the column {headers[0]!r} was read as id.")
+        id_at = [0]
     rest = [at for at in range(len(headers)) if at not in id_at and headers[at]]
     if not chosen and len(rest) == 1:
         chosen = rest
@@ -218,15 +223,22 @@ def _choose(table: Table, path: Path, name: str, column_map: ColumnMap | None) -
         return Column(name, cells, read_ids(table.columns[id_at[0]], path), str(path))
     files = [at for at, header in enumerate(headers) if meaning(header) == "audio"]
     ids = file_name_ids(table.columns[files[0]]) if len(files) == 1 and not no_ids else None
-    return Column(name, cells, ids, str(path), "list")
+    note_first_row(table, path)
+    spare = {} if no_ids else spare_columns(table, chosen)
+    return Column(name, cells, ids, str(path), "list", spare=spare)
 
 
-def _without_unknown_header(table: Table, path: Path) -> Table:
-    first, *others = (bool(re.search(r"\d", cell)) for cell in table.columns[0])
-    if first or len(others) < 2 or not all(others):
-        return table
-    warn(f"{path}: the first row, {listed([c[0] for c in table.columns])}, was read as a header.")
-    return replace(table, columns=[cells[1:] for cells in table.columns])
+def spare_columns(table: Table, used: Sequence[int]) -> dict[str, Sequence[Any]]:
+    """The columns that we have no use or name for. One of them may hold ids."""
+    named = enumerate(table.headers)
+    return {h: table.columns[at] for at, h in named if h and at not in used and not meaning(h)}
+
+
+def note_first_row(table: Table, path: Path) -> None:
+    """A header in the user's own words cannot be told from an item."""
+    if not table.has_header and table.headers != [VALUES]:
+        first = listed([str(cells[0]) for cells in table.columns])
+        warn(f"{path} has no header that is known, so its first row is an item: {first}.")
 
 
 def table_cells(table: Table, positions: Sequence[int]) -> list[Any]:

@@ -6,10 +6,10 @@ import re
 import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
-from speechgauge.io.names import fold, meaning
+from speechgauge.io.names import fold, meaning, suggests_id
 from speechgauge.io.text_files import split_lines
 
 _DELIMITERS = "\t,;|"
@@ -41,6 +41,12 @@ class _Dialect:
     header_line: int | None = None
 
 
+class _Header(NamedTuple):
+    dialect: _Dialect
+    width: int
+    known: int
+
+
 def parse_delimited(text: str, origin: object, suffix: str, names: Collection[str] = ()) -> Table:
     """``names`` are the user's own column names, by which a header is also known."""
     dialect = _find_dialect(text, suffix, {fold(name) for name in names if not name.isdigit()})
@@ -68,31 +74,54 @@ def _find_dialect(text: str, suffix: str, names: Collection[str]) -> _Dialect:
     lines = text[:_HEAD_CHARACTERS].split("\n")[:_LINES_ABOVE_A_HEADER]
     usual = "," if suffix == ".csv" else "\t"
     delimiters = usual + _DELIMITERS.replace(usual, "")
-    best, most = None, 0
-    for delimiter in delimiters:
-        widest_above = 0
-        for number, line in enumerate(lines):
-            raw = [cell.strip() for cell in line.split(delimiter) if cell.strip(' "')]
-            cells = [cell.strip('"') for cell in raw]
-            known = [bool(meaning(cell)) or fold(cell) in names for cell in cells]
-            # A row of data can hold a word such as "text", but begins with an id or lies
-            # below rows as wide as itself.
-            is_data = bool(cells) and not known[0] and re.search(r"\d", cells[0])
-            is_titled = widest_above < len(cells) or sum(known) > 1
-            if sum(known) > most and is_titled and (sum(known) > 1 or not is_data):
-                quoted = delimiter in ",;" or all(cell[0] == '"' == cell[-1] for cell in raw)
-                spaced = delimiter in ",;" and f"{delimiter} " in line
-                best, most = _Dialect(delimiter, quoted, spaced, number), sum(known)
-            widest_above = max(widest_above, len(cells))
-    if best is not None:
-        return best
+    headers = [found for mark in delimiters for found in _headers(lines, mark, names)]
+    if headers:
+        best, *later = sorted(headers, key=lambda h: (h.dialect.header_line, -h.known, -h.width))
+        return next((header for header in later if _is_title(best, header)), best).dialect
     # With no header, the delimiter is the first that most lines have.
     filled = [line for line in lines if line.strip()]
     rivals = delimiters if suffix == ".csv" else "\t|"
     common = [mark for mark in rivals if 2 * sum(mark in line for line in filled) > len(filled)]
     marks = (mark for line in filled for mark in re.sub(r'^"[^"]*"', "", line) if mark in common)
     delimiter = "\t" if "\t" in common else next(marks, usual)
-    return _Dialect(delimiter, quoted=delimiter in ",;")
+    first, *others = (line.split(delimiter) for line in lines)
+    name, below = first[0].strip('" '), [row[0] for row in others[:1]]
+    # pandas leaves the header of its row numbers empty.
+    is_header = len(first) > 1 and (suggests_id(name) or (not name and below == ["0"]))
+    return _Dialect(delimiter, delimiter in ",;", header_line=0 if is_header else None)
+
+
+def _is_title(upper: _Header, lower: _Header) -> bool:
+    """The first header counts, unless it has only one name and a fuller one follows."""
+    alike = upper.width == 1 or upper.dialect.delimiter == lower.dialect.delimiter
+    return upper.known == 1 and alike and (lower.known > 1 or lower.width > upper.width)
+
+
+def _headers(lines: list[str], delimiter: str, names: Collection[str]) -> Iterator[_Header]:
+    """The lines that could be the header, if this is the delimiter."""
+    widest_above = 0
+    for number, line in enumerate(lines):
+        if delimiter in ",;":
+            line = re.sub(r'"[^"]*"', lambda cell: cell[0].replace(delimiter, " "), line)
+        raw = [cell.strip() for cell in line.split(delimiter) if cell.strip(' "')]
+        cells = [cell.strip('"') for cell in raw]
+        known = [cell for cell in cells if meaning(cell) or fold(cell) in names]
+        # A row of data can hold a word such as "text", but begins with an id or lies
+        # below rows as wide as itself.
+        is_data = bool(cells) and cells[0] not in known and re.search(r"\d", cells[0])
+        fits = len(set(known)) > 1 or (known and widest_above < len(cells) and not is_data)
+        widest_above = max(widest_above, len(cells))
+        # A sentence can list such words, but its commas do not part the other lines.
+        below = [other for other in lines[number + 1 :] if other.strip()]
+        is_alone = (below or number) and not any(delimiter in other for other in below)
+        if (
+            fits
+            and not (is_alone and len(cells) > 1)
+            and (delimiter == "\t" or "\t" not in line.strip())
+        ):
+            quoted = delimiter in ",;" or all(cell[0] == '"' == cell[-1] for cell in raw)
+            spaced = delimiter in ",;" and f"{delimiter} " in line
+            yield _Header(_Dialect(delimiter, quoted, spaced, number), len(cells), len(known))
 
 
 def _rows(text: str, dialect: _Dialect, origin: object, above: int) -> Iterator[_Row]:

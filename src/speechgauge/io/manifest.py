@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 
 from speechgauge.core.corpus import COLUMNS, Corpus
@@ -14,8 +14,10 @@ from speechgauge.io.columns import (
     AUDIO_COLUMNS,
     EITHER_KIND,
     file_name_ids,
+    note_first_row,
     read_audio_column,
     read_ids,
+    spare_columns,
     table_cells,
 )
 from speechgauge.io.delimited import Table
@@ -90,6 +92,7 @@ def _table_columns(table: Table, path: Path, column_map: ColumnMap | None) -> li
             f"{path} has no column to score: its first row is {listed(seen)}. The names are id, "
             f"{', '.join(COLUMNS)}. Map yours by name or number, as in --column predictions=2."
         )
+    note_first_row(table, path)
     guessed = [
         f"{table.headers[at]!r} as {name}"
         for name, positions in assigned.items()
@@ -106,8 +109,11 @@ def _table_columns(table: Table, path: Path, column_map: ColumnMap | None) -> li
         ids = next((file_name_ids(raw[name]) for name in AUDIO_COLUMNS if name in raw), None)
     if "prompt_text" in raw or path.suffix.lower() == ".lst":
         _add_outputs_beside(raw, ids if stated else None, path.parent)
+    used = [at for name in COLUMNS for at in assigned.get(name, ())]
+    spare = {} if stated or "id" in (column_map or ()) else spare_columns(table, used)
+    kind: Literal["stated", "list"] = "stated" if stated else "list"
     return [
-        Column(name, _cells(name, cells, path), ids, str(path), "stated" if stated else "list")
+        Column(name, _cells(name, cells, path), ids, str(path), kind, spare=spare)
         for name, cells in raw.items()
     ]
 

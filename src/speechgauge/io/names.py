@@ -24,6 +24,10 @@ _ALIASES = {
     "traces": "trace",
 }
 _MEANINGS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+_ID_LIKE = re.compile(
+    r"([a-z]+_)?(id|key|name|idx|index|no|num|number)|clip|item|sample|seg|segment|stem"
+    r"|编号|編號|序号|序號|文件名|檔名|番号|ファイル名|번호|파일명"
+)
 _NUMBERED_REFERENCE = re.compile(r"ref(erences?)?(_?\d{1,2}|_[a-d])")
 
 
@@ -38,6 +42,11 @@ def meaning(header: str) -> str | None:
     if name in _ALIASES:
         return name
     return "references" if _NUMBERED_REFERENCE.fullmatch(name) else _MEANINGS.get(name)
+
+
+def suggests_id(header: str) -> bool:
+    """Whether the column may well hold ids. Unlike ``utt_id``, such a name does not settle it."""
+    return bool(_ID_LIKE.fullmatch(fold(header)))
 
 
 def theirs(column_map: ColumnMap | None, name: str) -> list[str]:

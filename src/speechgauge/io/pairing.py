@@ -1,48 +1,22 @@
 """Joining columns from several files into one corpus: by id where there are ids, else in order."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, some, warn
+from speechgauge.io.given import Column, one_of_each
+from speechgauge.io.implied_ids import settle_first_words, settle_spare_columns
 from speechgauge.io.paths import stem, without_audio_suffix
 
-_HOW_TO_SAY = "Give --column id=1 if they are ids, or --column id=none if they are text."
-
-
-@dataclass(frozen=True)
-class Column:
-    """The cells of one of our columns. ``Column(name, cells)`` wraps a plain list.
-
-    ``ids_from`` says how far the ids bind. Stated ids always do. The names of files, in a folder
-    or a list, give way to order where they match nothing. ``keyed`` is the same line file with
-    each line's first word as its id, for use if another file bears those ids out.
-    """
-
-    name: str
-    cells: Sequence[Any]
-    ids: Sequence[str] | None = None
-    origin: str = ""
-    ids_from: Literal["stated", "folder", "list"] = "stated"
-    keyed: "Column | None" = None
-
-    @property
-    def label(self) -> str:
-        return self.origin or self.name
-
-
-def require_distinct(ids: Sequence[str], origin: object) -> None:
-    if len(set(ids)) < len(ids):
-        repeated = [name for name, count in Counter(ids).items() if count > 1]
-        raise InputError(f"These ids occur more than once in {origin}: {some(repeated)}.")
+__all__ = ["Column", "flatten", "pair_columns"]
 
 
 def pair_columns(columns: Iterable[Column]) -> Corpus:
     """Columns of one name become one column of lists. A cell with no partner is a BadItem."""
-    given = _settle_first_words(list(columns))
+    given = settle_first_words(settle_spare_columns(list(columns)))
     with_ids = [column for column in given if column.ids is not None]
     if not with_ids:
         _require_equal_lengths(given)
@@ -56,75 +30,6 @@ def pair_columns(columns: Iterable[Column]) -> Corpus:
     given = [replace(column, ids=matched.get(id(column.ids))) for column in given]
     given = _follow_order(given, ids)
     return _corpus([_aligned(column, ids) for column in given], ids)
-
-
-def _settle_first_words(columns: list[Column]) -> list[Column]:
-    if not any(column.keyed for column in columns):
-        return columns
-    known = {stem(name) for column in _one_of_each(columns) for name in column.ids or ()}
-    settled = []
-    for column in columns:
-        words = _first_words(column)
-        if column.keyed and 2 * sum(stem(word) in known for word in words) > len(words):
-            if not _may_be_ids(words, column):
-                raise InputError(
-                    f"The lines of {column.label} begin with the names of other items "
-                    f"({some(words, 3)}). {_HOW_TO_SAY}"
-                )
-            warn(f"The first word of each line in {column.label} was read as its id.")
-            require_distinct(words, column.label)
-            column = column.keyed
-        settled.append(column)
-    doubtful = [column for column in settled if column.keyed]
-    if len(doubtful) == 1 and _count_lines(words := _first_words(doubtful[0])):
-        warn(
-            f"The lines of {doubtful[0].label} are numbered ({some(words, 3)}), and the numbers "
-            f"were scored as text. {_HOW_TO_SAY}"
-        )
-    for column in doubtful[1:]:
-        ours, others = _first_words(doubtful[0]), _first_words(column)
-        shared = set(ours) & set(others)
-        if 2 * len(shared) <= max(len(ours), len(others)) or not _may_be_ids(ours, column):
-            continue
-        alike = f"The lines of {doubtful[0].label} and {column.label} begin with the same words"
-        if ours != others and (len(ours) != len(others) or _out_of_step(ours, others)):
-            raise InputError(f"{alike} ({some(ours, 3)}), but not line for line. {_HOW_TO_SAY}")
-        warn(f"{alike} ({some(ours, 3)}), which were scored as text. {_HOW_TO_SAY}")
-    return settled
-
-
-def _count_lines(words: Sequence[str]) -> bool:
-    numbers = [word.lstrip("0") or "0" for word in words[:3]]
-    return numbers in (["0", "1", "2"], ["1", "2", "3"])
-
-
-def _out_of_step(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Whether a name that both have stands at different places."""
-    here, there = set(ours), set(theirs)
-    return any(a != b and (a in there or b in here) for a, b in zip(ours, theirs, strict=False))
-
-
-def is_kaldi_name(path: str) -> bool:
-    return re.search(r"(^|[/\\.])text$", path) is not None
-
-
-def _first_words(column: Column) -> Sequence[str]:
-    return (column.keyed.ids or ()) if column.keyed else ()
-
-
-def _may_be_ids(words: Sequence[str], column: Column) -> bool:
-    """Two translations begin with the same plain words as a matter of course."""
-    tabs = sum("\t" in line for line in column.cells)
-    marked = 2 * tabs > len(words) or is_kaldi_name(column.origin)
-    return marked or sum(bool(re.search(r"[0-9_]", word)) for word in words) > 0.8 * len(words)
-
-
-def _one_of_each(columns: Iterable[Column]) -> list[Column]:
-    """One column for each file."""
-    firsts: dict[str, Column] = {}
-    for column in columns:
-        firsts.setdefault(column.label, column)
-    return list(firsts.values())
 
 
 def _match(column: Column, anchor: Column) -> Sequence[str] | None:
@@ -142,6 +47,12 @@ def _match(column: Column, anchor: Column) -> Sequence[str] | None:
     kinds = {column.ids_from, anchor.ids_from}
     if not ids or not wanted:
         return ids
+    if not most and "list" not in kinds and (renamed := _match_inside(ids, wanted)):
+        warn(
+            f"{column.label} and {anchor.label} were paired by the names inside their names: "
+            f"{ids[0]} with {renamed[0]}."
+        )
+        return renamed
     if not most and kinds == {"folder"}:
         _require_numbers_in_step(anchor, column)
     if not most and ("list" in kinds or kinds == {"folder"}):
@@ -156,6 +67,29 @@ def _match(column: Column, anchor: Column) -> Sequence[str] | None:
     if kinds == {"list"} and list(best) != list(wanted):
         warn(f"{anchor.label} and {column.label} were paired by file name, not line by line.")
     return best
+
+
+def _match_inside(ids: Sequence[str], wanted: Sequence[str]) -> list[str] | None:
+    """``ids`` as ``wanted`` spells them, where one side adds to each name, as utt1_gen does."""
+    if bare := _without_affixes(ids, set(wanted)):
+        return bare
+    if bare := _without_affixes(wanted, set(ids)):
+        spelling = dict(zip(bare, wanted, strict=True))
+        return [spelling.get(name, name) for name in ids]
+    return None
+
+
+def _without_affixes(names: Sequence[str], known: set[str]) -> list[str] | None:
+    """The names less what they all begin and end with, if in just one way that gives known ones."""
+    first, readings = names[0], []
+    marks = [mark.start() for mark in re.finditer(r"[-_. ]", first[:200])]
+    for start in (0, *(at + 1 for at in marks)):
+        for end in (*marks, len(first)):
+            if first[start:end] in known:
+                bare = [n.removeprefix(first[:start]).removesuffix(first[end:]) for n in names]
+                if len(known.intersection(bare)) == len(names):
+                    readings.append(bare)
+    return readings[0] if len(readings) == 1 else None
 
 
 def _require_numbers_in_step(first: Column, second: Column) -> None:
@@ -179,20 +113,20 @@ def _follow_order(columns: list[Column], ids: list[str]) -> list[Column]:
     plain = [column for column in columns if column.ids is None]
     if not plain:
         return columns
-    named = _one_of_each(column for column in columns if column.ids is not None)
+    named = one_of_each(column for column in columns if column.ids is not None)
     whole = [column for column in named if len(column.cells) == len(ids)]
     if not whole:
         lacks = [f"{c.label} lacks {some(sorted(set(ids) - set(c.ids or ())))}" for c in named]
         raise InputError(f"{plain[0].label} has no ids to pair by, and {'; '.join(lacks)}.")
     guide = min(whole, key=lambda column: column.ids_from == "folder")
     _require_equal_lengths([guide, *plain])
-    others = ", ".join(column.label for column in _one_of_each(plain))
+    others = ", ".join(column.label for column in one_of_each(plain))
     if len(ids) > 1 and "folder" in {column.ids_from for column in (guide, *plain)}:
         warn(
             f"No ids join {others} to {guide.label}, so files were paired in natural order: "
             f"{some(guide.ids or (), 4)}."
         )
-    elif len(ids) > 1 and guide.ids_from == "stated":
+    elif len(ids) > 1 and (guide.ids_from == "stated" or any(c.ids != guide.ids for c in whole)):
         warn(f"No ids join {others} to {guide.label}, so they were paired in order.")
     return [replace(column, ids=guide.ids) if column.ids is None else column for column in columns]
 
@@ -200,7 +134,7 @@ def _follow_order(columns: list[Column], ids: list[str]) -> list[Column]:
 def _require_equal_lengths(columns: Sequence[Column]) -> None:
     if len({len(column.cells) for column in columns}) < 2:
         return
-    files = _one_of_each(columns) if all(column.origin for column in columns) else columns
+    files = one_of_each(columns) if all(column.origin for column in columns) else columns
     sizes = ", ".join(f"{column.label} has {len(column.cells):,}" for column in files)
     longest = max(columns, key=lambda column: len(column.cells))
     hint = ""

@@ -127,10 +127,17 @@ def _json_table(document: Any, path: Path) -> Table:
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold a list or an object, not {str(document)[:40]!r}.")
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
-    named = any(map(meaning, document))
+    names = set(map(meaning, document)) - {None}
+    # Among many ids, one may be a word such as "file".
+    named = "id" in names or 10 * len(names) > len(document)
     records = [cells for cells in lists.values() if cells and isinstance(cells[0], dict)]
-    if len(lists) == len(records) == 1 and not named:
-        return _json_table(records[0], path)
+    if len(lists) == len(records) == 1 and not any(map(meaning, lists)):
+        inner = set(map(meaning, records[0][0])) - {None, "id"}
+        if not named or (inner and not inner & names):
+            return _json_table(records[0], path)
+    if named and _is_by_row_number(list(document.values())):
+        rows = next(iter(document.values()))
+        return Table(list(document), [[cells[row] for row in rows] for cells in document.values()])
     if named and (not lists or isinstance(document.get("id"), str | int)):
         return _from_records([document], path)
     if any(map(meaning, lists)) or (len(lists) == 1 and len(document) == 1):
@@ -141,6 +148,12 @@ def _json_table(document: Any, path: Path) -> Table:
     if all(isinstance(value, dict) for value in document.values()):
         return _from_records([{"id": key, **value} for key, value in document.items()], path)
     return Table(["id", VALUES], [list(document), list(document.values())])
+
+
+def _is_by_row_number(columns: Sequence[Any]) -> bool:
+    """As pandas' ``to_json`` writes a table."""
+    alike = all(isinstance(cells, dict) and cells.keys() == columns[0].keys() for cells in columns)
+    return alike and all(map(str.isdecimal, columns[0]))
 
 
 def _from_records(records: Sequence[dict[str, Any]], path: Path) -> Table:

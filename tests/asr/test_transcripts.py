@@ -145,6 +145,15 @@ def test_missing_weights_are_an_error(tmp_path):
         consistency(AUDIO[:1], TEXTS[:1], asr_model=folder, asr_backend="transformers")
 
 
+@pytest.mark.parametrize("backend", ["ctranslate2", "transformers"])
+def test_a_checkpoint_without_its_tokenizer_is_an_error_that_names_the_folder(tmp_path, backend):
+    source = find_checkpoint(TINY, "asr_model").path
+    for name in ("model.safetensors", "config.json", "generation_config.json"):
+        (tmp_path / name).symlink_to(source / name)
+    with pytest.raises(speechgauge.ModelError, match=f"{tmp_path.name} .* no tokenizer"):
+        consistency(AUDIO[:1], TEXTS[:1], asr_model=tmp_path, asr_backend=backend)
+
+
 def test_128_mel_bins_as_in_large_v3(tmp_path):
     source = find_checkpoint(TINY, "asr_model").path
     config = transformers.WhisperConfig.from_pretrained(source)

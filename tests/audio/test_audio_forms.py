@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgauge.audio.cells import read_clip
-from speechgauge.audio.levels import cut_at_pauses
+from speechgauge.audio.levels import cut_at_pauses, is_speechless
 from speechgauge.core.errors import BadItem
 from speechgauge.modules.columns import as_cells
 from support.samples import AUDIO
@@ -55,6 +55,8 @@ EXACT = {
     "int16": (RATE, INT16),
     "int32": (RATE, INT16.astype(np.int32) << 16),
     "Python integers": (RATE, INT16.tolist()),
+    "unscaled floats": (RATE, INT16.astype(float)),
+    "unscaled float wav": wav(INT16.astype(np.float32), subtype="FLOAT"),
     "channels last": (RATE, np.stack([INT16, INT16], axis=1)),
     "channels first": (RATE, np.stack([SPEECH, SPEECH])),
     "tensor": (RATE, torch.tensor(SPEECH, requires_grad=True)[None, None]),
@@ -115,6 +117,12 @@ def test_a_datasets_column_needs_no_torchcodec():
         samples(second)
 
 
+def test_a_streamed_column_needs_no_torchcodec():
+    dataset = datasets.Dataset.from_dict({"audio": AUDIO[:1]})
+    column = dataset.cast_column("audio", datasets.Audio()).to_iterable_dataset()["audio"]
+    assert np.array_equal(samples(*as_cells("audio", column)), SPEECH)
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
@@ -134,7 +142,7 @@ def test_a_datasets_column_needs_no_torchcodec():
         ((16, SPEECH), "sampling rate 16"),
         ((RATE, np.zeros((80, 300))), "shape"),
         ((1000, np.broadcast_to(np.float32(0), 4 * 3_600_000)), "limit of 3 hours"),
-        (["a.wav", "b.wav"], "no rate"),
+        (["a.wav", "b.wav"], "list of paths"),
         (7, "not audio"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -180,3 +188,19 @@ def test_long_speech_is_cut_in_its_pauses():
     assert np.array_equal(np.concatenate([long[window] for window in windows]), long)
     assert max(len(long[window]) for window in windows) <= 30 * RATE
     assert all(not long[window.stop - 800 : window.stop + 800].any() for window in windows[:-1])
+
+
+def test_a_closing_pause_is_not_a_window_of_its_own():
+    long = np.concatenate([np.resize(SPEECH, 29 * RATE), np.zeros(3 * RATE // 2, np.float32)])
+    assert len(long[cut_at_pauses(long, RATE, 30)[-1]]) >= 5 * RATE
+
+
+def test_noise_and_clicks_are_speechless_but_speech_in_noise_is_not():
+    hiss = 0.003 * np.random.default_rng(0).standard_normal(len(SPEECH))
+    spectrum = np.fft.rfft(hiss)
+    rumble = 300 * np.fft.irfft(spectrum / (np.arange(len(spectrum)) + 60), len(hiss))
+    for sound in (hiss, rumble, np.array([0.5])):
+        assert is_speechless(np.pad(sound, RATE), RATE)
+    for noise in (hiss, rumble):
+        assert not is_speechless(SPEECH + noise * SPEECH.std() / noise.std(), RATE)
+    assert not is_speechless(np.pad(SPEECH[RATE // 2 :][: RATE // 5], RATE), RATE)

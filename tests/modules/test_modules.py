@@ -1,3 +1,4 @@
+import copy
 import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -187,14 +188,63 @@ def test_ranks_never_mix_evaluations(tmp_path):
     assert [result["cer_deletions_per_item"] for result in first] == [[4, 3], [3, 2], [2, 1]]
 
 
-def test_an_error_on_one_rank_reaches_rank_0(tmp_path):
+@pytest.mark.parametrize(("bad", "message"), [([None], "is None"), ("a", "must be a list")])
+def test_an_error_on_one_rank_reaches_rank_0_and_leaves_none_waiting(tmp_path, bad, message):
     def evaluate_on(rank):
-        module = speechgauge.load(
-            "cjk_chrf", num_process=2, process_id=rank, cache_dir=tmp_path, timeout=60
+        suite = speechgauge.combine(
+            ["cjk_chrf", "cjk_bleu"], num_process=2, process_id=rank, cache_dir=tmp_path, timeout=30
         )
-        with pytest.raises(speechgauge.SpeechgaugeError, match="predictions is None") as raised:
-            module.compute(predictions=[None if rank else "a"], references=["a"])
-        return str(raised.value)
+        with pytest.raises(speechgauge.SpeechgaugeError, match=message) as raised:
+            suite.compute(predictions=bad if rank else ["a"], references=["a"])
+        return str(raised.value), suite.compute(predictions=["a"], references=["a"], per_item=True)
 
     with ThreadPoolExecutor(2) as pool:
-        assert next(pool.map(evaluate_on, range(2))).startswith("Process 1 failed")
+        (failure, afterwards), _ = pool.map(evaluate_on, range(2))
+    assert failure.startswith("Process 1 failed")
+    assert afterwards["chrf_per_item"] == [100, 100]
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda given: pickle.loads(pickle.dumps(given))])
+def test_a_copy_has_the_options_and_its_own_items(clone):
+    suite = speechgauge.combine(["cjk_chrf", stock("duration_ratio")], per_item=True)
+    clip = (8000, np.sin(np.arange(8000)))
+    item = {"prediction": "a", "reference": "a", "reference_audio": clip}
+    suite.add(**item, audio=clip)
+    other = clone(suite)
+    other.add(**item, audio=(16000, clip[1]))
+    assert other.compute()["duration_ratio_per_item"] == [1, 0.5]
+    assert suite.compute()["duration_ratio_per_item"] == [1]
+
+
+def test_combine_leaves_a_loaded_module_as_it_was():
+    module = speechgauge.load("error_rate")
+    suites = [speechgauge.combine([module], normalize=name) for name in ("none", "basic")]
+    columns = {"predictions": ["A"], "references": ["a"]}
+    assert [each.compute(**columns)["cer"] for each in (*suites, module)] == [1, 0, 0]
+
+
+def test_none_in_add_is_a_bad_item():
+    with pytest.raises(speechgauge.BadItemsError, match="item 0: predictions is None"):
+        speechgauge.load("cjk_chrf").add(prediction=None, reference="a")
+    module = speechgauge.load("cjk_chrf", on_error="skip")
+    for prediction in ("a", None):
+        module.add(prediction=prediction, reference="a")
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="item 1"):
+        assert module.compute()["cjk_chrf_skipped"] == 1
+
+
+def test_an_undeclared_audio_column_says_how_to_declare_it():
+    suite = evaluate.combine([stock("cer_consistency")])
+    with pytest.raises(speechgauge.BadItemsError, match=r'columns=\["audio"\]'):
+        suite.add_batch(predictions=TEXTS[:1], references=TEXTS[:1], audio=AUDIO[:1])
+
+
+def test_a_configuration_is_not_ignored_in_silence():
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="'ja' is ignored"):
+        stock("cjk_bleu", config_name="ja")
+
+
+def test_a_table_of_references_may_have_gaps():
+    references = pd.DataFrame({"first": ["x", "b"], "second": ["a", math.nan]}).to_numpy()
+    module = speechgauge.load("cjk_chrf")
+    assert module.compute(predictions=["a", "b"], references=references)["chrf"] == 100

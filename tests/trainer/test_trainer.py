@@ -14,6 +14,7 @@ import jiwer
 import numpy as np
 import pytest
 import sacrebleu
+import soundfile
 import torch
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
 
@@ -184,6 +185,31 @@ def test_audio_columns_and_several_eval_sets(tmp_path):
     ).attach(trainer)
     assert trainer.evaluate()["eval_duration_ratio"] == pytest.approx(0.5, abs=1e-3)
     assert calls == [2]
+
+
+def test_generate_may_reuse_a_file_name(tmp_path):
+    def generate(model, examples):
+        soundfile.write(tmp_path / "out.wav", np.sin(np.arange(examples[0]["frames"])), 8000)
+        return [tmp_path / "out.wav"]
+
+    rows = [{"frames": n, "reference_audio": (8000, np.sin(np.arange(n)))} for n in (4000, 8000)]
+    trainer = small_trainer(tmp_path)
+    AudioEvaluationCallback(generate, rows, "duration_ratio", generate_batch_size=1).attach(trainer)
+    assert trainer.evaluate()["eval_duration_within_20"] == 1
+
+
+def test_the_data_sets_own_audio_is_not_what_is_scored(tmp_path):
+    real, half = ((8000, np.sin(np.arange(frames))) for frames in (8000, 4000))
+    trainer = small_trainer(tmp_path)
+    rows = [{"audio": real, "reference_audio": real}]
+    generate = scripted({"predictions": [half]})
+    AudioEvaluationCallback(generate, rows, "duration_ratio").attach(trainer)
+    assert trainer.evaluate()["eval_duration_ratio"] == 0.5
+
+
+def test_a_wrong_option_is_refused_before_training():
+    with pytest.raises(speechgauge.OptionError, match="Did you mean 'lang'"):
+        make_compute_metrics(None, ["cjk_bleu"], language="zh")
 
 
 def test_a_callback_that_was_not_attached_says_so(tmp_path):

@@ -17,11 +17,16 @@ from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Kind
 
 
+class TextForAudio(BadItem):
+    """A sentence stands where a clip should."""
+
+
 def read_clip(cell: Any, options: Options) -> Clip:
     """Nothing is decoded yet."""
-    if isinstance(cell, Clip):
+    # Not isinstance: a module from the Hub has its own copy of the class.
+    if hasattr(cell, "facts"):
         return cell
-    if isinstance(cell, str | os.PathLike):
+    if _is_path(cell):
         return _from_path(os.fspath(cell))
     if isinstance(cell, bytes | bytearray | memoryview):
         return Clip(partial(decode_bytes, bytes(cell)))
@@ -29,6 +34,8 @@ def read_clip(cell: Any, options: Options) -> Clip:
         return Clip(partial(_decode_torchcodec, cell))
     if isinstance(cell, Mapping):
         return _from_mapping(cell, options)
+    if isinstance(cell, tuple | list) and cell and all(map(_is_path, cell)):
+        raise BadItem("is a list of paths, not one clip")
     if isinstance(cell, tuple | list) and len(cell) == 2:
         first, second = cell
         if _is_array(first) != _is_array(second):
@@ -60,7 +67,7 @@ def _from_path(name: str) -> Clip:
             raise BadItem(f"{name} cannot be read: {error.strerror}") from None
         if resembles_audio(name) or os.sep in name:
             raise BadItem(f"{name[:500]} does not exist") from None
-        raise BadItem(
+        raise TextForAudio(
             f"{name[:80]!r} is not a file (beside text, give audio in a named column)"
         ) from None
     if not path.is_file():
@@ -77,7 +84,7 @@ def _from_mapping(cell: Mapping[str, Any], options: Options) -> Clip:
         return _from_array(cell["array"], cell.get("sampling_rate", options.get("sampling_rate")))
     if isinstance(cell.get("bytes"), bytes | bytearray):
         return Clip(partial(decode_bytes, bytes(cell["bytes"])), str(cell.get("path") or ""))
-    if isinstance(cell.get("path"), str | os.PathLike):
+    if _is_path(cell.get("path")):
         return _from_path(os.fspath(cell["path"]))
     raise BadItem('is a dict with none of "array", "bytes" and "path"')
 
@@ -86,6 +93,10 @@ def _from_array(array: Any, rate: Any) -> Clip:
     if rate is None:
         raise BadItem("is an array with no rate: give (rate, array), or set sampling_rate")
     return Clip(partial(decode_array, array, rate))
+
+
+def _is_path(cell: Any) -> bool:
+    return isinstance(cell, str | os.PathLike)
 
 
 def _is_array(cell: Any) -> bool:

@@ -13,6 +13,9 @@ from speechgauge.core.memory import Recent, process_wide
 
 Seconds = float
 
+# Floats beyond this are 16-bit values that were never scaled, which models hear as nonsense.
+_LOUDEST = 128
+
 # Lets several metrics share one decoding and one resampling: about 17 minutes at 16 kHz.
 _SAMPLES = process_wide("samples", lambda: Recent(64 << 20))
 _FACTS = process_wide("facts", lambda: Recent(50_000))
@@ -81,8 +84,11 @@ class Clip:
             samples, rate = self._decode()
         except BadItem as error:
             raise self.problem(str(error)) from None
-        if not np.isfinite(samples).all():
+        peak = float(np.maximum(samples.max(), -samples.min()))
+        if not np.isfinite(peak):
             raise self.problem("has NaN or infinite samples")
+        if peak > _LOUDEST:
+            samples = samples / np.float32(max(peak, 2**15))
         samples = np.ascontiguousarray(samples)
         content = hashlib.sha256(f"{rate}:".encode())
         content.update(samples.data)

@@ -62,7 +62,8 @@ def as_numpy(array: Any) -> NDArray[Any]:
 
 def _as_float(samples: NDArray[Any]) -> Samples:
     if samples.dtype.kind == "f":
-        return samples.astype(np.float32)
+        with np.errstate(over="ignore"):
+            return samples.astype(np.float32)
     bits = 8 * samples.dtype.itemsize
     middle = 2 ** (bits - 1) if samples.dtype.kind == "u" else 0
     if bits > 16 and not middle:

@@ -8,6 +8,7 @@ from speechgauge.audio.decoding import Samples
 _SILENCE = 5e-4
 # 2 dB. Speech rises further than this above its pauses, even under louder noise.
 _STEADY = 1.26
+_SHORTEST_WORD = 0.05
 _FRAMES_A_SECOND = 10
 _FRAMES_AT_ONCE = 600
 
@@ -24,8 +25,26 @@ def is_silent(samples: Samples, rate: int) -> bool:
     return bool(levels(samples, rate).max(initial=0) < _SILENCE)
 
 
-def is_steady(samples: Samples, rate: int) -> bool:
-    """Whether the level never changes, as with hiss, hum or a test tone."""
+def is_speechless(samples: Samples, rate: int) -> bool:
+    """Whether this is silence, a click, or a sound of one level, such as hiss, hum or a tone."""
+    if is_silent(samples, rate):
+        return True
+    # Without the zeros that pad a clip to the length of its batch.
+    sounding = samples != 0
+    samples = samples[sounding.argmax() : len(samples) - sounding[::-1].argmax()]
+    if len(samples) < _SHORTEST_WORD * rate:
+        return True
+    return _is_steady(samples, rate) or _is_steady(_without_rumble(samples, rate), rate)
+
+
+def _without_rumble(samples: Samples, rate: int) -> Samples:
+    """Less its mean over 3 ms: below 200 Hz, even a steady noise has a level that wanders."""
+    width = 3 * rate // 1000 | 1
+    mean = np.convolve(samples, np.full(width, 1 / width, np.float32), mode="valid")
+    return samples[width // 2 : width // 2 + len(mean)] - mean
+
+
+def _is_steady(samples: Samples, rate: int) -> bool:
     level = levels(samples, rate)
     return len(level) >= 5 and bool(level.max() < _STEADY * np.percentile(level, 10))
 
@@ -36,7 +55,9 @@ def cut_at_pauses(samples: Samples, rate: int, seconds: int) -> list[slice]:
     windows, start = [], 0
     while len(samples) - start > longest:
         earliest = start + longest // 2
-        level = levels(samples[earliest : start + longest], rate)
+        # The rest must not be a scrap of the closing pause, for which Whisper makes up words.
+        latest = min(start + longest, len(samples) - longest // 6)
+        level = levels(samples[earliest:latest], rate)
         # Three frames together, as the closure of a stop consonant can be as quiet as a pause.
         pause = np.convolve(level, np.ones(3), mode="valid")
         end = earliest + int((len(pause) - np.argmin(pause[::-1]) + 0.5) * frame)

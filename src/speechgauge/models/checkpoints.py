@@ -29,6 +29,11 @@ class Checkpoint:
     path: Path
     identity: str
 
+    @property
+    def label(self) -> str:
+        """For messages, where a hash would not tell the user which folder is meant."""
+        return str(self.path) if self.identity.startswith("local@") else self.identity
+
 
 def find_checkpoint(
     name: str,
@@ -60,9 +65,8 @@ def find_checkpoint(
 
 
 def unavailable(name: str, option: str, cause: object) -> ModelError:
-    first_line = (str(cause).strip().splitlines() or [type(cause).__name__])[0]
     return ModelError(
-        f"The model {name} is not available: {first_line.rstrip('.')}. "
+        f"The model {name} is not available: {_first_line(cause)}. "
         f"Set {option} to a local path that holds it, or to another Hub id."
     )
 
@@ -81,6 +85,10 @@ def file_digest(path: Path) -> str:
     if large:
         write_output(key, {"sha256": digest.hexdigest()}, disk=True)
     return digest.hexdigest()
+
+
+def _first_line(cause: object) -> str:
+    return (str(cause).strip().splitlines() or [type(cause).__name__])[0].rstrip(".")
 
 
 def _local(path: Path, option: str, weights: Sequence[str], settings: Sequence[str]) -> Checkpoint:
@@ -123,7 +131,10 @@ def _download(
     except Exception as error:
         folder = _downloaded_before(repository, revision)
         if folder is None or not _files(folder, weights, settings):
-            raise unavailable(repository, option, error) from error
+            name = f"{repository}@{revision}" if revision else repository
+            reason = _first_line(error).removesuffix(": None")
+            cause = f"there is no such folder, and it could not be fetched from the Hub ({reason})"
+            raise unavailable(name, option, cause) from error
         return folder
 
 

@@ -44,7 +44,7 @@ def loading(checkpoint: Checkpoint, option: str) -> Iterator[None]:
         raise
     # Loaders report a bad file with errors of many kinds.
     except Exception as error:
-        raise unavailable(checkpoint.identity, option, error) from error
+        raise unavailable(checkpoint.label, option, error) from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
@@ -66,7 +66,7 @@ def load_pretrained(
         )
     missing = sorted(key for key in report["missing_keys"] if not any(p in key for p in unused))
     if missing:
-        raise unavailable(checkpoint.identity, option, f"it lacks the weights {some(missing, 3)}")
+        raise unavailable(checkpoint.label, option, f"it lacks the weights {some(missing, 3)}")
     return model.eval()
 
 

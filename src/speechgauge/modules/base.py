@@ -6,7 +6,8 @@ rounds audio to 16 bits, and leaves locks and rows behind after an error.
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from speechgauge.core.options.table import OPTIONS, parse_options, with_defaults
 from speechgauge.core.scorer import Scorer
 from speechgauge.modules.columns import as_cells
 from speechgauge.modules.pending import Columns, Pending
-from speechgauge.modules.ranks import Offer, gather, offer
+from speechgauge.modules.ranks import Offer, gather, join, offer
 from speechgauge.runner.job import Job, ReadColumns
 from speechgauge.runner.measuring import check_all, measure_all
 from speechgauge.runner.summary import summarise
@@ -46,6 +47,8 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
 
     def __init__(self, columns: Sequence[str] | None = None, **arguments: Any) -> None:
         stock = {name: arguments.pop(name) for name in _EVALUATE_ARGUMENTS & arguments.keys()}
+        if (config := stock.get("config_name")) not in (None, "default"):
+            warn(f"{self.name} has no configurations, so {config!r} is ignored. Name each option.")
         self.options = parse_options(arguments)
         if "lang" in self.options:
             language_code(self.options["lang"])
@@ -65,7 +68,7 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
 
     def add(self, *, prediction: Any = None, reference: Any = None, **columns: Any) -> None:
         """Store one item for ``compute``. After an error, earlier items are still stored."""
-        self.add_batch(**one_item(prediction, reference, columns))
+        self.add_batch(**one_item([self], prediction, reference, columns))
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items for ``compute``: all of the batch or, after an error, none of it."""
@@ -75,11 +78,8 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
         self, *, predictions: Any = None, references: Any = None, **arguments: Any
     ) -> dict[str, Any] | None:
         """Score the stored items and those given here. Afterwards nothing is stored."""
-        try:
+        with abandoned_on_error([self]):
             columns, options = split_arguments(predictions, references, arguments)
-        except InputError:
-            self.reset()
-            raise
         return compute_together([self], columns, options)[0]
 
     def stage(self, columns: Columns) -> Columns:
@@ -100,12 +100,12 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
         shared = not self._pending and "sampling_rate" not in self.options
         return Job(self.scorer_class, corpus, options, read if shared else None)
 
-    def _gather(self, rows: Offer, place: int) -> Measurements | None:
+    def _gather(self, rows: Offer, place: int) -> Sequence[Offer]:
         stem = Path(self.data_dir, f"{self.experiment_id}-{self.num_process}-{place}")
         if self.process_id == 0:
             return gather(stem, rows, self.num_process, self.timeout)
         offer(stem, self.process_id, rows, self.timeout)
-        return None
+        return []
 
     def _result(self, table: Measurements | None, options: Options) -> dict[str, Any] | None:
         if self.process_id:
@@ -133,23 +133,24 @@ def compute_together(
     modules: Sequence[SpeechgaugeMetric], columns: Columns, options: Options
 ) -> list[dict[str, Any] | None]:
     """Each module's result. All check their items before any model loads, and share audio."""
-    offers: Sequence[Offer] = ["it was interrupted"] * len(modules)
+    with abandoned_on_error(modules):
+        measured = _measure(modules, columns, options)
+    gathered = zip(modules, _exchange(modules, measured), strict=True)
+    return [module._result(join(offers), options) for module, offers in gathered]
+
+
+@contextmanager
+def abandoned_on_error(modules: Sequence[SpeechgaugeMetric]) -> Iterator[None]:
+    """An error empties the modules, and reaches the other processes so that none waits for it."""
     try:
-        offers = _measure(modules, columns, options)
+        yield
     except Exception as error:
-        offers = [str(error)] * len(modules)
+        _exchange(modules, [str(error)] * len(modules))
         raise
-    finally:
+    except BaseException:
         for module in modules:
             module.reset()
-        tables = [
-            module._gather(rows, place) if module.num_process > 1 else rows
-            for place, (module, rows) in enumerate(zip(modules, offers, strict=True))
-        ]
-    return [
-        module._result(table if isinstance(table, Measurements) else None, options)
-        for module, table in zip(modules, tables, strict=True)
-    ]
+        raise
 
 
 def split_arguments(
@@ -170,13 +171,29 @@ def only_columns(predictions: Any, references: Any, named: dict[str, Any]) -> Co
     return {name: as_cells(name, column) for name, column in given.items() if column is not None}
 
 
-def one_item(prediction: Any, reference: Any, named: dict[str, Any]) -> dict[str, Any]:
+def one_item(
+    modules: Sequence[SpeechgaugeMetric], prediction: Any, reference: Any, named: dict[str, Any]
+) -> dict[str, Any]:
+    """A batch of one. None means not given, unless a module needs it: then the item is bad."""
     # evaluate's own combine passes one item under the plural names.
     cells = {"predictions": prediction, "references": reference, **named}
-    batch = {name: [cell] for name, cell in cells.items() if cell is not None}
-    if not batch:
-        raise InputError("add was given no item: every value is None.")
-    return batch
+    given = {name: [cell] for name, cell in cells.items() if cell is not None}
+    try:
+        for module in modules:
+            module._pending.bind(given)
+    except InputError:
+        return {name: [cell] for name, cell in cells.items()}
+    return given
+
+
+def _exchange(
+    modules: Sequence[SpeechgaugeMetric], offers: Sequence[Offer]
+) -> list[Sequence[Offer]]:
+    """Empties the modules. For each: every process's offer on process 0, and none elsewhere."""
+    for module in modules:
+        module.reset()
+    pairs = zip(modules, offers, strict=True)
+    return [module._gather(rows, place) for place, (module, rows) in enumerate(pairs)]
 
 
 def _measure(

@@ -22,6 +22,9 @@ def as_cells(name: str, column: Any) -> Sequence[Any]:
         )
     if isinstance(getattr(column, "features", None), datasets.Audio):
         return _audio_cells(column)
+    source = getattr(column, "source", None)
+    if isinstance(source, datasets.IterableDataset) and source.features:
+        return list(source.decode(False)[column.column_name])
     if hasattr(column, "to_pylist"):
         return column.to_pylist()
     if hasattr(column, "columns"):

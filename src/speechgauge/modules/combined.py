@@ -7,11 +7,13 @@ import evaluate
 from speechgauge.core.errors import InputError
 from speechgauge.modules.base import (
     SpeechgaugeMetric,
+    abandoned_on_error,
     compute_together,
     one_item,
     only_columns,
     split_arguments,
 )
+from speechgauge.modules.columns import snapshot
 from speechgauge.modules.pending import Columns
 
 
@@ -26,7 +28,7 @@ class Combined(evaluate.CombinedEvaluations):
 
     def add(self, prediction: Any = None, reference: Any = None, **columns: Any) -> None:
         """Store one item in every module, or in none."""
-        self.add_batch(**one_item(prediction, reference, columns))
+        self.add_batch(**one_item(self._ours, prediction, reference, columns))
 
     def add_batch(self, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items in every module, or in none."""
@@ -37,21 +39,22 @@ class Combined(evaluate.CombinedEvaluations):
         for module, cells in zip(self._ours, staged, strict=True):
             module.store(cells)
         if self._others:
-            self._batches_for_others.append(batch)
+            self._batches_for_others.append(snapshot(batch))
 
     def compute(
         self, predictions: Any = None, references: Any = None, **arguments: Any
     ) -> dict[str, Any] | None:
         """Every module's result in one dict; None on processes other than 0."""
         try:
-            columns, options = split_arguments(predictions, references, arguments)
-            batches = [*self._batches_for_others, *([columns] if columns else [])]
-            inputs = [_inputs(module, batches) for module in self._others]
+            with abandoned_on_error(self._ours):
+                columns, options = split_arguments(predictions, references, arguments)
+                batches = [*self._batches_for_others, *([columns] if columns else [])]
+                inputs = [_inputs(module, batches) for module in self._others]
             results = dict(
                 zip(self._ours, compute_together(self._ours, columns, options), strict=True)
             )
             for module, given in zip(self._others, inputs, strict=True):
-                results[module] = module.compute(**given, **_options_for(module, options))
+                results[module] = module.compute(**given, **(options if is_ours(module) else {}))
         finally:
             self.reset()
         ordered = [results[module] for module in self.evaluation_modules]
@@ -65,17 +68,14 @@ class Combined(evaluate.CombinedEvaluations):
 
 
 def _inputs(module: Any, batches: list[Columns]) -> dict[str, list[Any]]:
-    """A module of ours from the Hub has its own copy of the base class, and takes every column."""
-    names = batches[0] if batches and _from_hub(module) else module._feature_names()
+    """One of ours from the Hub takes every column, and any other those that it declares."""
+    names = batches[0] if batches and is_ours(module) else module._feature_names()
     for batch in batches:
         if missing := [name for name in names if name not in batch]:
             raise InputError(f"{module.name} needs the column {missing[0]}.")
     return {name: [cell for batch in batches for cell in batch[name]] for name in names}
 
 
-def _options_for(module: Any, options: Any) -> Any:
-    return options if _from_hub(module) else {}
-
-
-def _from_hub(module: Any) -> bool:
+def is_ours(module: Any) -> bool:
+    """Also true of one from the Hub, which has its own copy of the base class."""
     return hasattr(module, "scorer_class")

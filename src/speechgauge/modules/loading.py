@@ -1,26 +1,39 @@
 """``load`` and ``combine``: the modules without a checkout or the Hub."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from speechgauge.core.errors import OptionError
+from speechgauge.core.scorer import Scorer
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.modules.base import SpeechgaugeMetric
-from speechgauge.modules.combined import Combined
+from speechgauge.modules.combined import Combined, is_ours
+
+
+class Module(SpeechgaugeMetric):
+    """One class for every metric, as pickle finds a class by its name."""
+
+    def __init__(self, scorer: type[Scorer], /, **options: Any) -> None:
+        self._scorer_class = scorer
+        super().__init__(**options)
+
+    @property
+    def scorer_class(self) -> type[Scorer]:
+        return self._scorer_class
 
 
 def load(name: str, **options: Any) -> SpeechgaugeMetric:
     """The ``evaluate.Metric`` called ``name``. ``options`` hold for every ``compute``."""
-    scorer = scorer_class(name)
-    module_class = type(scorer.__name__, (SpeechgaugeMetric,), {"scorer_class": scorer})
-    return module_class(**options)
+    return Module(scorer_class(name), **options)
 
 
 def combine(
     modules: Sequence[Any] | Mapping[str, Any], force_prefix: bool = False, **options: Any
 ) -> Combined:
-    """Several modules as one. Each is a name, which is loaded with ``options``, or a loaded module.
+    """Several modules as one. Each is a name or a loaded module.
 
+    ``options`` go to a copy of a loaded module, and do not replace those that it was loaded with.
     In a dict, the keys become prefixes of result keys that would otherwise clash.
     """
     if isinstance(modules, str) or not modules:
@@ -29,7 +42,8 @@ def combine(
     def loaded(module: Any) -> Any:
         if isinstance(module, str):
             return load(module, **options)
-        if isinstance(module, SpeechgaugeMetric):
+        if options and is_ours(module):
+            module = copy.deepcopy(module)
             module.options = {**load(module.name, **options).options, **module.options}
         return module
 

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from speechgauge.audio.cells import TextForAudio
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.corpus import Corpus
@@ -17,6 +18,8 @@ from speechgauge.modules.columns import snapshot
 from speechgauge.runner.binding import bind_columns, read_cell
 
 Columns = Mapping[str, Sequence[Any]]
+
+_DECLARE = 'for the add and add_batch of evaluate.combine, load this module with columns=["audio"]'
 
 
 class Pending:
@@ -31,6 +34,14 @@ class Pending:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds the samples themselves, as the temporary file cannot be copied."""
+        columns = {
+            name: [(c.facts().rate, c.samples()) if isinstance(c, Clip) else c for c in cells]
+            for name, cells in self.columns.items()
+        }
+        return {**vars(self), "columns": columns, "_spool": None}
 
     def stage(self, batch: Columns, options: Options) -> Columns:
         """The batch, checked and copied, ready for ``extend``. Nothing is stored yet."""
@@ -82,6 +93,8 @@ class Pending:
             # Its rate may still come with compute.
             return snapshot(cell)
         value = read_cell(cell, kind, options)
+        if isinstance(value, TextForAudio):
+            return BadItem(f"{value}; {_DECLARE}")
         if not isinstance(value, Clip):
             return value if isinstance(value, BadItem | str) else snapshot(cell)
         try:

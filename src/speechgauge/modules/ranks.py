@@ -7,7 +7,7 @@ killed run left behind, having no lock, is never read.
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,14 +33,15 @@ def offer(stem: Path, rank: int, rows: Offer, timeout: float) -> None:
             path.unlink(missing_ok=True)
 
 
-def gather(stem: Path, own: Offer, processes: int, timeout: float) -> Measurements | None:
+def gather(stem: Path, own: Offer, processes: int, timeout: float) -> list[Offer]:
+    return [own, *(_take(_path(stem, rank), rank, timeout) for rank in range(1, processes))]
+
+
+def join(offers: Sequence[Offer]) -> Measurements | None:
     """All rows in the order of the ranks, renumbered from 0."""
-    offers = [own, *(_take(_path(stem, rank), rank, timeout) for rank in range(1, processes))]
     tables: list[Measurements] = []
     for rank, rows in enumerate(offers):
         if isinstance(rows, str):
-            if isinstance(own, str):
-                return None
             raise SpeechgaugeError(f"Process {rank} failed: {rows}")
         if rows is not None:
             first = sum(map(len, tables))

@@ -17,7 +17,7 @@ MAX_CHARACTERS = 200_000
 
 
 def read_text(cell: Any, options: Options) -> str:
-    if isinstance(cell, float) and math.isnan(cell):
+    if _is_nan(cell):
         raise BadItem('is NaN, not text (an empty text is "")')
     if not isinstance(cell, str):
         raise BadItem(f"is of type {type(cell).__name__}, not text")
@@ -33,7 +33,7 @@ def read_text(cell: Any, options: Options) -> str:
 
 
 def read_texts(cell: Any, options: Options) -> list[str]:
-    """One text or several. None among several stands for an absent one, as in sacrebleu."""
+    """One text or several. Among several, None is an absent one, and so is pandas' NaN."""
     if isinstance(cell, np.ndarray):
         cell = cell.tolist()
     if isinstance(cell, str | bytes) or not isinstance(cell, Sequence):
@@ -41,10 +41,16 @@ def read_texts(cell: Any, options: Options) -> list[str]:
     for entry in cell:
         if isinstance(entry, BadItem):
             raise entry
-    texts = [read_text(entry, options) for entry in cell if entry is not None]
+    texts = [
+        read_text(entry, options) for entry in cell if entry is not None and not _is_nan(entry)
+    ]
     if not texts:
         raise BadItem('is a list with no text in it (an empty text is "")')
     return texts
+
+
+def _is_nan(cell: Any) -> bool:
+    return isinstance(cell, float) and math.isnan(cell)
 
 
 TEXT = Kind("text", read_text)

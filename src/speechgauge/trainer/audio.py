@@ -1,13 +1,15 @@
 """A Trainer callback for models that produce audio."""
 
 import math
+import os
 import random
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from speechgauge.core.corpus import COLUMNS, Corpus
+from speechgauge.core.corpus import AUDIO_SUFFIXES, COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, OptionError, did_you_mean
 from speechgauge.core.options.table import OPTIONS, parse_options
 from speechgauge.models.loaded import park_models
@@ -151,12 +153,20 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         for name, column in (output if isinstance(output, Mapping) else {"audio": output}).items():
             if name not in COLUMNS:
                 raise InputError(f"generate returned {name!r}. {did_you_mean(name, COLUMNS)}")
-            columns[name] = [snapshot(cell) for cell in as_cells(name, column)]
+            columns[name] = [_kept(cell) for cell in as_cells(name, column)]
             if len(columns[name]) != len(batch):
                 raise InputError(
                     f"generate returned {len(columns[name])} of {name} for {len(batch)} examples."
                 )
         return columns
+
+
+def _kept(cell: Any) -> Any:
+    """The next batch may overwrite this one's array, or its file."""
+    name = os.fspath(cell) if isinstance(cell, str | os.PathLike) else ""
+    if name.lower().endswith(AUDIO_SUFFIXES) and os.path.isfile(name):  # noqa: PTH113
+        return {"path": name, "bytes": Path(name).read_bytes()}
+    return snapshot(cell)
 
 
 def _seed(seed: int) -> None:

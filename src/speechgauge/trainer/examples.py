@@ -5,6 +5,7 @@ from typing import Any
 
 import datasets
 
+from speechgauge.audio.cells import read_clip
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import InputError, OptionError, did_you_mean
@@ -21,7 +22,10 @@ class Examples:
         self._clips: dict[str, Sequence[Clip]] = {}
         if isinstance(dataset, datasets.Dataset):
             audio = [n for n, kind in dataset.features.items() if isinstance(kind, datasets.Audio)]
-            self._clips = {name: as_cells(name, dataset[name]) for name in audio}
+            self._clips = {
+                name: [read_clip(cell, {}) for cell in as_cells(name, dataset[name])]
+                for name in audio
+            }
             dataset = dataset.remove_columns(audio)
         self._rows = dataset if len(dataset) else [{}] * self._size
         known = [*self._rows[0], *self._clips]
@@ -32,7 +36,9 @@ class Examples:
                 raise InputError(
                     f"The data set has no column {name!r}. {did_you_mean(name, known)}"
                 )
-        sources = {**{name: name for name in COLUMNS if name in known}, **renamed}
+        # The data set's own recordings must never be scored in place of the generated ones.
+        sources = {name: name for name in COLUMNS if name in known and name != "audio"}
+        sources.update(renamed)
         self.columns: dict[str, Sequence[Any]] = {
             column: self._clips.get(name) or [self._rows[at][name] for at in range(self._size)]
             for column, name in sources.items()

@@ -8,6 +8,7 @@ from speechgauge.core.errors import InputError, SpeechgaugeError, warn
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.core.options.spec import Options
 from speechgauge.metrics.registry import scorer_class
+from speechgauge.modules.combined import is_ours
 from speechgauge.runner.job import Job
 from speechgauge.runner.measuring import check_all, measure_all
 from speechgauge.runner.summary import summarise
@@ -43,7 +44,7 @@ def score_everywhere(
     jobs = {
         module: Job(scorer_class(module.name), corpus, {**module.options, **options})
         for module in modules
-        if hasattr(module, "scorer_class")
+        if is_ours(module)
     }
 
     def measure() -> list[Measurements]:
@@ -59,7 +60,7 @@ def score_everywhere(
     ordered = [
         results.get(module) or _score_foreign(module, corpus, own, rank) for module in modules
     ]
-    return evaluation._merge_results(ordered) if modules[0] is not evaluation else ordered[0]
+    return dict(ordered[0]) if modules[0] is evaluation else evaluation._merge_results(ordered)
 
 
 def _score_foreign(module: Any, corpus: Corpus, own: Sequence[int], rank: int) -> Mapping[str, Any]:

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import InputError
+from speechgauge.core.options.table import parse_options
 from speechgauge.models.loaded import park_models
 from speechgauge.models.torch_tools import undisturbed
+from speechgauge.modules.combined import is_ours
 from speechgauge.modules.loading import combine
 
 
@@ -22,6 +25,9 @@ def make_compute_metrics(
     off the GPU after each evaluation.
     """
     evaluation = as_evaluation(evaluation)
+    if all(map(is_ours, getattr(evaluation, "evaluation_modules", [evaluation]))):
+        # Now, and not hours later at the first evaluation.
+        parse_options({name: value for name, value in arguments.items() if name not in COLUMNS})
 
     def decode(ids: Any) -> list[str]:
         ids = np.asarray(ids[0] if isinstance(ids, tuple) else ids)

@@ -59,7 +59,7 @@ def _convert(checkpoint: Checkpoint, folder: Path) -> None:
         done = subprocess.run(command, capture_output=True, text=True, cwd=folder.parent)
         if done.returncode:
             last_line = (done.stderr.strip().splitlines() or ["the converter was killed"])[-1]
-            raise unavailable(checkpoint.identity, "asr_model", last_line)
+            raise unavailable(checkpoint.label, "asr_model", last_line)
         try:
             temporary.rename(folder)
         except OSError:

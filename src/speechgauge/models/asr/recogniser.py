@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
-from speechgauge.audio.levels import cut_at_pauses, is_silent, is_steady
+from speechgauge.audio.levels import cut_at_pauses, is_speechless
 from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.options.spec import Options
 from speechgauge.models.asr.word_times import Timed, words_from_pieces
@@ -52,7 +52,7 @@ class Recogniser(ABC):
         return [
             window
             for window in cut_at_pauses(samples, RATE, WINDOW_SECONDS)
-            if not (is_silent(samples[window], RATE) or is_steady(samples[window], RATE))
+            if not is_speechless(samples[window], RATE)
         ]
 
     def signature(self) -> dict[str, str]:

@@ -51,7 +51,7 @@ class Engine:
             )
         # The tokenizer reports a bad file with a bare Exception.
         except Exception as error:
-            raise unavailable(checkpoint.identity, "asr_model", error) from error
+            raise unavailable(checkpoint.label, "asr_model", error) from error
         self._extractor = FeatureExtractor(feature_size=mel_bins)
         self._storage = ctranslate2.StorageView.from_array
 

@@ -30,6 +30,11 @@ class WhisperSettings:
 
 def read_settings(checkpoint: Checkpoint, lang: str) -> WhisperSettings:
     config = read_json(checkpoint, "config.json")
+    # transformers would build an empty tokenizer, and every transcript would be empty.
+    if not any((checkpoint.path / name).is_file() for name in ("tokenizer.json", "vocab.json")):
+        raise unavailable(
+            checkpoint.label, "asr_model", "it has no tokenizer; save the processor beside it"
+        )
     generation = {**config, **read_json(checkpoint, "generation_config.json")}
     features = read_json(checkpoint, "preprocessor_config.json")
     code = whisper_code(lang)
@@ -59,7 +64,7 @@ def whisper_code(lang: str) -> str:
 def require_language(checkpoint: Checkpoint, lang: str, *, known: bool) -> None:
     if not known:
         raise OptionError(
-            f"The model {checkpoint.identity} does not know the language {lang!r}. "
+            f"The model {checkpoint.label} does not know the language {lang!r}. "
             "Set asr_model to one that does."
         )
 
@@ -70,7 +75,7 @@ def read_json(checkpoint: Checkpoint, name: str) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
     except (OSError, ValueError, TypeError) as error:
-        raise unavailable(checkpoint.identity, "asr_model", f"{name}: {error}") from error
+        raise unavailable(checkpoint.label, "asr_model", f"{name}: {error}") from error
 
 
 def _special_tokens(checkpoint: Checkpoint) -> set[str]:

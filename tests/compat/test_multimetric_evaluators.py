@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 import sacrebleu
 
@@ -102,6 +103,25 @@ def test_every_form_of_text_keeps_an_empty_line(tmp_path, name, shape):
     assert evaluator.evaluate_all(path, texts, target_lang="zh") == {"sacreBLEU": 100}
 
 
+def test_lines_are_trimmed_and_no_language_is_english(tmp_path):
+    path = file_with(tmp_path / "a.txt", [" a b c d\t"])
+    assert old.load_text_from_file_or_list(path) == ["a b c d"]
+    longer = file_with(tmp_path / "b.txt", ["a b c d", "", " "])
+    evaluator = old.TranslationEvaluator(use_chrf=False, use_comet=False)
+    assert evaluator.evaluate_all(path, longer, target_lang=None) == {"sacreBLEU": 100}
+
+
+@pytest.mark.filterwarnings("error::speechgauge.SpeechgaugeWarning")
+def test_lists_pair_line_by_line_and_folders_give_three_formats(wavlm, tmp_path):
+    evaluator = old.SpeakerSimilarityEvaluator(wavlm_model_path=wavlm)
+    lists = file_with(tmp_path / "a.txt", AUDIO[:2]), file_with(tmp_path / "b.txt", AUDIO[1::-1])
+    pair = evaluator.evaluate_batch(*lists)["details"][0]
+    assert (pair["ref"], pair["synth"]) == (AUDIO[0], AUDIO[1])
+    folder = folder_of(tmp_path / "out", AUDIO[:1])
+    (tmp_path / "out/preview.ogg").touch()
+    assert len(evaluator.evaluate_batch(folder, folder)["details"]) == 1
+
+
 def test_comet_and_bleurt_from_local_paths(model):
     columns = {"predictions": ["a cat"], "references": ["the cat"], "sources": ["die Katze"]}
     paths = {"comet_model": model("comet"), "bleurt_model": model("bleurt")}
@@ -115,7 +135,7 @@ def test_comet_and_bleurt_from_local_paths(model):
         bleurt_path=paths["bleurt_model"],
         device="cpu",
     )
-    results = evaluator.evaluate_all(["the cat"], ["a cat"], ["die Katze"])
+    results = evaluator.evaluate_all(["the cat"], ["a cat"], np.array(["die Katze"]))
     assert results == {"BLEURT": round(ours["bleurt"], 4), "COMET": round(ours["comet"], 4)}
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="COMET is left out"):
         assert list(evaluator.evaluate_all(["the cat"], ["a cat"])) == ["BLEURT"]
@@ -129,6 +149,8 @@ def test_failures_are_errors_of_the_old_types():
         evaluator.evaluate_all(["a"], ["a", "b"])
     with pytest.raises(FileNotFoundError, match=r"gone\.txt"):
         evaluator.evaluate_all("gone.txt", ["a"])
+    with pytest.raises(FileNotFoundError, match=r"gone\.json"):
+        old.create_dataset_from_json("gone.json")
 
 
 def test_speech_quality_keeps_the_old_normalisation(tmp_path):

@@ -1,4 +1,5 @@
 import ast
+import itertools
 import json
 import math
 import os
@@ -124,8 +125,8 @@ def test_rtf_counts_the_computation_after_the_last_write():
     ticks = iter(range(1000))
     agent = Scheduled([(500, "a"), (9000, "")])
     evaluator = ran(agent, segment_size=500, clock=lambda: next(ticks) / 10)
-    assert evaluator.instances[0].total_inference_time == pytest.approx(0.3)
-    assert evaluator.compute_latency()[RTF] == pytest.approx(0.3)
+    assert evaluator.instances[0].total_inference_time == pytest.approx(0.2)
+    assert evaluator.compute_latency()[RTF] == pytest.approx(0.2)
 
 
 def test_an_empty_output_is_not_zero_delay():
@@ -138,10 +139,14 @@ def test_an_empty_output_is_not_zero_delay():
         assert all(map(math.isnan, ran(agent_of(decide)).compute_latency().values()))
 
 
-def test_an_agent_that_never_reads_gets_a_segment_at_every_call():
-    agent = agent_of(lambda states: WriteAction("a", states.source_finished))
-    with pytest.warns(SpeechgaugeWarning, match="without ever reading"):
-        assert ran(agent, segment_size=250).instances[0].delays == [250, 500, 750, 1000]
+def test_an_agent_that_counts_its_calls_gets_a_segment_at_each():
+    calls = itertools.count(1)
+    agent = agent_of(
+        lambda states: (
+            ReadAction() if next(calls) % 25 else WriteAction("a", states.source_finished)
+        )
+    )
+    assert ran(agent, ["b.wav"]).instances[0].delays == [500, 1000, 1500, 2000]
 
 
 def test_a_second_run_replaces_the_first_and_a_failure_keeps_the_finished():
@@ -317,6 +322,7 @@ facts = []
 for agent, task, size in [
     (Paced("word", 5000), "s2t", 20),
     (Paced("word", 7000), "s2t", 130),
+    (Paced("word", 2000), "s2t", 500),
     (Eager(), "s2t", 320),
     (Paced([0.1] * 7000, 6000), "s2s", 20),
     (AgentPipeline([Paced("word", 3000), Paced([0.1] * 3000, 2)]), "s2s", 40),

@@ -1,7 +1,9 @@
 """From multimetriceval's input forms to a corpus, and from there to our scores."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
@@ -14,30 +16,65 @@ from speechgauge.runner.job import Job, ReadColumns
 from speechgauge.runner.measuring import check_all, measure_all
 from speechgauge.runner.summary import summarise
 
+_FOLDER_SUFFIXES = (".wav", ".mp3", ".flac")
+# Notes on scores that multimetriceval does not have.
+_UNASKED = re.compile(r": (yaal.*|\w+_baseline|para_event_micro_f1): undefined|looks degenerate")
+
 
 class _NoSuchFile(InputError, FileNotFoundError):
     """Programs written for multimetriceval catch FileNotFoundError."""
 
 
-def read_column(name: str, given: Any, lang: str | None = None) -> Column:
+def require_path(path: Any) -> None:
+    if not os.path.exists(path):  # noqa: PTH110
+        raise _NoSuchFile(f"There is no file or folder called {os.fspath(path)!r}.")
+
+
+def is_absent(given: Any) -> bool:
+    """For an optional input, an empty text or list also means none."""
+    return given is None or (isinstance(given, str | list) and not given)
+
+
+def read_column(
+    name: str, given: Any, lang: str | None = None, suffixes: tuple[str, ...] = _FOLDER_SUFFIXES
+) -> Column:
     """From a list, or the path of a file or a folder."""
-    if isinstance(given, str | os.PathLike):
-        if not os.path.exists(given):  # noqa: PTH110
-            raise _NoSuchFile(f"{given} does not exist. Give {name} as a list, or as a path.")
-        read = read_audio_column if name in AUDIO_COLUMNS else read_text_column
-        return read(given, name, lang)
-    if not isinstance(given, Iterable) or isinstance(given, Mapping):
-        raise InputError(f"{name} must be a list or a path, not {type(given).__name__}.")
-    return Column(name, list(given))
+    if not isinstance(given, str | os.PathLike):
+        if not isinstance(given, Iterable) or isinstance(given, Mapping):
+            raise InputError(f"{name} must be a list or a path, not {type(given).__name__}.")
+        return Column(name, list(given))
+    require_path(given)
+    read = read_audio_column if name in AUDIO_COLUMNS else read_text_column
+    column = read(given, name, lang)
+    if column.ids_from == "folder":
+        return _only(suffixes, column) if name in AUDIO_COLUMNS else column
+    cells = [cell.strip() if isinstance(cell, str) else cell for cell in column.cells]
+    # Lines pair by position, whatever their first words or their files' names.
+    return Column(name, cells, column.ids if column.ids_from == "stated" else None, column.origin)
+
+
+def _only(suffixes: tuple[str, ...], folder: Column) -> Column:
+    pairs = zip(folder.ids or (), folder.cells, strict=True)
+    files = {name: file for name, file in pairs if file.lower().endswith(suffixes)}
+    if not files:
+        raise InputError(f"{folder.label} holds no {', '.join(suffixes)} files.")
+    return replace(folder, ids=list(files), cells=list(files.values()))
 
 
 def read_corpus(lang: str | None = None, **inputs: Any) -> Corpus:
-    corpus = pair_columns(
-        read_column(name, given, lang) for name, given in inputs.items() if given is not None
-    )
+    columns = [read_column(name, one, lang) for name, one in inputs.items() if one is not None]
+    fewest = min((len(column.cells) for column in columns), default=0)
+    corpus = pair_columns(_without_spare_lines(column, fewest) for column in columns)
     if not len(corpus):
         raise InputError("There are no items to score.")
     return corpus
+
+
+def _without_spare_lines(column: Column, count: int) -> Column:
+    """Empty lines at the end of a file, past the last item of another input, are not items."""
+    if column.origin and column.ids is None and not any(column.cells[count:]):
+        return replace(column, cells=column.cells[:count])
+    return column
 
 
 def score(metrics: Mapping[str, bool], corpus: Corpus, **options: Any) -> dict[str, Any]:
@@ -51,7 +88,8 @@ def score(metrics: Mapping[str, bool], corpus: Corpus, **options: Any) -> dict[s
         summary = summarise(job.scorer, table, job.scorer.options)
         scores.update(summary.scores)
         for note in summary.notes:
-            warn(note)
+            if not _UNASKED.search(note):
+                warn(note)
     return scores
 
 
@@ -66,11 +104,8 @@ def load_text_from_file_or_list(input_data: Any, name: str = "text") -> list[str
 
 
 def load_audio_from_folder(
-    folder_path: Any, extensions: tuple[str, ...] = (".wav", ".mp3", ".flac")
+    folder_path: Any, extensions: tuple[str, ...] = _FOLDER_SUFFIXES
 ) -> list[str]:
     """The folder's audio files in natural order: 2.wav before 10.wav."""
     wanted = tuple(extension.lower() for extension in extensions)
-    files = [f for f in read_column("audio", folder_path).cells if f.lower().endswith(wanted)]
-    if not files:
-        raise InputError(f"{folder_path} holds no {', '.join(extensions)} files.")
-    return files
+    return list(read_column("audio", folder_path, suffixes=wanted).cells)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from speechgauge.compat.multimetric_eval._bridge import require_path
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.files import temporary_sibling
 from speechgauge.data import little_prince, ravdess
@@ -107,6 +108,7 @@ def load_dataset(name: str, cache_dir: str | None = None, force_download: bool =
 
 def create_dataset_from_json(json_path: Any) -> Dataset:
     """A JSON list of entries, with their audio in the folder ``audio`` beside it."""
+    require_path(json_path)
     try:
         entries = json.loads(read_text(json_path))
     except json.JSONDecodeError as error:

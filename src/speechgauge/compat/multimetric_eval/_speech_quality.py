@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from speechgauge.compat.multimetric_eval._bridge import read_corpus, renamed, score
+from speechgauge.compat.multimetric_eval._bridge import is_absent, read_corpus, renamed, score
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import warn
 from speechgauge.text.languages import language_code, written_with_spaces
@@ -35,8 +35,8 @@ class SpeechQualityEvaluator:
         self, target_audio: Any, target_text: Any = None, target_lang: str = "en"
     ) -> dict[str, float]:
         """``target_text`` is what the speech should say. Without it only UTMOS is given."""
-        lang = language_code(target_lang)
-        if not self.use_wer or (isinstance(target_text, str | list) and not target_text):
+        lang = language_code(target_lang or "en")
+        if not self.use_wer or is_absent(target_text):
             target_text = None
         if self.use_wer and target_text is None:
             warn("Consistency is left out, as it needs target_text. use_wer=False silences this.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from speechgauge.compat.multimetric_eval._bridge import read_corpus, renamed, score
+from speechgauge.compat.multimetric_eval._bridge import is_absent, read_corpus, renamed, score
 from speechgauge.core.errors import warn
 from speechgauge.models.loaded import unload_models
 from speechgauge.text.languages import language_code
@@ -46,8 +46,8 @@ class TranslationEvaluator:
         self, reference: Any, target_text: Any, source: Any = None, target_lang: str = "en"
     ) -> dict[str, float]:
         """Each input is a list of texts, or the path of a file of them."""
-        lang = language_code(target_lang)
-        if source is not None and (not self.use_comet or source in ("", [])):
+        lang = language_code(target_lang or "en")
+        if not self.use_comet or is_absent(source):
             source = None
         if self.use_comet and source is None:
             warn("COMET is left out, as it needs source. use_comet=False silences this.")

@@ -1,6 +1,6 @@
 """multimetriceval's ``latency`` package, on speechgauge's simulator and latency scores."""
 
-from speechgauge.compat.multimetric_eval.latency.evaluator import LatencyEvaluator
+from speechgauge.compat.multimetric_eval.latency._evaluator import LatencyEvaluator
 from speechgauge.compat.multimetric_eval.latency.instance import (
     SpeechToSpeechInstance,
     SpeechToTextInstance,

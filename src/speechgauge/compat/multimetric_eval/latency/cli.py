@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.compat import multimetric_eval
-from speechgauge.compat.multimetric_eval.latency.evaluator import LatencyEvaluator
-from speechgauge.compat.multimetric_eval.latency.slurm import submit
+from speechgauge.compat.multimetric_eval.latency._evaluator import LatencyEvaluator
+from speechgauge.compat.multimetric_eval.latency._slurm import submit
 from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError
 from speechgauge.streaming.feeding import TASKS
 from speechgauge.streaming.scripts import agent_class, new_agent
@@ -50,7 +50,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--visualize", action="store_true", help="draw each utterance")
     add("--lang", help="the output's language; else it is read from the script")
     add("--asr-model", help="the recogniser for word times and --quality")
-    add("--lockstep", action="store_true", help="send a segment after a write too")
     return parser
 
 
@@ -65,7 +64,6 @@ def _run(arguments: argparse.Namespace) -> int:
         arguments.segment_size,
         lang=arguments.lang,
         asr_model=arguments.asr_model,
-        lockstep=arguments.lockstep,
     )
     evaluator.run(
         arguments.source, arguments.target, arguments.task, arguments.output, arguments.visualize

@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -29,10 +28,7 @@ def register(name: str) -> Callable[[Scorer], Scorer]:
 def latency_scores(instances: Instances, **options: Any) -> dict[str, Any]:
     traces = [instance.summarize() for instance in instances.values()]
     corpus = Corpus({"traces": traces}, [str(index) for index in instances])
-    with warnings.catch_warnings():
-        # These notes are about scores that multimetriceval does not have.
-        warnings.filterwarnings("ignore", "simul_latency: .*(yaal.*: undefined|looks degenerate)")
-        return score({"simul_latency": True}, corpus, **options)
+    return score({"simul_latency": True}, corpus, **options)
 
 
 class LatencyScorer:
@@ -47,7 +43,7 @@ class LatencyScorer:
         return ins.elapsed if self.computation_aware else ins.delays
 
 
-class KeyScorer(LatencyScorer):
+class _KeyScorer(LatencyScorer):
     key: ClassVar[str]
 
     def __call__(self, instances: Instances) -> float:
@@ -59,20 +55,20 @@ class KeyScorer(LatencyScorer):
 
 
 @register("StartOffset")
-class StartOffset(KeyScorer):
+class StartOffset(_KeyScorer):
     key = "start_offset"
 
 
 @register("ATD")
-class ATDScorer(KeyScorer):
+class ATDScorer(_KeyScorer):
     key = "atd"
 
 
 @register("CustomATD")
-class CustomATD(KeyScorer):
+class CustomATD(_KeyScorer):
     key = "custom_atd"
 
 
 @register("RTF")
-class RTFScorer(KeyScorer):
+class RTFScorer(_KeyScorer):
     key = "rtf"

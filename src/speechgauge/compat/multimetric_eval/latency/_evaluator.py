@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.compat.multimetric_eval._bridge import read_corpus
+from speechgauge.compat.multimetric_eval.latency._word_times import aligned_scores
 from speechgauge.compat.multimetric_eval.latency.instance import (
     Instance,
     SpeechToSpeechInstance,
@@ -22,10 +23,8 @@ from speechgauge.compat.multimetric_eval.latency.metrics import (
     latency_scores,
 )
 from speechgauge.compat.multimetric_eval.latency.utils import Visualizer
-from speechgauge.compat.multimetric_eval.latency.word_times import aligned_scores
-from speechgauge.core.errors import InputError, warn
+from speechgauge.core.errors import InputError
 from speechgauge.streaming.agents import GenericAgent
-from speechgauge.streaming.failures import NeverReads
 from speechgauge.streaming.feeding import Clock, Settings
 from speechgauge.streaming.logs import LogFolder
 from speechgauge.streaming.simulator import (
@@ -56,11 +55,10 @@ class LatencyEvaluator:
         *,
         lang: str | None = None,
         asr_model: str | None = None,
-        lockstep: bool = False,
         clock: Clock = time.perf_counter,
     ) -> None:
         self.agent, self.segment_size = agent, segment_size
-        self.lang, self.asr_model, self.lockstep, self.clock = lang, asr_model, lockstep, clock
+        self.lang, self.asr_model, self.clock = lang, asr_model, clock
         self.instances: dict[int, Instance] = {}
 
     def run(
@@ -75,14 +73,7 @@ class LatencyEvaluator:
         require_agent(self.agent)
         corpus = read_corpus(audio=source_files, references=ref_files)
         utterances = checked_utterances(corpus.columns["audio"], corpus.columns.get("references"))
-        try:
-            self._simulate(utterances, task, output_dir, self.lockstep)
-        except NeverReads:
-            warn(
-                "The agent writes without ever reading, so it was run again with a new segment at "
-                "every call, as in multimetriceval. lockstep=True does that from the start."
-            )
-            self._simulate(utterances, task, output_dir, lockstep=True)
+        self._simulate(utterances, task, output_dir)
         for instance in self.instances.values():
             if task == "s2s":
                 _write_transcript(instance)
@@ -127,15 +118,12 @@ class LatencyEvaluator:
         return result
 
     def _simulate(
-        self,
-        utterances: Sequence[Utterance],
-        task: str,
-        output_dir: str | os.PathLike[str],
-        lockstep: bool,
+        self, utterances: Sequence[Utterance], task: str, output_dir: str | os.PathLike[str]
     ) -> None:
         unit = unit_of_language(self.lang)
+        # The original sends a segment at every call, and its agents may tell the time by that.
         settings = Settings(
-            task, self.segment_size, unit, lockstep, clock=self.clock, keep_gaps=False
+            task, self.segment_size, unit, lockstep=True, clock=self.clock, keep_gaps=False
         )
         kind = SpeechToSpeechInstance if task == "s2s" else SpeechToTextInstance
         folder, self.instances = LogFolder(output_dir), {}

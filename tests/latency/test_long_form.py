@@ -39,9 +39,19 @@ def test_scores_of_a_small_talk(latency):
     assert "al" not in scores
 
 
+def test_segments_are_taken_in_order_of_time(latency):
+    assert latency([{**TALK, "segments": SEGMENTS[::-1]}])["long_yaal"] == 1250
+
+
+def test_segments_in_milliseconds_are_refused(latency):
+    segments = [{"offset": 1000, "duration": 6000, "reference": "Guten Morgen."}]
+    with pytest.raises(BadItemsError, match="source of 8 s, but segments up to 7,000 s"):
+        latency([{**TALK, "segments": segments}])
+
+
 def test_every_way_to_give_a_segmentation(latency, tmp_path):
     (tmp_path / "s.yaml").write_text("".join(f"- {place}\n" for place in PLACES))
-    (tmp_path / "r.txt").write_text("\n".join(SENTENCES))
+    (tmp_path / "r.txt").write_text("\n".join(SENTENCES) + "\n\n \n")
     files = {"segmentation": tmp_path / "s.yaml", "segment_references": tmp_path / "r.txt"}
     expected = latency([{**TALK, "segments": SEGMENTS}])
     assert latency([TALK], **files) == expected

@@ -125,6 +125,7 @@ def test_arrays_and_lines_are_traces(latency):
         ({"delays": None}, "has no delays"),
         ({"source_length": None}, "has no source_length"),
         ({"source_length": 0}, "source_length of 0"),
+        ({"source_length": 2}, "source_length of 2: both are in ms"),
         ({"elapsed": [600]}, "3 delays but 1 elapsed"),
         ({"elapsed": [10, 20, 30]}, "before its delay"),
         ({"durations": [1, 2]}, "3 delays but 2 durations"),

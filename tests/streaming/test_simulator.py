@@ -88,6 +88,8 @@ def test_elapsed_adds_the_time_of_every_call_so_far():
         (["你好，", "世 界"], None, {}, "你好，世界", 5),
         (["こんにちは", "世界"], None, {}, "こんにちは世界", 7),
         (["iPhone Pro Max", "很好"], "这个手机很好", {}, "iPhoneProMax很好", 14),
+        (["Go to", "北京大学"], "Go to Peking University", {}, "Go to 北京大学", 3),
+        (["好的", "！"], "OK!", {}, "好的！", 3),
         (["안녕하세요 세계", "입니다"], None, {}, "안녕하세요 세계 입니다", 3),
         (["hello", "world"], "你好", {}, "hello world", 2),
         (["OK", "Go"], None, {"lang": "Chinese"}, "OKGo", 4),

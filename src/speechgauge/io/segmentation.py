@@ -29,6 +29,8 @@ class Segmentation:
         if references is not None:
             is_file = isinstance(references, str)
             texts = read_lines(str(references), lang) if is_file else references
+            if is_file and not any(text.strip() for text in texts[len(entries) :]):
+                texts = texts[: len(entries)]
             if len(texts) != len(entries):
                 raise InputError(
                     f"{name} has {counted(len(entries), 'segment')}, but "

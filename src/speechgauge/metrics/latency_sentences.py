@@ -16,6 +16,8 @@ from speechgauge.streaming.trace import Sentence, Trace, parse_sentences
 
 # The alignment's time and memory grow with the product of the two lengths: here to about 1.3 GB.
 _MOST_PAIRS = 5_000_000_000
+# Segments that run to this many times the recording's length are in ms or samples.
+_OTHER_UNIT = 10
 
 
 class LongForm:
@@ -43,6 +45,12 @@ class LongForm:
         if trace.delays and not trace.units:
             raise BadItem("has no prediction to cut into sentences")
         sentences = trace.sentences or self._from_option(trace, references)
+        end = max(sentence.offset + sentence.duration for sentence in sentences)
+        if trace.delays and end > _OTHER_UNIT * trace.source_length:
+            raise BadItem(
+                f"has a source of {trace.source_length / 1000:,.10g} s, but segments up to "
+                f"{end / 1000:,.10g} s: offset and duration are in seconds, source_length in ms"
+            )
         size = sum(
             len(s.reference if trace.unit == "char" else s.reference.split()) for s in sentences
         )

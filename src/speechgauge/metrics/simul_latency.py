@@ -17,7 +17,7 @@ from speechgauge.metrics.latency_words import WordTimes
 from speechgauge.metrics.overlap import BLEU_OPTION_NAMES, CHRF_OPTION_NAMES
 from speechgauge.metrics.transcribed import ASR_OPTION_NAMES
 from speechgauge.streaming.long_form import LONG_FORM_NAMES, resegment
-from speechgauge.streaming.short_form import real_time_factor, short_form_scores
+from speechgauge.streaming.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
 from speechgauge.streaming.trace import Trace, parse_trace
 from speechgauge.text.cells import TEXTS
 from speechgauge.text.languages import written_with_spaces
@@ -106,18 +106,7 @@ class SimulLatency(Scorer):
 
     def promised_keys(self) -> list[str]:
         long = [*LONG_FORM_NAMES, "long_bleu", "long_chrf"]
-        short = [
-            "yaal",
-            "al",
-            "laal",
-            "dal",
-            "ap",
-            "atd",
-            "custom_atd",
-            "start_offset",
-            "end_offset",
-        ]
-        return [*(long if self._is_long else short), "latency_empty"]
+        return [*(long if self._is_long else TEXT_OUTPUT_NAMES), "latency_empty"]
 
     def notes(self, totals: Totals) -> list[str]:
         notes = []

@@ -16,10 +16,6 @@ class AgentError(SpeechgaugeError):
     """The agent failed or did not finish. What it raised, if anything, is the ``__cause__``."""
 
 
-class NeverReads(AgentError):
-    """The agent writes at every call, as one made for a simulator in lockstep may."""
-
-
 class OutOfTime(BaseException):
     """Not an Exception, so that an agent's own handlers let it through."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from speechgauge.audio.decoding import Samples, decode_array
 from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.streaming.agents import GenericAgent, ask_again, restart
-from speechgauge.streaming.failures import AgentError, NeverReads, OutOfTime, describe, time_limit
+from speechgauge.streaming.failures import AgentError, OutOfTime, describe, time_limit
 from speechgauge.streaming.outputs import Speech, Write
 from speechgauge.streaming.segments import (
     EmptySegment,
@@ -152,7 +152,7 @@ def _stuck(calls: int, writes: int, source_finished: bool) -> AgentError:
             f"never finished: in {calls:,} calls after the end of the source it wrote "
             f"{writes:,} times, and never with finished=True"
         )
-    return NeverReads(
+    return AgentError(
         f"never read again in {calls:,} calls. Return ReadAction() to get more source or, if it "
         "expects a new segment at every call, set lockstep"
     )

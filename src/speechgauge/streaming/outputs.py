@@ -1,6 +1,7 @@
 """From what an agent wrote to the fields of a trace, and to a wav file."""
 
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,9 +31,11 @@ class Write(NamedTuple):
 def unit_of(writes: Sequence[Write], reference: str | None) -> str:
     """Characters for output in a script that is written without spaces."""
     text = " ".join(write.content for write in writes)
+    # Mixed output follows its reference: "iPhone Pro Max 很好" is Chinese, "To 北京大学" is not.
     if reference and _lacks_spaces(reference):
-        # Then Latin names do not outvote the rest, as they would in "iPhone Pro Max 很好".
         text = "".join(character for character in text if not character.isascii())
+    elif reference and re.search("[A-Za-z]", text):
+        return "word"
     return "char" if _lacks_spaces(text) else "word"
 
 

@@ -8,11 +8,15 @@ from speechgauge.streaming.playback import gaps, playback
 from speechgauge.streaming.token_delay import target_tokens, token_delays
 from speechgauge.streaming.trace import Times, Trace
 
+_ANY_OUTPUT_NAMES = ("atd", "custom_atd", "start_offset", "end_offset")
+TEXT_OUTPUT_NAMES = ("yaal", "al", "laal", "dal", "ap", *_ANY_OUTPUT_NAMES)
+
 
 def short_form_scores(trace: Trace) -> dict[str, float]:
     """The scores that apply to this trace. NaN where one is undefined, as for an empty output."""
     if not trace.delays:
-        return dict.fromkeys(_empty_names(trace), math.nan)
+        names = _ANY_OUTPUT_NAMES if trace.speech_output else TEXT_OUTPUT_NAMES
+        return dict.fromkeys(names, math.nan)
     return {
         f"{name}{suffix}": value
         for suffix, times in clocks(trace)
@@ -55,8 +59,3 @@ def _scores(trace: Trace, times: Times) -> dict[str, float]:
         "discontinuity_sum": sum(silences),
         "discontinuity_count": len(silences),
     }
-
-
-def _empty_names(trace: Trace) -> list[str]:
-    names = ["start_offset", "end_offset", "atd", "custom_atd"]
-    return names if trace.speech_output else [*names, "al", "laal", "yaal", "ap", "dal"]

@@ -93,7 +93,8 @@ def _best_path(
     for token in reference:
         matched = likeness(token)
         matched += above[:-1]
-        np.fmax.accumulate(np.fmax(matched, above[1:]), out=row[1:])
+        # No score is negative, so their bits sort as integers do, which takes a third of the time.
+        np.fmax.accumulate(np.fmax(matched, above[1:]).view(np.int64), out=row[1:].view(np.int64))
         np.equal(row[1:], matched, out=best[0])
         np.equal(row[1:], above[1:], out=best[1])
         moves.append(np.packbits(best, axis=1, bitorder="little"))

@@ -22,6 +22,8 @@ END_MARK = "</s>"
 _LATEST = 1e9
 # Logs round their times, and some hold them in single precision.
 _ROUNDING = 1.0
+# A delay this many times the source's length is in another unit, as ms are to seconds.
+_OTHER_UNIT = 100
 _NOUNS = {"word": "word", "char": "character"}
 
 
@@ -88,6 +90,11 @@ def parse_trace(
     source_length = read_time(fields["source_length"], "source_length")
     if delays and not source_length:
         raise BadItem("has a source_length of 0")
+    if delays and delays[-1] > _OTHER_UNIT * source_length:
+        raise BadItem(
+            f"has delays up to {delays[-1]:.10g} but a source_length of {source_length:.10g}: "
+            "both are in ms, or both in source words"
+        )
     source = _source(fields.get("source"))
     source_type = source_type or fields.get("source_type")
     if source_type not in (None, "speech", "text"):
@@ -120,7 +127,7 @@ def parse_trace(
 
 
 def parse_sentences(segments: Any) -> tuple[Sentence, ...]:
-    """From dicts of ``offset`` and ``duration``, in seconds, and ``reference``."""
+    """In order of time, from dicts of ``offset`` and ``duration`` (seconds) and ``reference``."""
     if hasattr(segments, "tolist"):
         segments = segments.tolist()
     if not isinstance(segments, list | tuple) or not all(isinstance(s, Mapping) for s in segments):
@@ -139,7 +146,7 @@ def parse_sentences(segments: Any) -> tuple[Sentence, ...]:
         sentences.append(Sentence(offset, duration, (_text(segment, "reference") or "").strip()))
     if not any(sentence.reference for sentence in sentences):
         raise BadItem("has no reference text in its segments")
-    return tuple(sentences)
+    return tuple(sorted(sentences, key=lambda sentence: sentence.offset))
 
 
 def trace_fields(cell: Any) -> Mapping[str, Any]:

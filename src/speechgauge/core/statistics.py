@@ -89,7 +89,10 @@ class _UnitMatrix:
             self._matrix = np.add.reduceat(self._matrix[order], starts)
         unbroken = units[-1] - units[0] + 1 == len(units)
         self._units = slice(units[0], units[-1] + 1) if unbroken else units
-        ends = np.cumsum([rows[0].size for rows in fields.values()]).tolist()
+        sizes = [rows[0].size for rows in fields.values()]
+        # A self_ field is about an item paired with itself, which w draws make w * w times.
+        self._squared = np.flatnonzero(np.repeat([n.startswith("self_") for n in fields], sizes))
+        ends = np.cumsum(sizes).tolist()
         self._places = {
             name: slice(end - rows.shape[1], end) if rows.ndim > 1 else end - 1
             for (name, rows), end in zip(fields.items(), ends, strict=True)
@@ -98,6 +101,8 @@ class _UnitMatrix:
     def totals(self, weights: Floats) -> Iterator[tuple[int, Totals]]:
         own = weights[:, self._units]
         sums = own @ self._matrix
+        if self._squared.size:
+            sums[:, self._squared] = own**2 @ self._matrix[:, self._squared]
         for offset in np.flatnonzero(own.any(axis=1)).tolist():
             row = sums[offset]
             yield offset, {name: row[place] for name, place in self._places.items()}

@@ -67,6 +67,7 @@ def test_two_files_pair_by_their_ids(write, name, header, row, ids, order):
         ["08:30 is early", "09:30 is not"],
         ["1,000 came", "2,500 left"],
         ["Q1: why", "Q2: how"],
+        ["A3-Poster sind groß", "A2-Poster auch"],
         ["Ann: hello", "Bo: hello"],
     ],
     ids=lambda lines: lines[0],

@@ -13,7 +13,7 @@ from speechgauge.io.paths import is_audio_name
 # What a sentence may begin with: 1984, 3.5, 10:30, 2024-05-01, 21st, 5G, 10-year, MP3, COVID-19.
 _WORD_WITH_DIGITS = re.compile(
     r"[0-9]+([.,][0-9]{3}|[.:/-][0-9]{1,2})?([.,:/-][0-9]{1,4})?-?[A-Za-z]*\W?"
-    r"|[A-Z][A-Za-z]*-[0-9]{1,2}|[A-Z][A-Z0-9]{1,2}"
+    r"|[A-Z][A-Za-z]*-[0-9]{1,2}|[A-Z][A-Z0-9]{1,2}(-[A-Za-z]{3,})?"
 )
 _WORDS_TO_JUDGE_BY = 10_000
 # So many sentences may all begin with a number or a code by chance.

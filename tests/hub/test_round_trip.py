@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning"
 
 PAIR = {"predictions": ["今天天气真好"], "references": ["今天天气很好"]}
 # What evaluate and the packages that the modules list bring with them.
-BROUGHT = {"huggingface_hub", "numpy", "safetensors", "tokenizers", "yaml"}
+BROUGHT = {"huggingface_hub", "numpy", "safetensors", "tokenizers", "webrtcvad", "yaml"}
 
 
 def as_a_stranger(folder, endpoint, calls, absent=(), python=sys.executable, **environment):

@@ -9,7 +9,7 @@ from typing import Any
 from speechgauge.app.confinement import confined_job
 from speechgauge.app.limits import ITEMS
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError, ModelError
+from speechgauge.core.errors import BadItemsError, InputError, ModelError, counted, list_problems
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.runner.job import Job, ReadColumns
@@ -62,10 +62,12 @@ def score(
 
 def sentence(error: Exception) -> str:
     """What to tell a visitor. What is not about their input goes to the log instead."""
+    if isinstance(error, BadItemsError):
+        # Without the library's advice, which names an option that a visitor cannot type.
+        items = counted(len(error.problems), "item")
+        return f"{error.metric} cannot score {items}:\n{list_problems(error.problems)}"
     if isinstance(error, InputError):
-        return str(error).replace(
-            "set on_error=skip", "use the overview's choice to skip bad items"
-        )
+        return str(error)
     if isinstance(error, ModelError):
         _LOG.error("%s", error)
         return (

@@ -22,8 +22,9 @@ test-real-weights: .venv/dev-ready
 	$(BIN)/pytest -q -m real_weights
 
 # Builds a second environment, with transformers 4, for the packages that need it.
-test-upstream: .venv/dev-ready
+test-upstream: .venv/dev-ready .venv/torchcodec
 	PYTHON=$(PYTHON) tools/with_upstream.sh $(BIN)/pytest -q -m upstream
+	PYTHONPATH=.venv/torchcodec $(BIN)/pytest -q tests/data_sets -k torchcodec_decoders
 
 # Starts a one-node Slurm on loopback, and stops it afterwards. Needs root.
 test-slurm: .venv/dev-ready
@@ -43,3 +44,7 @@ $(BIN)/pip:
 .venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
 	touch $@ .venv/demo-ready
+
+# Kept off the path, as every other test must pass without it. It needs ffmpeg's libraries.
+.venv/torchcodec: | $(BIN)/pip
+	$(PIP) --no-deps --target $@ 'torchcodec==0.13.*'

@@ -212,41 +212,6 @@ def test_kaldi_folder(write, tmp_path):
         read_manifest(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "record",
-    [
-        {"audio": "../private.wav"},
-        {"audio": "../absent.wav"},
-        {"audio": "..\\private.wav"},
-        {"audio": "link.wav"},
-        {"audio": {"path": "../private.wav"}},
-        {"audio": {"path": "{root}/private", "bytes": "text"}},
-        {"reference_audio": "{root}/private.wav"},
-        {"predictions": "../private.wav"},
-        {"predictions": "{root}/private"},
-        {"references": ["{root}/private.wav"]},
-        {"traces": {"prediction": "../private.wav"}},
-        {"traces": {"source": ["{root}/private"]}},
-    ],
-    ids=str,
-)
-def test_a_confined_manifest_cannot_name_a_file_outside(write, tmp_path, record):
-    write("private")
-    path = write("upload/m.jsonl", json.dumps(record).replace("{root}", str(tmp_path)))
-    (path.parent / "link.wav").symlink_to(write("private.wav"))
-    assert len(read_manifest(path)) == 1
-    with pytest.raises(InputError, match="outside the folder"):
-        read_manifest(path, confine_to=path.parent)
-
-
-def test_a_confined_manifest_reads_its_own_files(write, tmp_path):
-    clip = write("clips/a.wav")
-    path = write("lists/m.tsv", "audio\ttext\n../clips/a.wav\t/ or ..\n")
-    assert read_manifest(path, confine_to=tmp_path).columns["text"] == ["/ or .."]
-    with pytest.raises(InputError, match="outside the folder"):
-        read_manifest(path, confine_to=clip.parent)
-
-
 def test_real_manifests(data):
     for name, rows in (("speech_en", 50), ("speech_cjk", 29)):
         corpus = read_manifest(data / name / "manifest.tsv")

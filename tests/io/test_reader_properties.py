@@ -47,7 +47,7 @@ CELLS = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"), m
 def test_any_file_gives_a_result_or_our_error(write, name, content, lang, column_map):
     path, columns = write(name, content), []
     with contextlib.suppress(SpeechgaugeError):
-        corpus = read_manifest(path, lang=lang, column_map=column_map, confine_to=path.parent)
+        corpus = read_manifest(path, lang=lang, column_map=column_map)
         assert {len(cells) for cells in corpus.columns.values()} == {len(corpus)}
     for reader, wanted in ((read_text_column, "references"), (read_audio_column, "audio")):
         with contextlib.suppress(SpeechgaugeError):

@@ -25,11 +25,9 @@ from speechgauge.io.id_lines import line_column
 from speechgauge.io.names import ColumnMap, assign, fold, listed
 from speechgauge.io.pairing import Column, pair_columns
 from speechgauge.io.paths import (
-    confine,
     exists,
     holds_audio_paths,
     is_audio_name,
-    require_inside,
     resolve_paths,
 )
 from speechgauge.io.tables import read_table
@@ -43,14 +41,12 @@ def read_manifest(
     *,
     lang: str | None = None,
     column_map: ColumnMap | None = None,
-    confine_to: AnyPath | None = None,
 ) -> Corpus:
     """A table, seed-tts-eval's ``meta.lst``, or a Kaldi data folder.
 
-    ``column_map`` maps our names to the file's. With ``confine_to``, a path that leads outside
-    that folder is refused.
+    ``column_map`` maps our names to the file's.
     """
-    columns = manifest_columns(path, lang=lang, column_map=column_map, confine_to=confine_to)
+    columns = manifest_columns(path, lang=lang, column_map=column_map)
     if all(column.ids is columns[0].ids for column in columns):
         ids = columns[0].ids if columns[0].ids_from == "stated" else None
         return Corpus({column.name: column.cells for column in columns}, ids)
@@ -62,22 +58,15 @@ def manifest_columns(
     *,
     lang: str | None = None,
     column_map: ColumnMap | None = None,
-    confine_to: AnyPath | None = None,
 ) -> list[Column]:
     """The manifest's columns, ready to be paired with others. There is at least one."""
     path = as_path(path)
-    folder = None if confine_to is None else as_path(confine_to)
-    if folder is not None:
-        require_inside(path, folder)
     if os.path.isdir(path):  # noqa: PTH112
-        columns = _kaldi_columns(path, lang, folder)
+        columns = _kaldi_columns(path, lang)
     elif path.name == "wav.scp":
         columns = [read_audio_column(path, "audio", lang)]
     else:
         columns = _table_columns(read_table(path, lang, column_map), path, column_map)
-    if folder is not None:
-        for column in columns:
-            _confine(column, folder)
     return columns
 
 
@@ -148,7 +137,7 @@ def _trace(cell: Any, base: Path) -> Any:
     return cell | dict(zip(files, resolve_paths([cell[key] for key in files], base), strict=True))
 
 
-def _kaldi_columns(folder: Path, lang: str | None, confine_to: Path | None) -> list[Column]:
+def _kaldi_columns(folder: Path, lang: str | None) -> list[Column]:
     if not (folder / "wav.scp").exists():
         raise InputError(
             f"{folder} is a folder with no wav.scp, not a manifest. Give speech with --audio."
@@ -158,22 +147,8 @@ def _kaldi_columns(folder: Path, lang: str | None, confine_to: Path | None) -> l
     columns = []
     for file, name in _KALDI_FILES.items():
         path = folder / file
-        if confine_to is not None:
-            require_inside(path, confine_to)
         if name == "audio":
             columns.append(replace(read_audio_column(path, name, lang), ids_from="stated"))
         elif path.exists():
             columns.append(line_column(read_lines(path, lang), name, path, id_column="1"))
     return columns
-
-
-def _confine(column: Column, folder: Path) -> None:
-    if column.name not in (*AUDIO_COLUMNS, *EITHER_KIND, "traces"):
-        return
-    for cell in column.cells:
-        # Refused whether or not it exists, so that the answer says nothing of what is out there.
-        if isinstance(cell, str) and (
-            column.name in AUDIO_COLUMNS or (is_audio_name(cell) and Path(cell).is_absolute())
-        ):
-            require_inside(cell, folder)
-        confine(cell, folder)

@@ -129,17 +129,3 @@ def require_inside(path: str | Path, folder: Path) -> None:
         inside = False
     if not inside:
         raise InputError(f"{str(path)[:200]!r} is outside the folder that may be read.")
-
-
-def confine(cell: Any, folder: Path) -> None:
-    """Refuse a cell that a metric could take for a file outside ``folder``, whatever its name."""
-    pending = [cell]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            embedded = isinstance(value.get("bytes"), bytes)
-            pending += [entry for key, entry in value.items() if key != "path" or not embedded]
-        elif isinstance(value, list | tuple):
-            pending += value
-        elif isinstance(value, str) and os.path.isfile(_expanded(value)):
-            require_inside(_expanded(value), folder)

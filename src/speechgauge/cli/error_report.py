@@ -8,10 +8,9 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.measurements import Measurements
 from speechgauge.io.text_files import as_path
-from speechgauge.metrics.edits import JOINTS
 from speechgauge.report.errors_tally import AlignedUtterance
 from speechgauge.report.errors_text import error_report
-from speechgauge.text.alignment import Alignment
+from speechgauge.text.alignment import JOINTS, Alignment
 
 # The first that a metric gives is the one reported.
 _UNITS = {"mer": "mixed units", "wer": "words", "cer": "characters"}

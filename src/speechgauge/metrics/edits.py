@@ -8,7 +8,7 @@ from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import ratio
 from speechgauge.core.signature import versioned
-from speechgauge.text.alignment import Alignment, align
+from speechgauge.text.alignment import JOINTS, Alignment, align
 from speechgauge.text.languages import UNKNOWN, written_with_spaces
 from speechgauge.text.normalisers import Normaliser, get_normaliser
 from speechgauge.text.readings import has_readings, reading_units, readings_signature
@@ -17,8 +17,6 @@ from speechgauge.text.units import characters
 
 EDIT_OPTION_NAMES = ("normalize", "average", "alignment")
 COUNT_NAMES = ("substitutions", "deletions", "insertions", "hits")
-# What stands between the units of a run, for each rate whose alignment is kept as a detail.
-JOINTS = {"cer": "", "wer": " ", "mer": " "}
 
 Pair = tuple[str, str]
 

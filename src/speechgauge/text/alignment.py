@@ -18,6 +18,8 @@ _OPERATIONS: dict[str, Operation] = {
     INSERTION: "insert",
 }
 _STEPS = {operation: step for step, operation in _OPERATIONS.items() if step.isupper()}
+# What stands between the units of a run, for each rate whose alignment is kept as a detail.
+JOINTS = {"cer": "", "wer": " ", "mer": " "}
 
 
 class Run(NamedTuple):

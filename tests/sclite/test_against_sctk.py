@@ -22,7 +22,7 @@ from support.sctk import (
     write_trn,
 )
 
-pytestmark = needs_sctk
+pytestmark = [needs_sctk, pytest.mark.filterwarnings("ignore:.*semicolon inside a word")]
 
 TRN = ("-r", "ref.trn", "trn", "-h", "hyp.trn", "trn", "-i", "spu_id")
 FREE = {"optional_words": True, "fragments": True}

@@ -87,6 +87,15 @@ def test_text_that_only_looks_the_same_gets_a_note(score):
     assert "(NFC) at line 2." in finished.err
 
 
+def test_text_that_is_not_scored_gets_a_note(score):
+    finished = score("a ; b;c (1)\n", "a b (1)\n", "--json")
+    assert counts(finished) == [2, 0, 1, 0]
+    assert "semicolon inside a word at line 1." in finished.err
+    finished = score("f A ann 0 2 <unk> a\n", "f A 0 1 a\n", "--json", names=TIMED)
+    assert counts(finished) == [1, 0, 0, 0]
+    assert "<unk> as the first word at line 1." in finished.err
+
+
 def test_a_missing_prediction_is_an_error_unless_skipped(score):
     pair = "a (s_1)\nb (s_2)\n", "a (s_1)\n"
     finished = score(*pair)

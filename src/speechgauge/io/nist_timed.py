@@ -103,7 +103,7 @@ def _take_until(waiting: deque[_Heard], end: float) -> list[_Heard]:
 
 def _read_stm(file: NistFile, ignore_case: bool) -> dict[_Channel, list[Segment]]:
     channels: dict[_Channel, list[Segment]] = defaultdict(list)
-    early = []
+    early, unknown = [], []
     for number, line in file.records():
         fields = _FIELD.findall(ascii_lower(line) if ignore_case else line)
         if len(fields) < 5:
@@ -113,11 +113,18 @@ def _read_stm(file: NistFile, ignore_case: bool) -> dict[_Channel, list[Segment]
         if end < start:
             raise file.error(number, f"the segment ends at {end:g}, before its start at {start:g}")
         labels = words.pop(0) if words and words[0].startswith("<") else ""
+        if labels.lower() == "<unk>":
+            unknown.append(number)
         segments = channels[recording, channel]
         if segments and start < segments[-1].start:
             early.append(number)
         utterance = Utterance("", speaker, " ".join(words), None)
         segments.append(Segment(utterance, recording, channel, start, end, labels))
+    if unknown:
+        warn(
+            f"{file.name} has <unk> as the first word at line {some(unknown)}. As in sclite, it is "
+            "read as the labels and not scored; put a label such as <o> before it."
+        )
     _warn_of_order(file, early)
     return channels
 

@@ -12,6 +12,7 @@ from speechgauge.text.units import ascii_lower
 ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
 _COMMENTS = (";;", "**")
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
+_TAG = re.compile(r"(?<!\\);\S")
 _ID = re.compile(r"\((?!\s*\))([^()]+)\)\s*")
 
 
@@ -26,7 +27,12 @@ class NistFile(NamedTuple):
                 yield number, line
 
     def warn_of_unseen_marks(self) -> None:
-        """Text that looks the same as other text, and that sclite takes to differ."""
+        """Text that sclite reads otherwise than it looks."""
+        if tagged := [number for number, line in self.records() if _TAG.search(line)]:
+            warn(
+                f"{self.name} has a semicolon inside a word at line {some(tagged)}. As in sclite, "
+                "the rest of that word is a tag and is not scored; write \\; to keep it."
+            )
         records = [(number, line) for number, line in self.records() if not line.isascii()]
         if spaced := [number for number, line in records if _OTHER_SPACE.search(line)]:
             warn(

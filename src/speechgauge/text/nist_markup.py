@@ -86,9 +86,8 @@ class Markup:
         return arcs
 
     def _word(self, token: str, origin: int) -> Word:
-        text = _TAGS.sub("", token).replace("\\", "")
-        if not text:
-            raise BadItem(f"has the tag {token!r} on no word (write \\; for a semicolon)")
+        # sclite counts a tag with no word before it as a word, the same whatever the tag.
+        text = _TAGS.sub("", token).replace("\\", "") or ";"
         # sclite drops one final asterisk.
         text = text.removesuffix("*") or text
         if self.optional_words and len(text) > 2 and text[0] + text[-1] == "()":

@@ -22,8 +22,12 @@ _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'"))
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
 _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
 # OpenCC leaves 著, which simplified Chinese keeps only where it is read zhù.
-_ZHE = regex.compile("(?<![显土原名巨专论编译遗拙卓昭])著(?![名作称述者录])")
-_CHINESE_VARIANTS = str.maketrans("妳〇", "你零")
+_ZHE = regex.compile(
+    "(?<=[看接跟随拿带写等过忙])著|(?<![显土原名巨专论编译遗拙卓昭])著(?![名作称述者录])"
+)
+_CHINESE_VARIANTS = str.maketrans("妳牠〇", "你它零")
+# A circle among numerals is a zero, as in 二○一八, and no decoration.
+_CIRCLES = regex.compile("(?<=[一二三四五六七八九])[○◯]{1,8}|[○◯]{1,8}(?=[一二三四五六七八九])")
 
 
 def fold_case(text: str, lang: str) -> str:
@@ -41,8 +45,12 @@ def fold_form(text: str, lang: str) -> str:
     # NFKC splits the Thai and Lao vowel am, which is typed and counted as one letter.
     text = fold_case(text, lang).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
-    text = close_up(text, lang)
-    return simplified(text).translate(_CHINESE_VARIANTS) if lang in CHINESE else text
+    # The Arabic tatweel only stretches a word.
+    text = close_up(text, lang).replace("\u0640", "")
+    text = _CIRCLES.sub(lambda circles: "〇" * len(circles[0]), text)
+    if lang in CHINESE:
+        return simplified(text).translate(_CHINESE_VARIANTS).replace("甚么", "什么")
+    return text.replace("ё", "е") if lang == "ru" else text
 
 
 def simplified(text: str) -> str:

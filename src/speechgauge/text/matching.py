@@ -159,7 +159,16 @@ class _Spacing:
             if not isinstance(piece, str):
                 self.inside.update(range(start + 1, len(characters)))
                 self.edges.update((start, len(characters)))
+                # A mark that is not said may part words or join them: 2~3명 is 두세 명.
+                self.inside.update([start] * (start == len(characters)))
         self.characters = "".join(characters)
+        self._cuts = sorted({0, *self.spaces, len(characters)})
+
+    def has_word(self, position: int, start: int, end: int) -> bool:
+        """Whether a word that touches ``position`` lies wholly between ``start`` and ``end``."""
+        before = self._cuts[bisect_left(self._cuts, position) - 1] >= start
+        after = self._cuts[bisect_right(self._cuts, position)] <= end
+        return before or after if position in self.spaces else before and after
 
     def follow(self, position: int, spaced: bool) -> None:
         if spaced and (position in self.inside or position in self.edges):
@@ -175,9 +184,15 @@ class _Spacing:
 def _spaced_alike(one: _Side, other: _Side) -> tuple[str, str]:
     """Digits do not show where a reading has spaces (이천 십 팔 년), so the other side decides."""
     ours, theirs = _Spacing(one), _Spacing(other)
-    for kind, start, end, other_start, _ in _opcodes(ours.characters, theirs.characters):
+    for kind, start, end, other_start, other_end in _opcodes(ours.characters, theirs.characters):
         for position in range(start + 1, end) if kind == "equal" else ():
             other_position = other_start + position - start
-            ours.follow(position, other_position in theirs.spaces)
-            theirs.follow(other_position, position in ours.spaces)
+            spaced = other_position in theirs.spaces
+            if spaced == (position in ours.spaces):
+                continue
+            # Letters that agree by chance must not break up a reading that is wrong.
+            if theirs.has_word(other_position, other_start, other_end):
+                ours.follow(position, spaced)
+            if ours.has_word(position, start, end):
+                theirs.follow(other_position, position in ours.spaces)
     return ours.text(), theirs.text()

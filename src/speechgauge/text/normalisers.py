@@ -36,6 +36,7 @@ _SEED_TTS_PUNCTUATION = dict.fromkeys(
         *map(ord, "〰〾〿–—‘’‛“”„‟…‧﹏﹑﹔·"),
     ]
 )
+_SUFFIX = regex.compile(r"'s\b")
 
 
 class Normaliser:
@@ -96,7 +97,10 @@ class Standard(Normaliser):
         done = 0
         for start, end, readings in self._speller.find(text):
             pieces += [self._fixed(text[done:start]), self._folded_readings(tuple(readings))]
-            done = end
+            # The apostrophe of "Apollo 13's" is inside a word once the number is read.
+            suffixed = _SUFFIX.match(text, end) is not None
+            pieces += ["'"] * suffixed
+            done = end + suffixed
         return [*pieces, self._fixed(text[done:])]
 
     def _fixed(self, text: str) -> str:
@@ -160,4 +164,6 @@ def _speller(lang: str) -> Speller:
     }
     if lang in own:
         return own[lang]()
+    # Bokmål's rules are filed under Norwegian.
+    lang = "no" if lang == "nb" else lang
     return GeneralSpeller(lang) if has_rules(lang) else DigitSpeller()

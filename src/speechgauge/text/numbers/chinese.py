@@ -19,6 +19,10 @@ _UNITS = {
     "°": ("{}度",),
     "km/h": ("{}公里每小时", "{}千米每小时", "每小时{}公里"),
     "km": ("{}公里", "{}千米"),
+    "km2": ("{}平方公里", "{}平方千米"),
+    "m2": ("{}平方米", "{}平米", "{}平方", "{}平"),
+    "m3": ("{}立方米", "{}立方"),
+    "kw": ("{}千瓦",),
     "m": ("{}米", "{}公尺"),
     "cm": ("{}厘米", "{}公分"),
     "mm": ("{}毫米",),
@@ -28,7 +32,21 @@ _UNITS = {
     "l": ("{}升",),
     "ml": ("{}毫升",),
 }
-_CURRENCIES = {"¥": _YUAN, "$": ("{}美元", "{}美金", "{}元"), "€": ("{}欧元",), "£": ("{}英镑",)}
+_CURRENCIES = {
+    "¥": _YUAN,
+    "$": ("{}美元", "{}美金", "{}元"),
+    "us$": ("{}美元", "{}美金"),
+    "€": ("{}欧元",),
+    "£": ("{}英镑",),
+}
+_SYMBOLS = {
+    "+": ("加",),
+    "×": ("乘", "乘以"),
+    "÷": ("除以",),
+    "=": ("等于",),
+    "<": ("小于",),
+    ">": ("大于",),
+}
 
 
 class ChineseSpeller(MyriadSpeller):
@@ -37,12 +55,17 @@ class ChineseSpeller(MyriadSpeller):
     plus = ("正{}", "加{}", "零上{}", "{}")
     point = ("点",)
     connectors = MappingProxyType(
-        {"-": ("到", "至", "比", "杠", "减"), ":": ("比", "点", "分"), "/": ("杠", "除以")}
+        {
+            "-": ("到", "至", "比", "杠", "减"),
+            ":": ("比", "点", "分"),
+            "/": ("杠", "除以", "到", "至"),
+        }
     )
+    symbols = _SYMBOLS
     units = _UNITS
     currencies = _CURRENCIES
     over = "分之"
-    date_words = (("年",), ("月",), ("日", "号"))
+    date_words = (("年",), ("月",), ("日", "号", ""))
     hour = ("{}点", "{}时", "{}点钟", "{}点整")
     minute = ("{}分", "{}")
     half = "半"
@@ -53,8 +76,9 @@ class ChineseSpeller(MyriadSpeller):
         readings = _spell(value, leading=True)
         digits = places(value)
         # Speech drops the last place when it follows from the one before: 一万二, 一百五.
-        if len(digits) > 1 and digits[-2][1] - digits[-1][1] == 1 and 0 < digits[-1][1] < 4:
-            readings += [r[:-1] for r in readings if r[-2] != "两"]
+        if len(digits) > 1 and digits[-2][1] - digits[-1][1] == 1 and digits[-1][1] in (1, 2, 3, 7):
+            short = [reading.removesuffix("万")[:-1] for reading in readings]
+            readings += [reading for reading in short if not reading.endswith("两")]
         return readings
 
     def digit_by_digit(self, digits: str) -> Readings:
@@ -62,28 +86,30 @@ class ChineseSpeller(MyriadSpeller):
         return [reading, reading.replace("一", "幺")]
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
-        readings = super().whole(digits)
+        readings = super().whole(digits, before, after)
         if after.startswith("年") and len(digits) == 4:
             return self.digit_by_digit(digits) + readings
-        # 98年, 90后: two digits that are a name, not an amount.
-        if len(digits) == 2 and after.startswith(("年", "后", "届", "级", "式", "版", "号")):
-            return readings + self.digit_by_digit(digits)
         if digits == "100" and (before.endswith("百分之") or after.startswith("%")):
             return [*readings, "百"]
-        if digits == "2" and (before.endswith("第") or after.startswith(("月", "日", "号"))):
+        if digits == "2" and (before.endswith("第") or after.startswith(("月", "号"))):
             return ["二"]
         return readings
 
+    def is_name(self, before: str, after: str) -> bool:
+        # 98年, 90后, 85折, 1米75.
+        named = after.startswith(tuple("年后届级式版号折")) or before.endswith(tuple("米块歼"))
+        return named or super().is_name(before, after)
+
     def money(self, written: str, currency: str) -> Readings:
         readings = super().money(written, currency)
-        whole, fraction = self.split_number(written)
-        if currency == "¥" and fraction.isdigit() and 0 < len(fraction.rstrip("0")) <= 2:
-            tenths, cents = (_DIGITS[int(digit)] for digit in fraction.ljust(2, "0")[:2])
-            tails = joined(
-                [tenths], ["", "毛", "角"], [""] if cents == "零" else [cents, cents + "分"]
-            )
-            readings += joined(self.amount(whole), ["块", "元"], tails)
-        return readings
+        return readings + self._in_coins(*self.split_number(written)) * (currency == "¥")
+
+    def _in_coins(self, whole: str, fraction: str) -> Readings:
+        if not ((whole + fraction).isdigit() and 0 < len(fraction.rstrip("0")) <= 2):
+            return []
+        tenths, cents = (_DIGITS[int(digit)] for digit in fraction.ljust(2, "0")[:2])
+        tails = joined([tenths], ["", "毛", "角"], [""] if cents == "零" else [cents, cents + "分"])
+        return joined(self.amount(whole), ["块", "元"], tails)
 
     def clock(self, hour: int, minute: int) -> Readings:
         quarters = {15: "一刻", 45: "三刻"}
@@ -94,7 +120,24 @@ class ChineseSpeller(MyriadSpeller):
 
     def own_patterns(self) -> Mapping[str, str]:
         number = r"\d{1,4}(?:\.\d{1,4})?"
-        return {"percent_range": rf"(?P<low>{number})%?[-–~〜到至](?P<high>{number})%"}
+        return {
+            **super().own_patterns(),
+            "percent_range": rf"(?P<low>{number})%?[-–~〜到至](?P<high>{number})%",
+            "measure": r"(?P<ones>\d{1,4})\.(?P<rest>\d\d?)(?P<noun>块钱?|[元米度]|个?小时|个月)",
+        }
+
+    def read_measure(self, match: Any) -> Readings:
+        """The unit may stand in place of the point: 1.8米 is 一米八."""
+        ones, rest, noun = match["ones"], match["rest"], match["noun"]
+        readings = joined(self.decimal(ones, rest), [noun])
+        if noun[0] in "元块":
+            return readings + self._in_coins(ones, rest)
+        if noun in "米度":
+            return readings + joined(self.amount(ones), [noun], self.digit_by_digit(rest)[:1])
+        if rest == "5":
+            heads = filled(["{}个半"], self.amount(ones)) if int(ones) else ["半个", "半"]
+            readings += joined(heads, [noun.removeprefix("个")])
+        return readings
 
     def read_percent_range(self, match: Any) -> Readings:
         low, high = self.number(match["low"]), self.number(match["high"])

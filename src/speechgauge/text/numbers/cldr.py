@@ -1,6 +1,7 @@
 """Readings of numbers in the other languages, from the Unicode CLDR's spell-out rules."""
 
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
@@ -8,37 +9,29 @@ from typing import Any
 import regex
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-from speechgauge.text.numbers.speller import LONGEST_NUMBER, Readings, Speller, context, joined
-
-_DECIMAL_COMMA = (
-    *("af", "az", "be", "bg", "bs", "ca", "cs", "da", "de", "el", "es", "et", "fi", "fr", "hr"),
-    *("hu", "hy", "id", "is", "it", "ka", "kk", "ky", "lb", "lt", "lv", "mk", "nb", "nl", "nn"),
-    *("no", "pl", "pt", "ro", "ru", "sk", "sl", "sq", "sr", "sv", "tr", "uk", "vi"),
+from speechgauge.text.numbers.cldr_words import (
+    CONNECTORS,
+    CURRENCIES,
+    DECIMAL_COMMA,
+    HOURS,
+    MISSPELLED_FROM,
+    POINTS,
+    UNITS,
+    VARIANTS,
 )
-# What the CLDR's rules lack. Spellings of one word are parted by bars.
-_WORDS = {
-    "de": {"%": "prozent", "€": "euro", "$": "dollar", "£": "pfund", "°": "grad", "-": "bis|zu"},
-    "nl": {"%": "procent", "€": "euro", "$": "dollar", "°": "graden", "-": "tot"},
-    "fr": {"%": "pour cent", "€": "euros|euro", "$": "dollars|dollar", "°": "degrés", "-": "à"},
-    "es": {
-        "%": "por ciento",
-        "€": "euros|euro",
-        "$": "dólares|dólar|pesos",
-        "°": "grados",
-        "-": "a",
-    },
-    "it": {"%": "per cento", "€": "euro", "$": "dollari|dollaro", "°": "gradi", "-": "a"},
-    "pt": {"%": "por cento", "€": "euros|euro", "$": "dólares|dólar", "°": "graus", "-": "a"},
-    "ru": {"%": "процентов|процента|процент", "€": "евро", "$": "долларов|доллара|доллар"},
-    "pl": {"%": "procent", "€": "euro"},
-    "sv": {"%": "procent", "€": "euro"},
-    "id": {"%": "persen"},
-    "vi": {"%": "phần trăm"},
-    "th": {"%": "เปอร์เซ็นต์", "฿": "บาท"},
-    "hi": {"%": "प्रतिशत", "₹": "रुपये|रुपए"},
-    "ar": {"%": "بالمئة|في المئة|بالمائة|في المائة"},
-}
-_POINTS = {"es": ("coma", "punto"), "ru": ("запятая", "точка"), "de": ("komma", "punkt")}
+from speechgauge.text.numbers.speller import (
+    Readings,
+    Speller,
+    Words,
+    any_of,
+    context,
+    filled,
+    joined,
+)
+
+# Where the word is not known. A full stop would be dropped as punctuation.
+_UNSAID_POINT = "∙"
+_RUSSIAN_PARTS = ("десят", "сот", "тысячн")
 _ORDINAL_MARK = r"(?:\.?[oa]|ère|ème|er|re|e|-[а-я]{1,3})(?!\p{L})"
 
 
@@ -61,6 +54,8 @@ class CldrSpeller(Speller):
         return self.spell(value, FormatPurpose.ORDINAL)
 
     def _spell(self, value: int | Decimal, purpose: FormatPurpose) -> Readings:
+        if value >= MISSPELLED_FROM.get(self._lang, math.inf):
+            return []
         try:
             result = self._engine.format_number(value, purpose)
         # The engine's errors for a number or a purpose without rules have no common base.
@@ -72,30 +67,41 @@ class CldrSpeller(Speller):
 class GeneralSpeller(CldrSpeller):
     def __init__(self, lang: str) -> None:
         super().__init__(lang)
-        words = {mark: entry.split("|") for mark, entry in _WORDS.get(lang, {}).items()}
-        self.connectors = {"-": words.pop("-", [])}
-        templates = {mark: [f"{{}} {word}" for word in entry] for mark, entry in words.items()}
-        self.units = {"%": ["yüzde {}" if lang == "tr" else "{} %"]}
-        self.units.update({mark: templates.pop(mark) for mark in "%°" if mark in templates})
-        self.currencies = templates
-        one, five = self.cardinal(1)[0], self.cardinal(5)[0]
-        self.minus = [self.cardinal(-5)[0].replace(five, "{}")]
-        point = "".join(self.spell(Decimal("1.5"), FormatPurpose.CARDINAL)[:1])
-        self.point = _POINTS.get(lang, [point.removeprefix(one).removesuffix(five) or "."])
-        if lang in _DECIMAL_COMMA:
+        self.connectors = _spellings(CONNECTORS.get(lang, {}), "{}")
+        self.currencies = _spellings(CURRENCIES.get(lang, {}), "{{}} {}")
+        self.units = {
+            "%": ["yüzde {}" if lang == "tr" else "{} %"],
+            **_spellings(UNITS.get(lang, {}), "{{}} {}"),
+        }
+        five = self.cardinal(5)[0]
+        minus = self.cardinal(-5)[0].replace(five, "{}")
+        self.minus = [minus if "{}" in minus else "−{}"]
+        self.point = POINTS[lang].split("|") if lang in POINTS else self._points()
+        if lang == "hi":
+            self.number_pattern = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+        if lang in DECIMAL_COMMA:
             self.number_pattern = r"[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d)(?:,\d+)?|\d+(?:[,.]\d+)?"
 
     def cardinal(self, value: int) -> Readings:
-        readings = super().cardinal(value)
-        if self._lang == "de":
-            short = [regex.sub("^ein(?=hundert|tausend)", "", reading) for reading in readings]
-            return readings + short
-        if self._lang == "ru":
-            return readings + [regex.sub(r"^одн\w+ (?=тысяч)", "", r) for r in readings]
-        return readings
+        return self._varied(super().cardinal(value))
+
+    def ordinal(self, value: int) -> Readings:
+        return self._varied(super().ordinal(value))
+
+    def _points(self) -> Words:
+        """The engine garbles some decimals, so only the word for the point is taken from it."""
+        five = any_of(self.cardinal(5))
+        readings = self.spell(Decimal("5.5"), FormatPurpose.CARDINAL)
+        found = (regex.fullmatch(rf"(?:{five}) ?(\S+?) ?(?:{five})", way) for way in readings)
+        return list(dict.fromkeys(match[1] for match in found if match)) or [_UNSAID_POINT]
+
+    def _varied(self, readings: Readings) -> Readings:
+        for pattern, other in VARIANTS.get(self._lang, ()):
+            readings = readings + [regex.sub(pattern, other, reading) for reading in readings]
+        return list(dict.fromkeys(readings))
 
     def split_number(self, written: str) -> tuple[str, str]:
-        if self._lang not in _DECIMAL_COMMA:
+        if self._lang not in DECIMAL_COMMA:
             return super().split_number(written)
         if regex.match(r"[1-9]\d{0,2}[. ]\d{3}(?!\d)", written):
             written = regex.sub("[. ]", "", written)
@@ -107,6 +113,9 @@ class GeneralSpeller(CldrSpeller):
         if " " in written and "," not in written:
             # A space may group thousands, or part two numbers.
             readings = readings + joined(*map(self.whole, written.split()), joint=" ")
+        if self._lang == "es" and regex.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
+            # Mexico and Central America group thousands with commas.
+            readings = readings + self.amount(written.replace(",", ""))
         return readings
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
@@ -119,10 +128,12 @@ class GeneralSpeller(CldrSpeller):
 
     def decimal(self, whole: str, fraction: str) -> Readings:
         readings = super().decimal(whole, fraction)
-        if len(whole + fraction) <= LONGEST_NUMBER:
-            readings += self.spell(Decimal(f"{whole}.{fraction}"), FormatPurpose.CARDINAL)
-            if not fraction.startswith("0"):
-                readings += joined(self.amount(whole), self.point, self.amount(fraction), joint=" ")
+        if not fraction.startswith("0"):
+            readings += joined(self.amount(whole), self.point, self.amount(fraction), joint=" ")
+        if self._lang == "ru" and len(fraction) <= len(_RUSSIAN_PARTS):
+            parts = filled(["{}ых", "{}ая"], [_RUSSIAN_PARTS[len(fraction) - 1]])
+            ones = joined(self.amount(whole), ["целых", "целая"], joint=" ")
+            readings += joined(ones[:4], self.amount(fraction)[:4], parts, joint=" ")
         return readings
 
     def money(self, written: str, currency: str) -> Readings:
@@ -133,16 +144,39 @@ class GeneralSpeller(CldrSpeller):
         return readings
 
     def clock(self, hour: int, minute: int) -> Readings:
-        word = {"de": ["uhr"], "fr": ["heures", "heure"], "nl": ["uur"], "es": ["y"], "it": ["e"]}
+        words = [*HOURS.get(self._lang, "").split("|"), ""]
         minutes = self.cardinal(minute) if minute else [""]
-        return joined(self.cardinal(hour), [*word.get(self._lang, []), ""], minutes, joint=" ")
+        return joined(self.cardinal(hour), words, minutes, joint=" ")
+
+    def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
+        if self._lang != "de" or denominator < 2:
+            return []
+        names = [name.removesuffix("e") + "el" for name in self.ordinal(denominator)[:1]]
+        return joined(self.cardinal(numerator), ["halb"] if denominator == 2 else names, joint=" ")
 
     def own_patterns(self) -> Mapping[str, str]:
-        return {"ordinal": rf"(?P<rank>\d{{1,4}})(?P<ending>{_ORDINAL_MARK})"}
+        hour, minute = r"(?P<hours>[01]?\d|2[0-4])", r"(?P<minutes>[0-5]\d)"
+        own = {
+            "de": {"named_clock": rf"{hour}[:.]{minute} uhr\b"},
+            "fr": {"named_clock": rf"{hour} ?h ?{minute}(?!\d)"},
+            "tr": {"percent_first": rf"% ?(?P<share>{self.number_pattern})"},
+        }
+        ordinal = rf"(?P<rank>\d{{1,4}})(?P<ending>{_ORDINAL_MARK})"
+        return {**own.get(self._lang, {}), "ordinal": ordinal}
+
+    def read_named_clock(self, match: Any) -> Readings:
+        return self.clock(int(match["hours"]), int(match["minutes"]))
+
+    def read_percent_first(self, match: Any) -> Readings:
+        return filled(self.units["%"], self.number(match["share"]))
 
     def read_ordinal(self, match: Any) -> Readings:
         as_written = joined(self.whole(match["rank"], *context(match)), [match["ending"]])
         return self.ordinal(int(match["rank"])) + as_written
+
+
+def _spellings(table: Mapping[str, str], form: str) -> dict[str, Words]:
+    return {mark: [form.format(word) for word in entry.split("|")] for mark, entry in table.items()}
 
 
 class DigitSpeller(Speller):

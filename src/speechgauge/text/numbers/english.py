@@ -7,6 +7,17 @@ from typing import Any
 import regex
 
 from speechgauge.text.numbers.cldr import CldrSpeller
+from speechgauge.text.numbers.english_words import (
+    ABBREVIATIONS,
+    ALSO_WORDS,
+    CENTS,
+    CURRENCIES,
+    MONTHS,
+    SCALES,
+    SHORT_MONTHS,
+    SYMBOLS,
+    UNITS,
+)
 from speechgauge.text.numbers.speller import (
     Readings,
     any_of,
@@ -15,64 +26,7 @@ from speechgauge.text.numbers.speller import (
     joined,
 )
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
-_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS)
-_SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
-_ABBREVIATIONS = {
-    "mr": ("mister",),
-    "mrs": ("missus", "misses", "missis"),
-    "ms": ("miss", "miz"),
-    "dr": ("doctor", "drive"),
-    "st": ("saint", "street"),
-    "mt": ("mount",),
-    "prof": ("professor",),
-    "jr": ("junior",),
-    "sr": ("senior",),
-    "capt": ("captain",),
-    "lt": ("lieutenant",),
-    "sgt": ("sergeant",),
-    "ave": ("avenue",),
-    "vs": ("versus",),
-    "etc": ("et cetera",),
-    "ok": ("okay",),
-}
-_CENTS = {"$": ("cents", "cent"), "€": ("cents", "cent"), "£": ("pence", "p")}
-
-
-def _nouns(*words: str) -> tuple[str, ...]:
-    return tuple(f"{{}} {word}{ending}" for word in words for ending in ("s", ""))
-
-
-_UNITS = {
-    "%": ("{} percent",),
-    "°c": ("{} degrees celsius", "{} degrees centigrade", "{} degree celsius", *_nouns("degree")),
-    "°f": ("{} degrees fahrenheit", "{} degree fahrenheit", *_nouns("degree")),
-    "°": _nouns("degree"),
-    "km/h": ("{} kilometers per hour", "{} kilometres per hour", "{} kilometers an hour"),
-    "mph": ("{} miles per hour", "{} miles an hour"),
-    "km": _nouns("kilometer", "kilometre"),
-    "m": (*_nouns("meter", "metre"), "{} million"),
-    "cm": _nouns("centimeter", "centimetre"),
-    "mm": _nouns("millimeter", "millimetre"),
-    "kg": _nouns("kilogram", "kilo"),
-    "g": _nouns("gram"),
-    "mg": _nouns("milligram"),
-    "ml": _nouns("milliliter", "millilitre"),
-    "lb": _nouns("pound"),
-    "lbs": _nouns("pound"),
-    "ft": ("{} feet", "{} foot"),
-    "k": ("{} thousand",),
-}
-_CURRENCIES = {
-    "$": _nouns("dollar", "buck"),
-    "€": _nouns("euro"),
-    "£": _nouns("pound"),
-    "¥": ("{} yen", "{} yuan"),
-    "¢": _nouns("cent"),
-}
+_MONTH = any_of({*MONTHS, *SHORT_MONTHS})
 
 
 class EnglishSpeller(CldrSpeller):
@@ -82,8 +36,9 @@ class EnglishSpeller(CldrSpeller):
     connectors = MappingProxyType(
         {"-": ("to", "through", "dash", "minus"), ":": ("to",), "/": ("over", "slash", "out of")}
     )
-    units = _UNITS
-    currencies = _CURRENCIES
+    symbols = SYMBOLS
+    units = UNITS
+    currencies = CURRENCIES
 
     def __init__(self) -> None:
         super().__init__("en")
@@ -97,6 +52,7 @@ class EnglishSpeller(CldrSpeller):
             tail = self.cardinal(rest)[0] if rest else ""
             readings += _with_and(f"{self.cardinal(hundreds)[0]} hundred {tail}".strip())
         for size, word in ((10**9, "billion"), (10**6, "million")):
+            readings += [f"half a {word}"] * (2 * value == size)
             if size < value < 1000 * size and value % size and not value % (size // 100):
                 readings += filled([f"{{}} {word}"], self.number(f"{value / size:g}"))
         return readings
@@ -149,9 +105,9 @@ class EnglishSpeller(CldrSpeller):
         if not cents or not cents.strip("0"):
             return named
         readings = super().money(written, currency)
-        if len(cents) != 2 or currency not in _CENTS:
+        if len(cents) != 2 or currency not in CENTS:
             return readings
-        small = joined(self.cardinal(int(cents)), _CENTS[currency], joint=" ")
+        small = joined(self.cardinal(int(cents)), CENTS[currency], joint=" ")
         if not whole.strip("0"):
             return small + readings
         return [
@@ -176,28 +132,36 @@ class EnglishSpeller(CldrSpeller):
     def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
         names = {2: ["half"], 4: ["quarter", "fourth"]}.get(denominator, self.ordinal(denominator))
         if numerator == 1:
-            readings = filled(["one {}", "a {}", "an {}", "{}"], names)
+            readings = filled(["one {}", "a {}", "an {}"], names) + ["half"] * (denominator == 2)
         else:
             readings = joined(self.cardinal(numerator), map(_plural, names), joint=" ")
         return filled(["and {}", "{}"], readings) if regex.search(r"\d $", before) else readings
 
     def date(self, year: str, month: int, day: int) -> Readings:
-        name = _MONTHS[month - 1]
+        name = MONTHS[month - 1]
         days = filled(
             [f"{name} {{}}", f"{name} the {{}}", f"the {{}} of {name}"], self.ordinal(day)
         )
         return joined(days, self.whole(year), joint=" ")
 
     def own_patterns(self) -> Mapping[str, str]:
-        scale = rf"(?:thousand|[mb]illion|trillion|{any_of(_SCALES)})\b"
+        scale = rf"(?:thousand|[mb]illion|trillion|{any_of(SCALES)})\b"
+        currency, until = any_of(CURRENCIES), "(?:[-–]| to )"
         return {
             "ordinal": r"(?P<rank>\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:st|nd|rd|th)\b",
             "decade": r"(?P<tens>\d{1,3}0)'?s\b",
-            "large_sum": rf"(?P<sum_currency>{any_of(_CURRENCIES)})(?P<sum>{self.number_pattern})"
+            "range_start": rf"(?P<sign_here>{currency})(?P<low>{self.number_pattern})"
+            rf"(?={until}(?:{currency})?\d)",
+            "range_end": rf"(?=\d)(?<=(?P<sign_before>{currency})[\d,.]{{1,16}}{until})"
+            rf"(?P<high>{self.number_pattern})(?: ?(?P<high_scale>{scale}))?(?![\w%])",
+            "dotted_clock": r"(?:1[0-2]|0?[1-9])\.[0-5]\d(?= ?[ap]\.?m\b)",
+            "short_month": rf"\b(?:{any_of(SHORT_MONTHS)})\b(?=\.? \d)"
+            rf"|(?<=\d(?:st|nd|rd|th)? )(?:{any_of(SHORT_MONTHS)})\b",
+            "large_sum": rf"(?P<sum_currency>{currency})(?P<sum>{self.number_pattern})"
             rf" ?(?P<scale>{scale})",
             "bare_point": r"(?<![\w.])\.(?P<decimals>\d+)",
             "number_sign": r"(?:#|\bno\. ?)(?=\d)",
-            "abbreviation": rf"(?<![\w'])(?:{any_of(_ABBREVIATIONS)})(?![\w'])",
+            "abbreviation": rf"(?<![\w'])(?:{any_of(ABBREVIATIONS)})(?![\w'])",
             "initials": r"(?<![\w.])(?:[a-z]\.)+[a-z]\b|(?<=\d ?)[ap]m\b",
             "ampersand": "&",
         }
@@ -215,9 +179,29 @@ class EnglishSpeller(CldrSpeller):
         return [_plural(reading) for reading in self.whole(match["tens"])]
 
     def read_large_sum(self, match: Any) -> Readings:
-        scale = _SCALES.get(match["scale"], match["scale"])
-        amounts = self.number(match["sum"]) + ["a"] * (match["sum"] == "1")
-        return filled(self.currencies[match["sum_currency"]], filled([f"{{}} {scale}"], amounts))
+        return self._large_sum(match["sum"], match["scale"], match["sum_currency"])
+
+    def _large_sum(self, written: str, scale: str, currency: str) -> Readings:
+        amounts = self.number(written) + ["a"] * (written == "1")
+        scaled = filled([f"{{}} {SCALES.get(scale, scale)}"], amounts)
+        return filled(self.currencies[currency], scaled)
+
+    def read_range_start(self, match: Any) -> Readings:
+        """The currency may be said once, at the end: $5-10 is five to ten dollars."""
+        return self.money(match["low"], match["sign_here"]) + self.number(match["low"])
+
+    def read_range_end(self, match: Any) -> Readings:
+        written, scale, currency = match["high"], match["high_scale"], match["sign_before"]
+        if not scale:
+            return self.number(written) + self.money(written, currency)
+        bare = filled([f"{{}} {SCALES.get(scale, scale)}"], self.number(written))
+        return bare + self._large_sum(written, scale, currency)
+
+    def read_dotted_clock(self, match: Any) -> Readings:
+        return self.clock(*map(int, match[0].split(".")))
+
+    def read_short_month(self, match: Any) -> Readings:
+        return [match[0], SHORT_MONTHS[match[0]]]
 
     def read_bare_point(self, match: Any) -> Readings:
         return self.decimal("0", match["decimals"])
@@ -226,7 +210,9 @@ class EnglishSpeller(CldrSpeller):
         return ["number ", match[0] + " "]
 
     def read_abbreviation(self, match: Any) -> Readings:
-        return [match[0], *_ABBREVIATIONS[match[0]]]
+        if match[0] in ALSO_WORDS and not context(match)[1].startswith("."):
+            return [match[0]]
+        return [match[0], *ABBREVIATIONS[match[0]]]
 
     def read_initials(self, match: Any) -> Readings:
         return [match[0].replace(".", "")]

@@ -14,7 +14,7 @@ _MYRIADS = (("", ""), ("万", "まん"), ("億", "おく"), ("兆", "ちょう")
 _ZERO = ("ゼロ", "零", "〇", "れい", "ぜろ", "まる")
 _NATIVE = ("", "ひと", "ふた", "みっ", "よっ", "いつ", "むっ", "なな", "やっ", "ここの")
 
-SOUND_CHANGES = {
+_SOUND_CHANGES = {
     "三百": "さんびゃく",
     "六百": "ろっぴゃく",
     "八百": "はっぴゃく",
@@ -56,6 +56,8 @@ _UNITS = {
     "°": ("{}度",),
     "km/h": ("時速{}キロ", "時速{}キロメートル", "{}キロ"),
     "km": ("{}キロメートル", "{}キロ"),
+    "km2": ("{}平方キロメートル", "{}平方キロ"),
+    "m2": ("{}平方メートル", "{}平米"),
     "m": ("{}メートル",),
     "cm": ("{}センチメートル", "{}センチ"),
     "mm": ("{}ミリメートル", "{}ミリ"),
@@ -66,6 +68,13 @@ _UNITS = {
     "ml": ("{}ミリリットル", "{}ミリ"),
 }
 _CURRENCIES = {"¥": ("{}円",), "$": ("{}ドル",), "€": ("{}ユーロ",), "£": ("{}ポンド",)}
+_SYMBOLS = {
+    "%": ("パーセント",),
+    "+": ("プラス", "足す", "たす"),
+    "×": ("かける", "掛ける"),
+    "÷": ("割る", "わる"),
+    "=": ("イコール", "は"),
+}
 
 
 class JapaneseSpeller(MyriadSpeller):
@@ -74,6 +83,7 @@ class JapaneseSpeller(MyriadSpeller):
     plus = ("プラス{}", "{}")
     point = ("点", "てん", "テン")
     connectors = MappingProxyType({"-": ("から", "の", "対"), ":": ("対", "たい", "分")})
+    symbols = _SYMBOLS
     units = _UNITS
     currencies = _CURRENCIES
     over = "分の"
@@ -85,14 +95,14 @@ class JapaneseSpeller(MyriadSpeller):
     def cardinal(self, value: int) -> Readings:
         if not value:
             return list(_ZERO)
-        kana = _in_kana(value)
+        kana = in_kana(in_kanji(value)[0])
         changed = [
             kana.removesuffix(ending) + other
             for ending, others in _ENDINGS.items()
             if kana.endswith(ending)
             for other in others
         ]
-        return [*in_kanji(value), kana, *changed, katakana(kana)]
+        return [*in_kanji(value), kana, *changed, _katakana(kana)]
 
     def digit_by_digit(self, digits: str) -> Readings:
         kanji = "".join(_KANJI[int(digit)] for digit in digits)
@@ -100,18 +110,20 @@ class JapaneseSpeller(MyriadSpeller):
         return [
             *(kanji.replace("〇", zero) for zero in ("〇", "零", "ゼロ")),
             *(kana.replace("ぜろ", zero) for zero in ("ぜろ", "ゼロ", "れい", "まる")),
-            katakana(kana),
+            _katakana(kana),
         ]
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
-        readings = super().whole(digits)
-        if digits in ("1", "2") or (len(digits) == 1 and digits != "0" and after.startswith("つ")):
+        readings = super().whole(digits, before, after)
+        counted = digits in ("1", "2") and after[:1].isalpha()
+        if counted or (len(digits) == 1 and digits != "0" and after.startswith("つ")):
             readings.append(_NATIVE[int(digits)])
         # Newspapers write 25 as 二五.
         return readings + self.digit_by_digit(digits)[:1] * (len(digits) == 2)
 
     def own_patterns(self) -> Mapping[str, str]:
-        return {"fused": any_of(f"{value}{counter}" for value, counter in FUSED)}
+        fused = any_of(f"{value}{counter}" for value, counter in FUSED)
+        return {**super().own_patterns(), "fused": fused}
 
     def read_fused(self, match: Any) -> Readings:
         value, counter = int(match[0][:-1]), match[0][-1]
@@ -132,12 +144,12 @@ def in_kanji(value: int) -> Readings:
     return joined(*choices)
 
 
-def _in_kana(value: int) -> str:
-    reading = in_kanji(value)[0]
-    for kanji, kana in (*SOUND_CHANGES.items(), *_PLACES[1:], *_MYRIADS[1:]):
+def in_kana(numeral: str) -> str:
+    reading = numeral
+    for kanji, kana in (*_SOUND_CHANGES.items(), *_PLACES[1:], *_MYRIADS[1:]):
         reading = reading.replace(kanji, kana)
     return reading.translate(dict(zip(map(ord, _KANJI), _KANA, strict=True)))
 
 
-def katakana(hiragana: str) -> str:
+def _katakana(hiragana: str) -> str:
     return "".join(chr(ord(kana) + ord("ア") - ord("あ")) for kana in hiragana)

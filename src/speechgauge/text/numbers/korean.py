@@ -1,6 +1,8 @@
 """Readings of numbers in Korean: Sino-Korean, and native before counters."""
 
+from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any
 
 from speechgauge.text.numbers.myriads import MyriadSpeller, places
 from speechgauge.text.numbers.speller import LONGEST_NUMBER, Readings, joined
@@ -23,6 +25,14 @@ _NATIVE_ONES = (
 _NATIVE_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _SINO_COUNTERS = ("월", "년", "원", "초", "층", "퍼센트", "프로", "%", "개월", "달러", "학년")
 _MONTHS = {"6": "유", "10": "시"}
+_EVENTS = ("전쟁", "운동", "혁명", "사건", "사태", "민주", "항쟁", "테러", "절")
+_DAYS = ("하루", "이틀", "사흘", "나흘", "닷새", "엿새", "이레", "여드레", "아흐레", "열흘")
+_SYMBOLS = {
+    "%": (" 퍼센트", " 프로"),
+    "+": (" 더하기 ", " 플러스 "),
+    "×": (" 곱하기 ",),
+    "÷": (" 나누기 ",),
+}
 
 _UNITS = {
     "%": ("{} 퍼센트", "{} 프로"),
@@ -30,6 +40,9 @@ _UNITS = {
     "°": ("{} 도",),
     "km/h": ("시속 {} 킬로미터", "시속 {} 킬로", "{} 킬로미터"),
     "km": ("{} 킬로미터", "{} 킬로", "{} 키로"),
+    "%p": ("{} 퍼센트 포인트", "{} 프로 포인트"),
+    "km2": ("{} 제곱킬로미터",),
+    "m2": ("{} 제곱미터", "{} 평방미터"),
     "m": ("{} 미터",),
     "cm": ("{} 센티미터", "{} 센티", "{} 센치"),
     "mm": ("{} 밀리미터", "{} 밀리", "{} 미리"),
@@ -58,6 +71,7 @@ class KoreanSpeller(MyriadSpeller):
     connectors = MappingProxyType(
         {"-": ("에서 ", " 대 ", "에 ", "부터 ", " 다시 ", " 내지 "), ":": (" 대 ", " 분 ")}
     )
+    symbols = _SYMBOLS
     units = _UNITS
     currencies = _CURRENCIES
     over = " 분의 "
@@ -86,7 +100,7 @@ class KoreanSpeller(MyriadSpeller):
         return [reading, reading.replace("영", "공")]
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
-        readings = super().whole(digits)
+        readings = super().whole(digits, before, after)
         counter = after.lstrip()
         if counter.startswith("월") and digits in _MONTHS:
             return [_MONTHS[digits], *readings]
@@ -94,6 +108,24 @@ class KoreanSpeller(MyriadSpeller):
             return readings
         first = ["첫"] if digits == "1" and counter.startswith(("번째", "째")) else []
         return first + readings + self._native(int(digits))
+
+    def is_name(self, before: str, after: str) -> bool:
+        named = after.startswith(("년", "학번")) or before.rstrip().endswith("코로나")
+        return named or super().is_name(before, after)
+
+    def number(self, written: str, before: str = "", after: str = "") -> Readings:
+        readings = super().number(written, before, after)
+        # Events are named for their dates: 6.25 전쟁 is 육이오 전쟁.
+        if after.lstrip().startswith(_EVENTS) and written.replace(".", "", 1).isdigit():
+            return readings + self.digit_by_digit(written.replace(".", "")) * ("." in written)
+        return readings
+
+    def own_patterns(self) -> Mapping[str, str]:
+        return {**super().own_patterns(), "days": r"(?<!월 ?)(?:10|[1-9])일"}
+
+    def read_days(self, match: Any) -> Readings:
+        count = int(match[0][:-1])
+        return [*joined(self.cardinal(count), ["일"]), _DAYS[count - 1]]
 
     def _native(self, value: int) -> Readings:
         """Native words reach 99; above that, only the last two digits can be native."""

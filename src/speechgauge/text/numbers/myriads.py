@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import regex
 
@@ -46,12 +46,32 @@ class MyriadSpeller(Speller):
     def number(self, written: str, before: str = "", after: str = "") -> Readings:
         parts = self._part.findall(written)
         if not parts[0][1]:
-            return super().number(written, before, after)
+            readings = super().number(written, before, after)
+            if regex.fullmatch(r"\d+(?:,[1-9]\d\d){1,2}", written):
+                # A full-width comma has been folded, and may have parted two numbers.
+                readings = readings + joined(*map(self.amount, written.split(",")))
+            return readings
         as_written = joined(
             *(filled([f"{{}}{scale}"], Speller.number(self, digits)) for digits, scale in parts)
         )
         value = self._value(parts)
         return as_written if value is None else self.cardinal(value) + as_written
+
+    def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
+        readings = super().whole(digits)
+        if len(digits) == 2 and self.is_name(before, after.lstrip()):
+            return readings + self.digit_by_digit(digits)
+        return readings
+
+    def is_name(self, before: str, after: str) -> bool:
+        """Whether two digits may be a name and not an amount, as in G20 or 9·11."""
+        return bool(regex.search(r"(?:[a-z]-?|\d·)$", before) or regex.match(r"·\d", after))
+
+    def own_patterns(self) -> Mapping[str, str]:
+        return {"raised_dot": r"(?<=\d)[·・](?=\d)"}
+
+    def read_raised_dot(self, match: Any) -> Readings:
+        return [" ", *self.point]
 
     def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
         readings = joined(self.cardinal(denominator), [self.over], self.cardinal(numerator))

@@ -42,6 +42,8 @@ class Speller(ABC):
     point: Words = (".",)
     # What a dash, a colon or a slash between two numbers may be read as, apart from nothing.
     connectors: Mapping[str, Words] = {}
+    # What a symbol that is no part of a number may be read as, apart from itself.
+    symbols: Mapping[str, Words] = {}
     units: Mapping[str, Words] = {}
     currencies: Mapping[str, Words] = {}
 
@@ -107,19 +109,25 @@ class Speller(ABC):
 
     @cached_property
     def _pattern(self) -> Any:
-        currency, unit = any_of(self.currencies), any_of([*self.units, *self.currencies])
+        # A currency's name, unlike its sign, only follows the number.
+        currency = any_of(sign for sign in self.currencies if not sign.isalpha())
+        unit = any_of([*self.units, *self.currencies])
         patterns = {
+            **self.own_patterns(),
             "date": r"(?P<year>[12]\d{3})(?P<mark>[-/.])(?P<month>0?[1-9]|1[0-2])(?P=mark)"
             r"(?P<day>0?[1-9]|[12]\d|3[01])(?!\d)",
             "clock": r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d)",
             "fraction": r"(?<![\d/])(?P<numerator>\d{1,4})[/⁄](?P<denominator>\d{1,4})(?![\d/])",
             # A counter may stand between the numbers of a range, as in 3月-5月.
             "connector": r"(?<=\d[%°\p{Han}\p{Hangul}]{0,2})"
-            rf"(?:[-–−~〜:/.]| [-–−~〜:] )(?=(?:{currency})?\d)",
-            **self.own_patterns(),
-            "quantity": rf"(?:(?<![\p{{Latin}}\d)-])(?P<sign>[-−+]))?"
+            rf"(?:[-–−~〜:/.]| [-–−~〜:] )(?=(?:{currency}|[-−])?\d)",
+            "hyphen": r"(?<=\d)-(?=\p{Latin})",
+            "quantity": rf"(?:(?<![\p{{Latin}}\d)]|(?<!\d)-)(?P<sign>[-−+]))?"
             rf"(?:(?P<currency>{currency}) ?)?"
             rf"(?P<number>{self.number_pattern})(?: ?(?P<unit>{unit})(?!(?<=[a-z])\p{{Latin}}))?",
+            # Other angle brackets are decoration.
+            "symbol": rf"(?![<>])(?:{any_of(self.symbols)})"
+            rf"|(?<=\d ?)(?=[<>] ?\d)(?:{any_of(self.symbols)})",
         }
         return regex.compile("|".join(f"(?P<{name}>{body})" for name, body in patterns.items()))
 
@@ -142,6 +150,13 @@ class Speller(ABC):
         words = self.point if mark == "." else self.connectors.get(mark, ())
         return [" ", *(f"{self.joint}{word}{self.joint}" for word in words)]
 
+    def read_hyphen(self, match: Any) -> Readings:
+        return [" "]
+
+    def read_symbol(self, match: Any) -> Readings:
+        words = [f"{self.joint}{word}{self.joint}" for word in self.symbols[match[0]]]
+        return words if match[0] in "<>" else [match[0], *words]
+
     def read_quantity(self, match: Any) -> Readings:
         written, unit = match["number"], match["unit"]
         if match["currency"]:
@@ -154,7 +169,11 @@ class Speller(ABC):
             templates = self.units.get(unit, ())
             readings = filled([*templates, *([f"{{}} {unit}"] if unit != "%" else [])], readings)
         if match["sign"]:
-            readings = filled(self.plus if match["sign"] == "+" else self.minus, readings)
+            signs = self.plus if match["sign"] == "+" else self.minus
+            readings = filled(signs, readings)
+            if unit == "%":
+                # The sign may stay with the number: 百分之负五.
+                readings += filled(self.units[unit], filled(signs, self.number(written)))
         return readings
 
     def _pair(self, first: str, mark: str, second: str) -> Readings:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from speechgauge.core.errors import BadItem
+from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Kind
 
@@ -39,15 +39,18 @@ class LabelNames:
     """Applies ``label_map`` to the user's labels and the model's alike, so it can join classes."""
 
     def __init__(self, label_map: Mapping[str, str] | None) -> None:
-        self.map = {_fold(old): canonical(new) for old, new in (label_map or {}).items()}
+        self.map: dict[str, str] = {}
+        for old, new in (label_map or {}).items():
+            if self.map.setdefault(canonical(old), canonical(new)) != canonical(new):
+                raise OptionError(f"label_map gives {canonical(old)} two different names.")
 
     def __call__(self, label: str) -> str:
         name = canonical(label)
-        return self.map.get(_fold(label)) or self.map.get(name, name)
+        return self.map.get(name, name)
 
     def of_token(self, token: str) -> str:
         """A model's token ends with its English name."""
-        return self.map.get(_fold(token)) or self(token.rpartition("/")[2])
+        return self.map.get(canonical(token)) or self(token.rpartition("/")[2])
 
 
 def read_label(cell: Any, options: Options) -> str:

@@ -7,7 +7,6 @@ from text_metrics import checkpoints
 
 import speechgauge
 from speechgauge.models.checkpoints import find_checkpoint
-from speechgauge.models.loaded import unload_models
 
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 KEYS = ("bertscore_precision", "bertscore_recall", "bertscore_f1")
@@ -40,7 +39,12 @@ def assert_equals_the_package(model, layer, predictions=PREDICTIONS, **options):
         print(f"{model}, idf={idf}: largest difference {np.abs(ours - expected).max():.1e}")
         assert ours == pytest.approx(expected, abs=1e-4)
         assert [result[key] for key in KEYS] == pytest.approx(expected.mean(axis=1), abs=1e-4)
-    unload_models()
+
+
+@pytest.fixture
+def own_models(monkeypatch):
+    """Large models are let go after the test."""
+    monkeypatch.setattr("speechgauge.models.loaded._MODELS", {})
 
 
 @pytest.fixture
@@ -48,7 +52,7 @@ def tiny(model_folder):
     return {"bertscore_model": checkpoints.encoder(model_folder / "encoder"), "bertscore_layer": 2}
 
 
-def test_the_default_equals_the_package_on_real_weights():
+def test_the_default_equals_the_package_on_real_weights(own_models):
     assert speechgauge.load("bertscore").inputs_description.count(MULTILINGUAL)
     assert_equals_the_package(MULTILINGUAL, 9)
 
@@ -63,7 +67,7 @@ def test_the_default_equals_the_package_on_real_weights():
         ("google-t5/t5-small", "t5-small"),
     ],
 )
-def test_other_models_equal_the_package_at_its_layer(model, known_as):
+def test_other_models_equal_the_package_at_its_layer(model, known_as, own_models):
     from bert_score.utils import model2layers
 
     assert_equals_the_package(model, model2layers[known_as])

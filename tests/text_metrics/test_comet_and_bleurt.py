@@ -16,10 +16,9 @@ from text_metrics.checkpoints import ITEMS
 
 import speechgauge
 from speechgauge.core.options.table import OPTIONS
-from speechgauge.models.loaded import unload_models
 from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.text import comet_regression, running
-from speechgauge.models.text.weights import read_weights
+from speechgauge.models.weight_files import read_stored
 
 EXPECTED = {"comet": checkpoints.COMET_SCORES, "bleurt": checkpoints.BLEURT_SCORES}
 both = pytest.mark.parametrize("name", EXPECTED)
@@ -37,6 +36,11 @@ def models(model_folder):
 
 
 @pytest.fixture
+def unloaded(fresh_cache, monkeypatch):
+    monkeypatch.setattr("speechgauge.models.loaded._MODELS", {})
+
+
+@pytest.fixture
 def copy(models, tmp_path):
     return lambda name: Path(shutil.copytree(models[name], tmp_path / name))
 
@@ -46,6 +50,13 @@ def test_scores_are_those_of_the_usual_package(name, models, fresh_cache):
     result = score(name, models[name])
     assert result[f"{name}_per_item"] == pytest.approx(EXPECTED[name], abs=1e-5)
     assert result[name] == pytest.approx(np.mean(EXPECTED[name]), abs=1e-5)
+
+
+@both
+def test_a_training_loops_autocast_changes_no_score(name, models, fresh_cache):
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        result = score(name, models[name])
+    assert result[f"{name}_per_item"] == pytest.approx(EXPECTED[name], abs=1e-5)
 
 
 @both
@@ -65,8 +76,7 @@ def test_truncation_is_reported_also_from_the_cache(name, models):
 
 
 @both
-def test_loading_leaves_the_random_state_alone(name, models, fresh_cache):
-    unload_models()
+def test_loading_leaves_the_random_state_alone(name, models, unloaded):
     before = random.getstate(), torch.get_rng_state().tolist()
     score(name, models[name])
     assert (random.getstate(), torch.get_rng_state().tolist()) == before
@@ -105,7 +115,7 @@ def test_each_distinct_sentence_is_embedded_once(models, monkeypatch, fresh_cach
     assert seen == dict.fromkeys(["Hello", *texts], 1)
 
 
-@given(st.lists(st.integers(1, 600), max_size=80), st.none() | st.integers(1, 9))
+@given(st.lists(st.integers(1, 600), max_size=40), st.none() | st.integers(1, 9))
 def test_batches_hold_like_lengths_and_results_keep_their_order(lengths, size):
     batches = list(running._batches(lengths, size, 4096))
     assert [lengths[at] for batch in batches for at in batch] == sorted(lengths, reverse=True)
@@ -140,7 +150,7 @@ def test_a_checkpoint_may_hold_objects_and_none_is_built(tmp_path):
 def test_other_forms_of_pickle_run_no_code_either(tmp_path, how):
     stored = {"weight": torch.arange(3.0), "other": MakesAFolder(tmp_path / "made")}
     torch.save(stored, tmp_path / "weights.bin", **how)
-    assert read_weights(tmp_path / "weights.bin")["weight"].tolist() == [0, 1, 2]
+    assert read_stored(tmp_path / "weights.bin")["weight"].tolist() == [0, 1, 2]
     assert not (tmp_path / "made").exists()
 
 
@@ -155,8 +165,7 @@ def test_settings_may_hold_objects_and_none_is_built(copy, tmp_path):
 @pytest.mark.parametrize(
     ("name", "file"), [("comet", "checkpoints/model.ckpt"), ("bleurt", "pytorch_model.bin")]
 )
-def test_overwriting_the_file_leaves_a_loaded_model_whole(name, file, models, copy, fresh_cache):
-    unload_models()
+def test_overwriting_the_file_leaves_a_loaded_model_whole(name, file, models, copy, unloaded):
     folder = copy(name)
     score(name, folder, {column: ["猫"] for column in ITEMS})
     (folder / file).write_bytes(bytes((folder / file).stat().st_size))

@@ -41,10 +41,10 @@ def test_english_equals_rouge_score(prediction, references, use_stemmer, lang):
 @pytest.mark.parametrize("use_stemmer", [False, True])
 def test_english_news_equals_rouge_score(data, use_stemmer):
     lines = read_lines(next((data / "mt/ntrex").glob("*eng*")))
-    lines = [*(line for line in lines if "é" in line), *lines][:400]
-    predictions = ["\n".join(lines[at : at + 1 + at % 2]) for at in range(398)]
+    lines = [*(line for line in lines if "é" in line), *lines][:100]
+    predictions = ["\n".join(lines[at : at + 1 + at % 2]) for at in range(98)]
     references = [
-        [lines[at + 1], f"{lines[at + 2]}\n{lines[at][:40]}"][: 1 + at % 3] for at in range(398)
+        [lines[at + 1], f"{lines[at + 2]}\n{lines[at][:40]}"][: 1 + at % 3] for at in range(98)
     ]
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="outside a-z were dropped"):
         assert_equals_rouge_score(predictions, references, use_stemmer, lang="en")

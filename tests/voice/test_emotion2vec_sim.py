@@ -1,3 +1,4 @@
+import argparse
 import shutil
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from voice import random_models
 from voice.scoring import altered, cosine, noise, read, scores
 
-from speechgauge import BadItemsError, InputError, ModelError
+from speechgauge import BadItemsError, InputError, ModelError, OptionError
 from speechgauge.metrics.emotion_labels import LabelNames, canonical
 from speechgauge.models.voice.emotion2vec import Emotion2vec
 from support.samples import AUDIO, PROMPTS, TEXTS
@@ -83,6 +84,22 @@ def test_label_map_joins_classes_on_both_sides():
     assert names("Happiness") == names.of_token("吃惊/surprised") == "positive"
     assert names("anger") == names.of_token("生气/angry") == "angry"
     assert canonical("happy/sad") == "happy/sad"
+
+
+def test_label_map_takes_any_spelling_for_its_emotion():
+    names = LabelNames({"Disgust": "anger"})
+    assert names("disgust") == names("厌恶") == names.of_token("厌恶/disgusted") == "angry"
+    with pytest.raises(OptionError, match="gives fearful two different names"):
+        LabelNames({"fear": "sad", "scared": "other"})
+
+
+def test_a_training_checkpoint_may_hold_objects(folder, tmp_path):
+    def add(stored):
+        stored.update(cfg=argparse.Namespace(data=tmp_path), extra_state={"best": np.float64(1)})
+
+    trained = altered(folder, tmp_path / "trained", "model.pt", add)
+    expected = emotion(folder, reference_audio=PROMPTS)["emotion2vec_sim"]
+    assert emotion(trained, reference_audio=PROMPTS)["emotion2vec_sim"] == pytest.approx(expected)
 
 
 def test_labels_that_cannot_be_scored_are_named_before_the_model_runs(folder, monkeypatch):

@@ -16,10 +16,11 @@ from voice.scoring import cosine, noise, notes, read, scores, summaries
 from speechgauge import BadItemsError
 from speechgauge.audio import cells, clip
 from speechgauge.metrics.registry import scorer_class
-from speechgauge.models.loaded import park_models, unload_models
+from speechgauge.models.loaded import park_models
+from speechgauge.models.precision import full_precision
 from speechgauge.models.voice.clap import Clap
-from speechgauge.models.voice.listener import equal_windows, full_precision
-from speechgauge.models.voice.onednn import use_onednn
+from speechgauge.models.voice.listener import equal_windows
+from speechgauge.models.voice.onednn import _rounded_up, use_onednn
 from speechgauge.models.voice.speakers import XVectorEncoder
 from support.samples import AUDIO, PROMPTS
 
@@ -60,8 +61,8 @@ def global_state():
     )
 
 
-def test_global_state_is_neither_read_nor_changed(model, fresh_cache):
-    unload_models()
+def test_global_state_is_neither_read_nor_changed(model, fresh_cache, monkeypatch):
+    monkeypatch.setattr("speechgauge.models.loaded._MODELS", {})
     before = global_state()
     first = model.values(SPEECH[:1])
     assert global_state() == before
@@ -144,21 +145,32 @@ def test_running_out_of_memory_shrinks_the_batch(model_folder, fresh_cache, monk
     assert sizes[0] > 2 >= sizes[1]
 
 
-@pytest.mark.filterwarnings("ignore:.*CUDA is not available")
-def test_a_training_loops_precision_is_set_aside_and_put_back():
-    torch.set_float32_matmul_precision("high")
-    try:
-        with full_precision("cuda:0"):
-            assert torch.get_float32_matmul_precision() == "highest"
-            assert not torch.backends.cudnn.allow_tf32
-        assert torch.get_float32_matmul_precision() == "high"
-        assert torch.backends.cudnn.allow_tf32
-    finally:
-        torch.set_float32_matmul_precision("highest")
+def precisions():
+    backends = torch.backends
+    switches = backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn, backends.mkldnn.matmul
+    return [switch.fp32_precision for switch in switches]
+
+
+@pytest.mark.parametrize("asked", ["by Trainer's tf32", "by the older switch", "not at all"])
+def test_a_training_loops_precision_is_set_aside_and_put_back(asked, monkeypatch, request):
+    if asked == "by Trainer's tf32":
+        monkeypatch.setattr(torch.backends, "fp32_precision", "tf32")
+    elif asked == "by the older switch":
+        torch.set_float32_matmul_precision("high")
+        request.addfinalizer(lambda: torch.set_float32_matmul_precision("highest"))
+    before = precisions()
+    with full_precision():
+        assert set(precisions()) <= {"none", "ieee"}
+    assert precisions() == before
+
+
+def test_onednn_meets_few_sizes():
+    assert all(rows <= _rounded_up(rows) <= max(rows + 7, rows * 1.125) for rows in range(5000))
+    assert len(set(map(_rounded_up, range(16, 1511)))) < 50
 
 
 @pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("shape", [(512,), (3, 512), (2, 40, 512)])
+@pytest.mark.parametrize("shape", [(512,), (3, 512), (2, 41, 512)])
 @torch.inference_mode()
 def test_onednn_changes_a_layer_only_by_rounding(shape, bias):
     layer = torch.nn.Linear(512, 600, bias=bias)

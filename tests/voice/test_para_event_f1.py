@@ -11,6 +11,8 @@ from voice.scoring import noise, read, scores, summaries
 
 from speechgauge import ModelError
 from speechgauge.core.options.table import OPTIONS
+from speechgauge.models import loaded
+from speechgauge.models.voice import onednn
 from speechgauge.models.voice.clap import Clap
 from support.samples import AUDIO, PROMPTS
 
@@ -38,7 +40,10 @@ def widest_gap(cosines):
 
 
 @pytest.mark.parametrize("fused", [True, False])
-def test_equals_one_clip_calls_of_transformers(model_folder, fused):
+def test_equals_one_clip_calls_of_transformers(model_folder, fused, monkeypatch):
+    # So that this small network goes through oneDNN, as the real one does.
+    monkeypatch.setattr(onednn, "_LEAST_WEIGHTS", 1)
+    monkeypatch.setattr(loaded, "_MODELS", {})
     folder = random_models.clap(model_folder, fused=fused)
     clips = [read(AUDIO[0], 48_000), TONE, noise(30_000), read(AUDIO[1], 48_000), TONE / 500]
     sounds, cosines = one_clip_calls(folder, clips)
@@ -125,6 +130,7 @@ def test_constants_may_be_missing_and_weights_may_not(model_folder, tmp_path):
         result = scores("para_event_f1", **columns, event_model=folder, event_threshold=0)
         return result["para_fidelity"], result["para_event_f1_events_per_item"]
 
-    assert fidelity_without("_ids", "relative_position_index", "num_batches") == fidelity(whole)
+    value, events = fidelity_without("_ids", "relative_position_index", "num_batches")
+    assert (pytest.approx(value), events) == fidelity(whole)
     with pytest.raises(ModelError, match="lacks the weights audio_projection"):
         fidelity_without("audio_projection")

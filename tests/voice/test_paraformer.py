@@ -27,8 +27,9 @@ def test_equals_funasr(model_folder, funasr_generate, network):
     assert [t.replace(" ", "") for t in transcripts(folder, asr_backend="funasr")] == expected
 
 
-def test_the_layout_picks_the_back_end(model_folder):
-    folder = random_models.paraformer(model_folder)
+def test_the_layout_picks_the_back_end(model_folder, tmp_path):
+    folder = shutil.copytree(random_models.paraformer(model_folder), tmp_path / "copy")
+    (folder / "config.json").write_text("{}")
     assert transcripts(folder, cache=False) == transcripts(folder, asr_backend="funasr")
     with pytest.raises(OptionError, match="set asr_backend to funasr"):
         transcripts(folder, asr_backend="transformers")

@@ -42,7 +42,7 @@ def test_files_that_are_not_the_weights_are_refused(tmp_path):
         "wrong shape: judge_emb": {**whole, "judge_emb": torch.zeros(3000, 128)},
         "more layers": {**whole, "wav2vec2.encoder.layers.12.fc1.bias": torch.zeros(3072)},
         "holds no named weights": torch.zeros(3),
-        "pickled code is never run": {"judge_emb": Touches(tmp_path / "touched")},
+        "lacks the weights blstm": {"judge_emb": Touches(tmp_path / "touched")},
     }
     for number, (cause, stored) in enumerate(wrong.items()):
         torch.save(stored, tmp_path / f"{number}.pt")

@@ -64,7 +64,8 @@ def _layout(checkpoint: Checkpoint) -> str:
         return "an OpenAI checkpoint file"
     if (checkpoint.path / "model.bin").is_file():
         return "a CTranslate2 model"
-    if (checkpoint.path / "model.pt").is_file() and not (checkpoint.path / "config.json").is_file():
+    has = {file.name for file in checkpoint.path.iterdir()}
+    if "model.pt" in has and ("config.yaml" in has or "config.json" not in has):
         return "a funasr model"
     is_whisper = read_json(checkpoint, "config.json").get("model_type") == "whisper"
     return "a Whisper checkpoint" if is_whisper else "not a Whisper model"

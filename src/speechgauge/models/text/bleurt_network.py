@@ -8,8 +8,9 @@ from speechgauge.models.checkpoints import WEIGHT_FILES, Checkpoint
 from speechgauge.models.outputs import Output
 from speechgauge.models.text.bleurt_pairs import Pair, pair_tokenizer
 from speechgauge.models.text.running import by_length, padded
-from speechgauge.models.text.weights import build, read_weights, under
+from speechgauge.models.text.weights import build, under
 from speechgauge.models.torch_tools import loading
+from speechgauge.models.weight_files import read_stored
 
 OPTION = "bleurt_model"
 
@@ -66,7 +67,7 @@ def _load(checkpoint: Checkpoint) -> Any:
         shape["input_embedding_size"] = stored["embedding_size"]
     weights = {}
     for file in next(filter(None, ([*checkpoint.path.glob(kind)] for kind in WEIGHT_FILES))):
-        for name, tensor in under("", read_weights(file)).items():
+        for name, tensor in under("", read_stored(file)).items():
             name = name.replace("bleurt.", f"{family.lower()}.", 1)
             weights[name.replace("embedding_projection", "embedding_hidden_mapping_in")] = tensor
     config = getattr(transformers, f"{family}Config")(**shape, num_labels=1, use_cache=False)

@@ -11,7 +11,7 @@ import yaml
 
 from speechgauge.core.errors import ModelError, some, warn
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint, unavailable
-from speechgauge.models.text.weights import read_weights
+from speechgauge.models.weight_files import read_stored
 
 OPTION = "comet_model"
 
@@ -66,7 +66,7 @@ class CometFiles:
 
     def read(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The weights, and the settings with any that only the checkpoint records."""
-        stored = read_weights(self.weights)
+        stored = read_stored(self.weights)
         if not isinstance(stored, Mapping) or "state_dict" not in stored:
             raise ValueError(f"{self.weights.name} is not a Lightning checkpoint")
         recorded = dict(stored.get("hyper_parameters") or {})

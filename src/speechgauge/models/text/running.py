@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from speechgauge.models.outputs import Output, read_output, write_output
+from speechgauge.models.precision import full_precision
 from speechgauge.models.torch_tools import in_batches
 
 H = TypeVar("H", bound=Hashable)
@@ -32,7 +33,9 @@ def cached_outputs(
         if (output := read_output(key, disk=disk)) is not None
     }
     if missing := [given for given in keys if given not in found]:
-        for given, fresh in zip(missing, run(missing), strict=True):
+        with full_precision():
+            outputs = run(missing)
+        for given, fresh in zip(missing, outputs, strict=True):
             found[given] = fresh
             write_output(keys[given], fresh, disk=disk)
     return [found[given] for given in inputs]

@@ -2,8 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
@@ -18,6 +17,7 @@ from speechgauge.core.options.spec import Options
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.loaded import resolve_device, shared_model
 from speechgauge.models.outputs import Output, outputs_for
+from speechgauge.models.precision import full_precision
 from speechgauge.models.torch_tools import in_batches
 from speechgauge.models.voice.onednn import use_onednn
 
@@ -97,7 +97,7 @@ class Listener(ABC):
         """``step`` on all the inputs at once, or on fewer if the GPU's memory runs out."""
         model = self.model()
         try:
-            with full_precision(model.device):
+            with full_precision():
                 return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
         except RuntimeError as error:
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
@@ -139,22 +139,6 @@ class Listener(ABC):
 def equal_windows(samples: Samples, longest: int) -> list[Samples]:
     """The fewest windows of one length, so that no short last one is judged on too little."""
     return np.array_split(samples, max(1, math.ceil(len(samples) / longest)))
-
-
-@contextmanager
-def full_precision(device: str) -> Iterator[None]:
-    """Float32, even inside a training loop's autocast. cuDNN would use TF32 by default."""
-    import torch
-
-    kind = device.partition(":")[0]
-    with ExitStack() as stack:
-        stack.enter_context(torch.autocast(kind, enabled=False))
-        if kind == "cuda":
-            stack.enter_context(torch.backends.cudnn.flags(enabled=True, allow_tf32=False))
-        if (precision := torch.get_float32_matmul_precision()) != "highest":
-            stack.callback(torch.set_float32_matmul_precision, precision)
-            torch.set_float32_matmul_precision("highest")
-        yield
 
 
 def _output(clip: Clip, vectors: Sequence[Samples]) -> Output | BadItem:

@@ -21,10 +21,16 @@ def use_onednn(network: Any) -> None:
 
 def _linear(layer: Any, inputs: Any) -> Any:
     import torch
-    from torch.nn.functional import linear
+    from torch.nn.functional import linear, pad
 
     rows = inputs.reshape(-1, layer.in_features)
     if not (rows.is_cpu and len(rows) >= _LEAST_ROWS and torch.backends.mkldnn.enabled):
         return linear(inputs, layer.weight, layer.bias)
-    outputs = linear(rows.to_mkldnn(), layer.weight, layer.bias).to_dense()
+    padded = pad(rows, (0, 0, 0, _rounded_up(len(rows)) - len(rows)))
+    outputs = linear(padded.to_mkldnn(), layer.weight, layer.bias).to_dense()[: len(rows)]
     return outputs.reshape(*inputs.shape[:-1], layer.out_features)
+
+
+def _rounded_up(rows: int) -> int:
+    """To one of few sizes: oneDNN keeps a kernel for each, and 700 of them held over 1 GB."""
+    return rows + -rows % (1 << max(3, rows.bit_length() - 4))

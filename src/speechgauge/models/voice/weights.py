@@ -1,14 +1,12 @@
-"""Reading a torch checkpoint without running its code, and loading all of it or nothing."""
+"""Finding the weights in a training checkpoint, and loading all of them or none."""
 
-import argparse
-import pickle
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import some
+from speechgauge.models.weight_files import read_stored
 
 # Where trainers put the weights, outermost first.
 _WRAPPERS = ("state_dict", "model_state_dict", "model_state", "model")
@@ -18,16 +16,7 @@ def read_weights(path: Path) -> dict[str, Any]:
     """The tensors by name. Like ``fill``, it is meant to be called under ``loading``."""
     import torch
 
-    try:
-        # fairseq stores its arguments beside the weights. Mapping skips the optimiser's state.
-        with torch.serialization.safe_globals([argparse.Namespace]):
-            stored = torch.load(
-                path, map_location="cpu", weights_only=True, mmap=zipfile.is_zipfile(path)
-            )
-    except pickle.UnpicklingError:
-        raise ValueError(
-            f"{path.name} is not a checkpoint of plain tensors, and pickled code is never run"
-        ) from None
+    stored = read_stored(path)
     for wrapper in _WRAPPERS:
         if isinstance(stored, Mapping) and isinstance(stored.get(wrapper), Mapping):
             stored = stored[wrapper]

@@ -141,6 +141,11 @@ def test_a_wrong_number_keeps_its_words_whole():
     assert pair[1] == "one point two million"
 
 
+def test_a_long_list_of_numbers_is_matched():
+    written, spoken = "1984, 150, " * 600, "nineteen eighty four a hundred and fifty " * 600
+    assert rates("en", written, spoken)["wer"] == 0
+
+
 def test_the_labelled_pairs(data):
     for row in read_tsv(data / "text/normalisation.tsv"):
         value = rates(row["lang"], row["reference"], row["prediction"])[row["key"]]

@@ -44,11 +44,14 @@ class _Side:
         self.starts = [0, *itertools.accumulate(len(readings[0]) for readings in self.options)]
 
     def can_cut(self, position: int) -> bool:
-        """Only within fixed text, so that each reading, even an empty one, has one segment."""
+        """Neither within a reading nor at an empty one, so that each has one segment."""
         index = bisect_right(self.starts, position) - 1
         if not self.text or position in (0, len(self.text)):
             return True
-        return self.starts[index] < position and isinstance(self.pieces[index], str)
+        if self.starts[index] < position:
+            return isinstance(self.pieces[index], str)
+        empty = self.pieces[bisect_left(self.starts, position) : index]
+        return all(isinstance(piece, str) for piece in empty)
 
 
 class _Segment:

@@ -1,8 +1,13 @@
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from speechgauge.core import statistics
+from speechgauge.io.run_reading import open_run
+from speechgauge.metrics.cosines import baseline
+from speechgauge.runner.tables import resample
 
 CJK = [
     ("zh-CN", "今天的火车晚点了二十分钟", "今天火车晚点二十分钟"),
@@ -98,3 +103,38 @@ def test_resampling_by_speaker_sees_through_repeated_items(score, corpus):
     assert by_speaker["wer"] == by_item["wer"]
     assert width(by_speaker) == pytest.approx(width(score(corpus(30)).scores), rel=0.2)
     assert width(by_speaker) > 2.5 * width(by_item)
+
+
+def test_groups_are_in_the_order_of_their_numbers(score, corpus):
+    rows = [
+        {**row, "speaker": name}
+        for row, name in zip(corpus(), ["s10", "s2", "10", "9"], strict=False)
+    ]
+    groups = json.loads(score(rows, "--by", "speaker").out)["groups"]["speaker"]
+    assert list(groups) == ["9", "10", "s2", "s10"]
+
+
+def test_speakers_are_drawn_within_their_language(score, store, corpus):
+    # Drawn from one pool, most resamples would lack a language, and so have no mean.
+    languages = ["en", "de", "fr", "es", "it", "pt"]
+    rows = [
+        {**row, "lang": languages[at % 6], "speaker": row["id"]}
+        for at, row in enumerate(corpus(12))
+    ]
+    tables = list(open_run(Path(store("run", rows, "--metrics", "cjk_chrf"))).tables.values())
+    (drawn,), strata = resample([tables], {row["id"]: row["speaker"] for row in rows}, 200, 0)
+    assert strata == [2] * 6 and np.isfinite(drawn["chrf"]).all()
+    alone = score(rows, "--metrics", "cjk_chrf", "--resample-by", "lang").scores
+    assert alone["chrf"] > 0 and alone["chrf_low"] is alone["chrf_high"] is None
+
+
+def test_a_speaker_drawn_twice_is_not_paired_with_their_own_copy():
+    # Six speakers at right angles, five items each: 4 in 29 mismatched pairs have cosine 1.
+    speakers = np.repeat(np.arange(6), 5)
+    voices, ones = np.eye(6)[speakers], np.ones(30)
+    fields = dict.fromkeys(["items", "self_pairs", "self_cosine"], ones)
+    fields |= dict.fromkeys(["output", "reference", "reference_bits"], voices)
+    sample = statistics.Sample(fields, lambda totals: {"baseline": baseline(totals)}, speakers)
+    drawn = statistics.resampled_together([sample], [6], 1000, 0)[0]["baseline"]
+    # No speaker is repeated in the lowest, and in the next one is: it loses its 50 pairs.
+    assert np.unique(drawn.round(9))[:2] == pytest.approx([120 / 870, 120 / 820])

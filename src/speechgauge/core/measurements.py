@@ -14,11 +14,18 @@ Floats = NDArray[np.float64]
 # Each field summed over some items: a float, or an array where the field is a vector.
 Totals = Mapping[str, Any]
 
+# The fields that hold an item paired with itself, each with the two whose dot product it is.
+SELF_PRODUCTS = {"self_pairs": ("items", "items"), "self_cosine": ("output", "reference")}
+
 
 @dataclass(frozen=True)
 class Row:
     """One item. ``values`` are numbers or vectors that add up; a field left out counts as 0.
 
+    A score over all pairs of items multiplies two sums, and subtracts a field of ``SELF_PRODUCTS``.
+    The bootstrap adds to that field the pairs between copies of an item or speaker drawn twice.
+
+    Runs store the fields, so a later release must still score them: see docs/runs.md.
     ``details``, such as a transcript, are for people, and hold only what JSON can.
     """
 

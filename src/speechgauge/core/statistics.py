@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from speechgauge.core.measurements import Floats, Totals
+from speechgauge.core.measurements import SELF_PRODUCTS, Floats, Totals
 
 Formula = Callable[[Totals], Mapping[str, float]]
 Counts = NDArray[np.uint8]
@@ -89,23 +89,29 @@ class _UnitMatrix:
             self._matrix = np.add.reduceat(self._matrix[order], starts)
         unbroken = units[-1] - units[0] + 1 == len(units)
         self._units = slice(units[0], units[-1] + 1) if unbroken else units
-        sizes = [rows[0].size for rows in fields.values()]
-        # A self_ field is about an item paired with itself, which w draws make w * w times.
-        self._squared = np.flatnonzero(np.repeat([n.startswith("self_") for n in fields], sizes))
-        ends = np.cumsum(sizes).tolist()
+        ends = np.cumsum([rows[0].size for rows in fields.values()]).tolist()
         self._places = {
             name: slice(end - rows.shape[1], end) if rows.ndim > 1 else end - 1
             for (name, rows), end in zip(fields.items(), ends, strict=True)
+        }
+        self._products = {
+            name: (self._field(first) * self._field(second)).sum(axis=1)
+            for name, (first, second) in SELF_PRODUCTS.items()
+            if name in fields
         }
 
     def totals(self, weights: Floats) -> Iterator[tuple[int, Totals]]:
         own = weights[:, self._units]
         sums = own @ self._matrix
-        if self._squared.size:
-            sums[:, self._squared] = own**2 @ self._matrix[:, self._squared]
+        for name, products in self._products.items():
+            # The w copies of a unit meet w * (w - 1) times, and the corpus has no such pairs.
+            sums[:, self._places[name]] += (own * (own - 1)) @ products
         for offset in np.flatnonzero(own.any(axis=1)).tolist():
             row = sums[offset]
             yield offset, {name: row[place] for name, place in self._places.items()}
+
+    def _field(self, name: str) -> Floats:
+        return self._matrix[:, self._places[name]].reshape(len(self._matrix), -1)
 
 
 def _weights(strata: Sequence[int], resamples: int, seed: int) -> Iterator[tuple[int, Floats]]:

@@ -196,7 +196,8 @@ def _scores(sides: tuple[Tables, Tables], keys: Collection[str]) -> dict[Key, tu
 
 
 def _test(scope: _Scope, resamples: int, seed: int) -> tuple[list[Difference], int]:
-    (ours, theirs), units = resample(scope.sides, scope.clusters, resamples, seed)
+    (ours, theirs), sizes = resample(scope.sides, scope.clusters, resamples, seed)
+    units, strata = sum(sizes), len(sizes)
     differences = [
         Difference(
             key=key.name,
@@ -207,7 +208,9 @@ def _test(scope: _Scope, resamples: int, seed: int) -> tuple[list[Difference], i
             baseline_score=before,
             system_score=after,
             difference=after - before,
-            **vars(paired_test(after - before, theirs[key.name] - ours[key.name], units, seed)),
+            **vars(
+                paired_test(after - before, theirs[key.name] - ours[key.name], units, seed, strata)
+            ),
             p_corrected=math.nan,
             significant=False,
             better=key.better,

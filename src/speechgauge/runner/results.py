@@ -7,7 +7,6 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Measurements
-from speechgauge.core.signature import format_signature
 from speechgauge.core.statistics import Bounds, percentile_interval
 from speechgauge.io.run_format import Reporting
 from speechgauge.runner.significance import expanded_interval
@@ -100,10 +99,11 @@ def _bounds(tables: Sequence[Measurements], reporting: Reporting, clusters: Clus
     scored = [table.scored() for table in tables]
     if not reporting.confidence or not all(scored):
         return {}
-    (drawn,), units = resample([scored], clusters, reporting.resamples, reporting.seed)
+    (drawn,), strata = resample([scored], clusters, reporting.resamples, reporting.seed)
+    units = sum(strata)
     if clusters is not None:
-        return {key: expanded_interval(values, units) for key, values in drawn.items()}
-    if units == len(scored):
+        return {key: expanded_interval(values, units, len(strata)) for key, values in drawn.items()}
+    if units == len(strata):
         return {}
     return {key: percentile_interval(values) for key, values in drawn.items()}
 
@@ -136,8 +136,10 @@ def _summarise_languages(
     if skipped:
         scores[f"{metric}_skipped_reasons"] = "\n".join(skipped)
     signed = f"{metric}_signature"
-    own = {lang: f"[{part.scores[signed].split('|', 3)[-1]}]" for lang, part in parts.items()}
-    scores[signed] = format_signature(metric, {"lang": list(parts), "languages": "mean", **own})
+    own = [f"{lang}:[{part.scores[signed].split('|', 3)[-1]}]" for lang, part in parts.items()]
+    # The release that measured the rows, which need not be this one.
+    release = tables[0].signature.split("|")[1]
+    scores[signed] = "|".join([metric, release, f"lang:{','.join(parts)}", "languages:mean", *own])
     notes = [f"{metric}: The overall scores are plain means over {', '.join(parts)}."]
     notes += [f"[{lang}] {note}" for lang, part in parts.items() for note in part.notes]
     return Summary(scores, notes)

@@ -25,13 +25,18 @@ class PairedTest:
     p_sacrebleu: float = math.nan
 
 
-def paired_test(difference: float, resampled: Floats, units: int, seed: int) -> PairedTest:
-    """``resampled`` is the difference on each draw of the same ``units`` from both systems."""
+def paired_test(
+    difference: float, resampled: Floats, units: int, seed: int, strata: int = 1
+) -> PairedTest:
+    """``resampled`` is the difference on each draw of the same ``units`` from both systems.
+
+    The units are drawn within ``strata``, each of which costs a degree of freedom.
+    """
     resampled = resampled[np.isfinite(resampled)]
-    if units < 2 or not resampled.size or not math.isfinite(difference):
+    if units <= strata or not resampled.size or not math.isfinite(difference):
         return PairedTest()
     # A bootstrap of few units is too narrow. This factor turns its normal law into Student's t.
-    spread = np.random.RandomState([seed, 1]).chisquare(units - 1, resampled.size)
+    spread = np.random.RandomState([seed, 1]).chisquare(units - strata, resampled.size)
     errors = (resampled - difference) * np.sqrt(units / spread)
     low, high = percentile_interval(difference + errors)
     noise = _ROUNDING * max(1, abs(difference))
@@ -52,11 +57,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def expanded_interval(resampled: Floats, units: int) -> tuple[float, float]:
+def expanded_interval(resampled: Floats, units: int, strata: int = 1) -> tuple[float, float]:
     """The percentile interval with its tails moved out to where Student's t puts them."""
-    if units < 2:
+    if units <= strata:
         return math.nan, math.nan
-    normal, freedom = NormalDist(), units - 1
+    normal, freedom = NormalDist(), units - strata
     z = normal.inv_cdf(1 - LEVEL / 2)
     # The first terms of Fisher's series for the quantile of t.
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

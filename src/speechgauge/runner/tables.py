@@ -1,6 +1,8 @@
 """Working on a run's tables: a metric has one, or one for each language."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -51,7 +53,7 @@ def split(
     tables: Sequence[Measurements], names: Mapping[str, str]
 ) -> dict[str, list[Measurements]]:
     """The rows of each group, in the order of the groups' names."""
-    order = sorted(set(names.values()), key=_numbers_first)
+    order = sorted(set(names.values()), key=_by_number)
     groups: dict[str, list[Measurements]] = {name: [] for name in order}
     for table in tables:
         positions: dict[str, list[int]] = {}
@@ -80,28 +82,28 @@ def resample(
     clusters: Mapping[str, str] | None,
     resamples: int,
     seed: int,
-) -> tuple[list[dict[str, Floats]], int]:
-    """Each system's scores on the same draws, and the number of units drawn.
+) -> tuple[list[dict[str, Floats]], list[int]]:
+    """Each system's scores on the same draws, and the number of units drawn in each stratum.
 
     A system is one metric's tables, none empty and with nothing skipped; all have the same ids.
     Units are numbered in the order of their names, so the order of the rows plays no part.
     """
-    if clusters is None:
-        strata = [len(table) for table in systems[0]]
-        ids = (item for table in systems[0] for item in sorted(table.ids))
-        unit_of = {item: unit for unit, item in enumerate(ids)}
-    else:
-        own = {item: clusters[item] for table in systems[0] for item in table.ids}
-        numbers = {name: unit for unit, name in enumerate(sorted(set(own.values())))}
-        strata, unit_of = [len(numbers)], {item: numbers[name] for item, name in own.items()}
+    clusters = clusters or {item: item for table in systems[0] for item in table.ids}
+    # Each language keeps its number of units, unless a speaker or document is in several.
+    strata = [sorted({clusters[item] for item in table.ids}) for table in systems[0]]
+    if len(names := set().union(*strata)) < sum(map(len, strata)):
+        strata = [sorted(names)]
+    numbers = {name: unit for unit, name in enumerate(chain(*strata))}
+    unit_of = {item: numbers[clusters[item]] for table in systems[0] for item in table.ids}
+    sizes = list(map(len, strata))
     samples = [
         Sample(table.fields, scorer_of(table).score, np.array([unit_of[i] for i in table.ids]))
         for tables in systems
         for table in tables
     ]
-    drawn = iter(resampled_together(samples, strata, resamples, seed))
+    drawn = iter(resampled_together(samples, sizes, resamples, seed))
     counts = count_keys(systems[0][0].metric)
-    return [across_languages([next(drawn) for _ in own], counts) for own in systems], sum(strata)
+    return [across_languages([next(drawn) for _ in own], counts) for own in systems], sizes
 
 
 def _group_name(cell: Any) -> str:
@@ -110,5 +112,6 @@ def _group_name(cell: Any) -> str:
     return str(cell).strip() or NO_VALUE
 
 
-def _numbers_first(name: str) -> tuple[bool, int, str]:
-    return not name.isdecimal(), len(name) * name.isdecimal(), name
+def _by_number(name: str) -> tuple[str, str]:
+    """Puts s2 before s10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

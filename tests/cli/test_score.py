@@ -105,3 +105,9 @@ def test_the_command_imports_only_what_the_job_needs(line_files, tmp_path):
     ]
     assert not imported_by(*speech) & heavy
     assert "ctranslate2" not in imported_by(*speech)
+
+
+def test_a_log_of_traces_is_not_taken_for_a_manifest(command, tmp_path):
+    trace = {"prediction": "ja", "reference": "ja", "delays": [300], "source_length": 900}
+    refused = command("score", write(tmp_path / "instances.log", [json.dumps(trace)]))
+    assert refused.code == 2 and "--traces" in refused.err

@@ -8,6 +8,8 @@ from speechgauge.core.errors import InputError
 def choose_metrics(corpus: Corpus) -> tuple[list[str], list[str]]:
     """The metrics that put every column to use, and those that also fit but cost another model."""
     has = _roles(corpus)
+    if {"delays", "source_length"} <= set(corpus.columns) and "traces" not in has:
+        raise InputError("This is a log of traces, and not a manifest. Give it with --traces.")
     several = any(
         isinstance(cell, list | tuple) and len(cell) > 1
         for cell in corpus.columns.get("references", ())

@@ -46,7 +46,6 @@ def add_cluster_arguments(parser: argparse.ArgumentParser) -> Any:
         metavar="NAME=VALUE",
         help="any other sbatch option, such as mem=16G; repeatable",
     )
-    _remember_words(parser)
     return either
 
 
@@ -177,18 +176,6 @@ def _last_words(log: Path) -> list[str]:
         return ["It left no log: it never started, or the nodes do not share this folder."]
     errors = [at for at, line in enumerate(lines) if line.startswith("error:")]
     return lines[errors[0] :][:_LOG_LINES] if errors else lines[-_LOG_LINES:]
-
-
-def _remember_words(parser: argparse.ArgumentParser) -> None:
-    """argparse does not keep what it parsed, and each shard needs the same words."""
-    parse = parser.parse_known_args
-
-    def parse_and_remember(words: Sequence[str], namespace: Any = None) -> Any:
-        arguments, unknown = parse(words, namespace)
-        arguments.words = [parser.prog.split()[-1], *words]
-        return arguments, unknown
-
-    vars(parser)["parse_known_args"] = parse_and_remember
 
 
 def _shard(spelling: str) -> Shard:

@@ -4,7 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from speechgauge.cli.comparing import add_comparing_arguments, read_design, read_runs
+from speechgauge.cli.comparing import (
+    add_comparing_arguments,
+    collector_paused,
+    read_design,
+    read_runs,
+)
 from speechgauge.cli.display import new_table, output_console, print_json, say
 from speechgauge.core.errors import OptionError
 from speechgauge.core.files import write_atomically
@@ -33,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="write a .json, .md, .csv or .tex file")
 
 
+@collector_paused()
 def run(arguments: argparse.Namespace) -> int:
     if len(arguments.runs) < 2:
         raise OptionError("compare needs two runs or more: the baseline, then the others.")

@@ -1,9 +1,11 @@
 """The flags that ``compare`` and ``report`` share."""
 
 import argparse
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from speechgauge.cli.concluding import add_grouping_arguments, grouping_columns
+from speechgauge.cli.settings import add_grouping_arguments, grouping_columns
 from speechgauge.core.options.table import parse_options
 from speechgauge.io.run_reading import Run, open_runs
 from speechgauge.runner.comparison import Design
@@ -18,6 +20,16 @@ def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
     add_grouping_arguments(parser)
     parser.add_argument("--resamples", metavar="N", help="else 1,000, or 50 for each test")
     parser.add_argument("--seed", metavar="N", help="else the baseline's")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Stored runs are many small objects with no cycles, which it would search in vain."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def read_runs(arguments: argparse.Namespace) -> list[Run]:

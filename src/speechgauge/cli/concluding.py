@@ -9,25 +9,6 @@ from speechgauge.runner.scoring import Scored
 from speechgauge.runner.tables import by_metric, scorer_of
 
 
-def add_grouping_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--by",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="break the scores down by a column, such as speaker; repeatable",
-    )
-    parser.add_argument(
-        "--resample-by",
-        metavar="COLUMN",
-        help="for intervals, draw whole speakers or documents and not single items",
-    )
-
-
-def grouping_columns(arguments: argparse.Namespace) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.strip() for by in arguments.by for name in by.split(",")))
-
-
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="RUN_DIR", help="keep the run in this folder")
     parser.add_argument(

@@ -33,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     arguments = _parser(words[0] if words else "").parse_args(words)
+    # Each shard of a shared job is started with the same words.
+    arguments.words = words
     try:
         with warnings.catch_warnings():
             _show_our_warnings_plainly()

@@ -4,12 +4,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from speechgauge.cli.concluding import (
-    add_grouping_arguments,
-    add_output_arguments,
-    conclude,
-    grouping_columns,
-)
+from speechgauge.cli.concluding import add_output_arguments, conclude
+from speechgauge.cli.settings import add_grouping_arguments, grouping_columns
 from speechgauge.core.errors import OptionError
 from speechgauge.io.run_reading import open_run
 from speechgauge.io.run_writing import RunWriter

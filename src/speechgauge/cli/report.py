@@ -3,7 +3,12 @@
 import argparse
 from pathlib import Path
 
-from speechgauge.cli.comparing import add_comparing_arguments, read_design, read_runs
+from speechgauge.cli.comparing import (
+    add_comparing_arguments,
+    collector_paused,
+    read_design,
+    read_runs,
+)
 from speechgauge.cli.display import say
 from speechgauge.core.errors import OptionError
 from speechgauge.core.files import write_atomically
@@ -23,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@collector_paused()
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output)
     if path.is_dir():

@@ -7,14 +7,14 @@ from pathlib import Path
 from speechgauge.cli import error_report
 from speechgauge.cli.choosing import choose_metrics
 from speechgauge.cli.cluster import add_cluster_arguments, check_cluster_arguments
-from speechgauge.cli.concluding import (
-    add_grouping_arguments,
-    add_output_arguments,
-    conclude,
-    grouping_columns,
-)
+from speechgauge.cli.concluding import add_output_arguments, conclude
 from speechgauge.cli.display import progress_bar, say
-from speechgauge.cli.settings import add_option_arguments, read_options
+from speechgauge.cli.settings import (
+    add_grouping_arguments,
+    add_option_arguments,
+    grouping_columns,
+    read_options,
+)
 from speechgauge.cli.sharing import already_scored, score_in_shards
 from speechgauge.cli.sources.request import Request
 from speechgauge.cli.sources.table import add_input_arguments, read_request

@@ -1,4 +1,4 @@
-"""The flags that set options."""
+"""The flags that set options, and those that group items."""
 
 import argparse
 from typing import Any
@@ -33,3 +33,22 @@ def read_options(arguments: argparse.Namespace) -> dict[str, Any]:
     if "lang" in options:
         language_code(options["lang"])
     return options
+
+
+def add_grouping_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="break the scores down by a column, such as speaker; repeatable",
+    )
+    parser.add_argument(
+        "--resample-by",
+        metavar="COLUMN",
+        help="for intervals, draw whole speakers or documents and not single items",
+    )
+
+
+def grouping_columns(arguments: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip() for by in arguments.by for name in by.split(",")))

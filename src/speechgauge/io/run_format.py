@@ -21,6 +21,8 @@ DESCRIPTION, SCORES, INPUTS = "run.json", "scores.json", "inputs.jsonl"
 ROWS, ITEMS, PARTS = "rows", "items", "parts"
 SHARDS = "shards"
 
+# Where a file lies, and how a fault was worded, play no part in a score.
+_INCIDENTAL = ("path", "problem", "source")
 _LONGEST_LISTED_VECTOR = 128
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
@@ -127,6 +129,13 @@ def check_version(stored: Any, name: object) -> None:
             f"{name} has run format {stored['format_version']}, and speechgauge {__version__} "
             f"reads up to format {FORMAT_VERSION}. Upgrade speechgauge to open it."
         )
+
+
+def essence(cell: Any) -> Any:
+    """A stored cell, less what cannot change a score."""
+    if isinstance(cell, dict):
+        return {key: essence(value) for key, value in cell.items() if key not in _INCIDENTAL}
+    return cell
 
 
 def without_nan(value: Any) -> Any:

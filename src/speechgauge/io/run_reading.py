@@ -43,9 +43,9 @@ class Run:
         path = self.folder / INPUTS
         columns: dict[str, list[Any]] = {}
         with _reading(path):
-            for record in (record for block in _blocks(path) for record in block):
-                for name, cell in record.items():
-                    columns.setdefault(name, []).append(cell)
+            for block in _blocks(path):
+                for name in dict(block[0]):
+                    columns.setdefault(name, []).extend([record[name] for record in block])
             corpus = Corpus(columns, columns.pop("id", []))
             expected = len(self.description.shard.positions(self.description.items))
             if len(corpus) != expected:

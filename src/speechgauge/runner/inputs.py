@@ -11,12 +11,11 @@ from typing import Any
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
+from speechgauge.io.run_format import essence
 from speechgauge.io.run_shard import Shard, all_shards
 from speechgauge.runner.plan import Plan
 
 _AUDIO_COLUMNS = ("audio", "reference_audio")
-# Where a file lies, and how a fault was worded, play no part in a score.
-_INCIDENTAL = ("path", "problem", "source")
 _DIGEST_LENGTH = 16
 
 
@@ -70,13 +69,6 @@ def digest(stored: Corpus, columns: Collection[str]) -> str:
             block = [essence(cell) for cell in cells[start : start + 1000]]
             content.update(json.dumps(block, sort_keys=True).encode())
     return content.hexdigest()[:_DIGEST_LENGTH]
-
-
-def essence(cell: Any) -> Any:
-    """A stored cell, less what cannot change a score."""
-    if isinstance(cell, dict):
-        return {key: essence(value) for key, value in cell.items() if key not in _INCIDENTAL}
-    return cell
 
 
 def _stored_cell(column: str, cell: Any) -> Any:

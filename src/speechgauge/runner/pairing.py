@@ -6,9 +6,8 @@ from typing import Any
 
 from speechgauge.core.errors import InputError, counted, some
 from speechgauge.core.measurements import Measurements
-from speechgauge.io.run_format import signature_difference
+from speechgauge.io.run_format import essence, signature_difference
 from speechgauge.io.run_reading import Run
-from speechgauge.runner.inputs import essence
 from speechgauge.runner.tables import scorer_of
 
 # The inputs that a system is measured against, and that it did not make.
@@ -40,7 +39,7 @@ def pair_up(baseline: Run, system: Run, metric: str, *, common_items: bool) -> P
         if not common_items:
             raise InputError(f"{runs} have different ids: {unlike}. {_HINT}")
         notes.append(f"{runs} are compared on the ids that both have: {unlike}.")
-    shared = set(baseline.corpus.ids) & set(system.corpus.ids)
+    shared = set(baseline.corpus.ids).intersection(system.corpus.ids)
     skipped = [{item for t in side for item in t.skipped if item in shared} for side in sides]
     if uneven := sorted(skipped[0] ^ skipped[1]):
         cause = f"only one of {runs} skipped {counted(len(uneven), 'item')} ({some(uneven)})"

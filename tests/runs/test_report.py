@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 
 from speechgauge.core.measurements import Row
+from speechgauge.io.run_reading import open_run
 from speechgauge.metrics.emotion2vec_sim import EmotionSimilarity
 from speechgauge.report.alignment import alignment_html
+from speechgauge.report.listing import lead_key
+from speechgauge.report.views import View
 from support.samples import AUDIO, PROMPTS
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> {{ 7*7 }} &amp;'
@@ -186,3 +189,10 @@ def test_ten_thousand_items_make_a_small_page(report, store, corpus):
 def test_an_alignment_is_escaped():
     html = alignment_html([{"operation": "substitute", "reference": "<b>", "prediction": "&"}])
     assert ">&lt;b&gt;</del>" in html and ">&amp;</ins>" in html
+
+
+def test_the_worst_items_are_ranked_by_a_score_that_every_language_has(store, corpus):
+    chinese = {"id": "zh", "lang": "zh", "predictions": "你好", "references": "今天下雨"}
+    rows = [*({**row, "lang": "en"} for row in corpus(3)), chinese]
+    view = View(open_run(Path(store("run", rows))), 0)
+    assert view.run.corpus.ids[view.worst_first(lead_key(view))[0]] == "zh"

@@ -34,8 +34,9 @@ _LEADS = ("wer_consistency", "cer_consistency", "asr_bleu", "mer", "wer", "cer",
 
 
 def lead_key(view: View) -> Key | None:
-    """The score by which the items are first sorted."""
-    keys = {key.name: key for key in view.headlines}
+    """The score by which the items are first sorted: if possible, one that every language has."""
+    overall = [key for key in view.headlines if key.name in view.scores]
+    keys = {key.name: key for key in overall or view.headlines}
     return next((keys[name] for name in (*_LEADS, *keys) if name in keys), None)
 
 

@@ -15,8 +15,6 @@ from speechgauge.metrics.error_rate import ErrorRate
 from speechgauge.runner import measuring
 from support.samples import AUDIO, PROMPTS
 
-VERSION_1 = Path(__file__).parent / "version_1"
-
 
 @pytest.fixture
 def measured(monkeypatch):
@@ -177,23 +175,6 @@ def test_bad_items_of_every_metric_are_listed_together(score, corpus):
     refused = score(rows, "--metrics", "cjk_bleu,duration_ratio", "--output", "run")
     assert refused.code == 2 and "item u0" in refused.err and "item u2" in refused.err
     assert not Path("run").exists()
-
-
-@pytest.mark.parametrize("name", ["speech", "text"])
-def test_version_1_opens_and_gives_its_stored_scores(command, name):
-    def numbers(result):
-        return {k: v for k, v in result["scores"].items() if not isinstance(v, str)}
-
-    folder = VERSION_1 / name
-    stored = json.loads((folder / "scores.json").read_text(encoding="utf-8"))
-    again = json.loads(command("merge", folder, "--json").out)
-    assert numbers(again) == pytest.approx(numbers(stored))
-    for lang, result in stored.get("languages", {}).items():
-        assert numbers(again["languages"][lang]) == pytest.approx(numbers(result))
-    compared = json.loads(command("compare", folder, folder, "--json").out)["comparisons"]
-    assert {found["difference"] for found in compared} == {0}
-    assert command("report", folder).code == 0
-    assert ("data:audio/" in Path("report.html").read_text("utf-8")) == (name == "speech")
 
 
 def test_a_newer_format_is_refused(command, score, store, corpus):

@@ -1,0 +1,57 @@
+"""Runs that users hold. If one fails here, mend the code: these folders are never rewritten."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import speechgauge
+from speechgauge.core import signature
+from speechgauge.io import run_format
+from speechgauge.metrics.registry import scorer_class
+
+FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("version_1/*/run.json"))
+
+
+def read(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def assert_keeps(found, stored):
+    """A later release may add keys."""
+    if not isinstance(stored, dict):
+        assert found == pytest.approx(stored)
+        return
+    for key in stored:
+        assert_keeps(found[key], stored[key])
+
+
+@pytest.fixture
+def later_release(monkeypatch):
+    """Has another version, and neither the libraries nor the models that signed the runs."""
+    for module in (signature, run_format):
+        monkeypatch.setattr(module, "__version__", "99.0")
+    for name in speechgauge.list_metrics():
+        for method in ("signature", "measure"):
+            monkeypatch.setattr(scorer_class(name), method, None)
+
+
+def test_every_metric_has_a_stored_run():
+    """For a new metric: python tests/runs/keep_run.py NAME"""
+    stored = {name for folder in FOLDERS for name in read(folder / "run.json")["metrics"]}
+    assert stored == set(speechgauge.list_metrics())
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_later_release_gives_the_stored_result(command, later_release, folder):
+    stored = read(folder / "scores.json")
+    del stored["notes"]
+    assert command("merge", folder, "--output", "copy").code == 0
+    assert_keeps(read(Path("copy/scores.json")), stored)
+    compared = command("compare", folder, "copy", "--json", "--resamples", 100)
+    assert {found["difference"] for found in json.loads(compared.out)["comparisons"]} - {None} == {
+        0
+    }
+    assert command("report", folder).code == 0
+    if folder.name == "speech":
+        assert "data:audio/" in Path("report.html").read_text("utf-8")

@@ -49,6 +49,8 @@ def test_files_that_are_not_the_weights_are_refused(tmp_path):
         with pytest.raises(ModelError, match=cause):
             scores("utmos", audio=AUDIO[:1], utmos_model=tmp_path / f"{number}.pt")
     assert not (tmp_path / "touched").exists()
+    with pytest.raises(ModelError, match="is not a torch checkpoint"):
+        scores("utmos", audio=AUDIO[:1], utmos_model=AUDIO[0])
     with pytest.raises(ModelError, match=r"several \.pt files"):
         scores("utmos", audio=AUDIO[:1], utmos_model=tmp_path)
 

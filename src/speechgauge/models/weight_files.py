@@ -4,6 +4,7 @@ import pickle
 import types
 import warnings
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +29,13 @@ def read_stored(path: Path) -> Any:
     where = {"map_location": "cpu", "mmap": zipfile.is_zipfile(path)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Detected pickle protocol")
-        try:
+        with suppress(pickle.UnpicklingError):
             return torch.load(path, weights_only=True, **where)
-        except pickle.UnpicklingError:
-            # Training checkpoints also hold callbacks and settings, which torch's reader refuses.
+        # Training checkpoints also hold callbacks and settings, which torch's reader refuses.
+        try:
             return torch.load(path, weights_only=False, pickle_module=_inert_pickle(), **where)
+        except pickle.UnpicklingError as error:
+            raise ValueError(f"{path.name} is not a torch checkpoint") from error
 
 
 class _Blank(dict[Any, Any]):

@@ -33,11 +33,16 @@ def press_score(panel):
     panel.get_by_role("button", name="Score", exact=True).click()
 
 
+def wait_for_upload(panel):
+    """A recording can be played before the server has it, but not downloaded."""
+    panel.locator("a[download][href*='file=']").first.wait_for()
+
+
 def test_upload_a_clip_and_read_its_score(page):
     panel = tab(page, "cer_consistency")
     panel.get_by_text("Drop Audio Here").wait_for()
     panel.locator("input[type=file]").set_input_files(AUDIO[0])
-    panel.get_by_role("button", name="Play", exact=True).wait_for()
+    wait_for_upload(panel)
     panel.get_by_label("text: what the speech should say").fill(TEXTS[0].replace("yellow", "red"))
     panel.get_by_role("combobox", name="lang").fill("English")
     page.keyboard.press("Enter")
@@ -54,7 +59,7 @@ def test_a_recording_is_scored(page):
     panel.get_by_role("button", name="Record", exact=True).click()
     panel.get_by_text(re.compile(r"0:(0[1-9]|[1-5]\d)")).first.wait_for()
     panel.get_by_role("button", name="Stop", exact=True).click()
-    panel.get_by_role("button", name="Play", exact=True).wait_for()
+    wait_for_upload(panel)
     press_score(panel)
     expect(panel.locator("[data-key=utmos]")).to_contain_text(".")
 

@@ -54,7 +54,9 @@ def test_every_example_scores_and_its_code_gives_the_same(
     monkeypatch.chdir(tmp_path)
     examples = examples_for(scorer_class(name), CLIPS)
     assert len(examples) > 1
-    for example in examples.values():
+    # Modules share their examples, so one is enough for each slow model.
+    slow = scorer_class(name).uses_model and "asr_model" not in scorer_class(name).option_names
+    for example in [*examples.values()][: 1 if slow else None]:
         result, _, code = ask(client, name, **example)
         assert shown_error(result) == ""
         for box in {"audio", "reference_audio", "traces"} & example.keys():
@@ -75,6 +77,21 @@ def test_a_visitors_choice_reaches_the_score_and_the_code(client):
     assert shown_scores(ask(client, "error_rate", **pair)[0])["cer"] == "0.0000"
     result, _, code = ask(client, "error_rate", **pair, normalize="none")
     assert shown_scores(result)["cer"] == format_score(run_code(code)["cer"]) == "1.2500"
+
+
+def test_lines_are_items_or_else_one_items_alternatives(client):
+    lines = "今天天气真好。\n我们去公园吧。\n"
+    result, _, code = ask(client, "cjk_bleu", predictions=lines, references=lines)
+    assert shown_scores(result) == {"bleu": "100.00"}
+    assert "nrefs:1" in run_code(code)["cjk_bleu_signature"]
+    result = ask(client, "cjk_bleu", predictions="我们去公园吧。\n", references=lines)[0]
+    assert shown_scores(result) == {"bleu": "100.00"}
+    assert "nrefs:2" in result
+    result = ask(client, "cjk_bleu", predictions=lines, references="今天天气真好。")[0]
+    assert "predictions has 2, references has 1" in shown_error(result)
+    result = ask(client, "error_rate", predictions="a b\nc", references="a\nb c", lang="en")[0]
+    assert shown_scores(result)["wer"] == "0.6667"
+    assert result.count('class="sg-detail"') == 2
 
 
 def test_every_choice_is_a_value_that_names_no_file_or_model():

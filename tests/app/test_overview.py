@@ -59,6 +59,16 @@ def test_the_columns_choose_the_modules(client):
     assert {"bleu", "chrf", "cer"} <= shown_scores(ask(client, [example_manifest()])[0]).keys()
 
 
+def test_a_lang_column_is_followed_as_by_the_command(client, command, tmp_path):
+    row = {"predictions": "東京大学入学試験", "references": "東京大学入学案内", "lang": "Japanese"}
+    rows = manifest(tmp_path, row)
+    scores = json.loads(ask(client, [rows], ["cjk_bleu"])[1]["scores.json"].read_text())["scores"]
+    assert "|lang:ja|" in scores["cjk_bleu_signature"]
+    assert scores == command("score", rows, "--metrics", "cjk_bleu", "--json").scores
+    result = ask(client, [manifest(tmp_path, row, {**row, "lang": "zh"})], ["cjk_bleu"])[0]
+    assert "names several languages: ja, zh." in shown_error(result)
+
+
 def test_loose_files_and_a_folder_in_a_zip_are_found(client, tmp_path):
     rows = manifest(tmp_path, {"audio": "garden.flac", "reference_audio": "train.flac"})
     loose = shown_scores(ask(client, [rows, *AUDIO[:2]], ["duration_ratio"])[0])
@@ -136,4 +146,5 @@ def test_an_unusable_upload_gets_a_sentence(client, tmp_path, members, message):
     result, downloads, _ = ask(client, [archive(tmp_path, members)])
     assert message in shown_error(result)
     assert "/tmp" not in result
+    assert "--column" not in result
     assert downloads == {}

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,9 @@ class Column:
 class Field(ABC):
     layout = ""
 
-    def __init__(self, wanted: Input) -> None:
+    def __init__(self, wanted: Input, layout: str = "") -> None:
         self.name, self._required = wanted.name, wanted.required
-        meaning = ", ".join(filter(None, [_MEANINGS.get(wanted.name), self.layout]))
+        meaning = ", ".join(filter(None, [_MEANINGS.get(wanted.name), layout or self.layout]))
         self._label = f"{wanted.name}: {meaning}{'' if wanted.required else ' (optional)'}"
 
     @abstractmethod
@@ -82,8 +83,6 @@ class Alternatives(Text):
 
 
 class Lines(Text):
-    layout = "one line for each trace"
-
     def cells(self, text: str) -> list[Any]:
         return [*text.rstrip("\n").split("\n")]
 
@@ -139,7 +138,32 @@ _FIELDS: dict[str, type[Field]] = {
 }
 
 
-def field_for(wanted: Input, scorer: type[Scorer]) -> Field:
-    field = _FIELDS[wanted.kind.name]
-    beside_a_log = any(other.kind.name == "trace" for other in scorer.inputs)
-    return Lines(wanted) if beside_a_log and issubclass(field, Text) else field(wanted)
+class Form:
+    """A scorer's fields. In a form of text alone, several lines of output are several items."""
+
+    def __init__(self, scorer: type[Scorer]) -> None:
+        self._inputs = scorer.inputs
+        kinds = {wanted.kind.name for wanted in scorer.inputs}
+        self._has_log, self._is_text = "trace" in kinds, kinds <= {"text", "texts"}
+        self.fields = [self._field(wanted) for wanted in scorer.inputs]
+
+    def _field(self, wanted: Input) -> Field:
+        field = _FIELDS[wanted.kind.name]
+        if self._has_log and issubclass(field, Text):
+            return Lines(wanted, "one line for each trace")
+        if self._is_text and field is Alternatives:
+            return field(wanted, "one item a line, or a single item's alternatives")
+        return field(wanted, "one item a line" if self._is_text else "")
+
+    def read(self, values: Sequence[Any]) -> dict[str, Column]:
+        """The columns, less the optional ones that were left empty."""
+        given = {field.name: value for field, value in zip(self.fields, values, strict=True)}
+        by_line = self._is_text and "\n" in str(given["predictions"]).rstrip("\n")
+        columns = {
+            field.name: column
+            for field in (map(Lines, self._inputs) if by_line else self.fields)
+            if (column := field.read(given[field.name])) is not None
+        }
+        if all(column.cells == [""] for column in columns.values()):
+            raise InputError("There is nothing to score yet. Fill in the form, or pick an example.")
+        return columns

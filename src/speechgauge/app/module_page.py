@@ -7,12 +7,11 @@ import gradio as gr
 
 from speechgauge.app.choices import AUTO, Choices
 from speechgauge.app.examples import examples_for
-from speechgauge.app.fields import field_for
+from speechgauge.app.fields import Form
 from speechgauge.app.scoring import QUEUE, score, sentence
 from speechgauge.app.snippets import code_box, python_snippet
 from speechgauge.app.views import error_html, hint_html, outcome_html, timelines_html
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Scorer
 
@@ -24,14 +23,14 @@ class ModulePage:
         self, scorer: type[Scorer], options: Options, clips: Path, org: str | None = None
     ) -> None:
         self._scorer, self._options, self._clips, self._org = scorer, options, clips, org
-        self._fields = [field_for(wanted, scorer) for wanted in scorer.inputs]
+        self._form = Form(scorer)
 
     def draw(self) -> None:
         name = self._scorer.name
         gr.Markdown(f"# {name}\n{self._scorer.summary}")
         with gr.Row():
             with gr.Column():
-                boxes = {field.name: field.component() for field in self._fields}
+                boxes = {field.name: field.component() for field in self._form.fields}
                 self._choices = Choices([self._scorer], self._options)
                 button = gr.Button("Score", variant="primary")
                 lang = {n: box for n, box in self._choices.components.items() if n == "lang"}
@@ -71,15 +70,10 @@ class ModulePage:
         return result, pictures, gr.update(value=code, visible=bool(code))
 
     def _respond(self, values: tuple[Any, ...]) -> tuple[str, str, str]:
-        given = {
-            field.name: column
-            for field, value in zip(self._fields, values, strict=False)
-            if (column := field.read(value)) is not None
-        }
-        if not any(column.cells != [""] for column in given.values()):
-            raise InputError("There is nothing to score yet. Fill in the form, or pick an example.")
+        boxes = len(self._form.fields)
+        given = self._form.read(values[:boxes])
         corpus = Corpus({name: column.cells for name, column in given.items()})
-        options = self._choices.options(values[len(self._fields) :])
+        options = self._choices.options(values[boxes:])
         options["confidence"] = len(corpus) > 1
         outcome = score([self._scorer], corpus, options)
         if not outcome.scorers:

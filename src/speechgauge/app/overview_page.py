@@ -1,6 +1,7 @@
 """The page that scores a whole manifest with several modules."""
 
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -20,9 +21,10 @@ from speechgauge.app.snippets import code_box, command_snippet
 from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, outcome_html
 from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.errors import InputError, SpeechgaugeWarning, counted
+from speechgauge.core.errors import InputError, SpeechgaugeWarning, counted, some
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Scorer
+from speechgauge.runner.plan import Plan
 
 # The metrics that suit a corpus, and others that would also fit.
 Chooser = Callable[[Corpus], tuple[list[str], list[str]]]
@@ -47,8 +49,11 @@ class OverviewPage:
         with gr.Row():
             with gr.Column():
                 files = gr.File(label="Manifest, audio or zip", file_count="multiple", height=190)
-                metrics = gr.CheckboxGroup(
-                    list(self._scorers), label="Modules (with none ticked, the columns decide)"
+                metrics = gr.Dropdown(
+                    list(self._scorers),
+                    value=[],
+                    multiselect=True,
+                    label="Modules (with none chosen, the columns decide)",
                 )
                 self._choices = Choices(self._scorers.values(), self._options)
                 skip = gr.Checkbox(self._options.get("on_error") == "skip", label="Skip bad items")
@@ -91,7 +96,7 @@ class OverviewPage:
                 outcome, command = self._score(files or [], names or [], options, folder)
             except Exception as error:  # noqa: BLE001
                 hidden = gr.update(value=None, visible=False)
-                return error_html(_relative(sentence(error), folder)), hidden, {**hidden}
+                return error_html(_for_visitor(sentence(error), folder)), hidden, {**hidden}
         # In Gradio's own folder, from which old files are deleted.
         kept = Path(self._downloads.GRADIO_CACHE)
         kept.mkdir(parents=True, exist_ok=True)
@@ -112,12 +117,15 @@ class OverviewPage:
             warnings.simplefilter("always", SpeechgaugeWarning)
             manifest = gather(list(map(Path, files)), folder)
             corpus = read_bundle(manifest, folder, options.get("lang"))
-        scorers = [self._scorers[name] for name in dict.fromkeys(names or self._suited(corpus))]
+            names = names or self._suited(corpus)
+            scorers = [self._scorers[name] for name in dict.fromkeys(names)]
+            if any(scorer.language_from for scorer in scorers):
+                options = _with_stated_language(corpus, options)
         outcome = score(scorers, corpus, options, folder)
         read = [str(w.message) for w in caught if issubclass(w.category, SpeechgaugeWarning)]
-        outcome.notes = [_relative(note, folder) for note in dict.fromkeys(read + outcome.notes)]
+        outcome.notes = [_for_visitor(note, folder) for note in dict.fromkeys(read + outcome.notes)]
         outcome.scores = {
-            key: _relative(value, folder) if isinstance(value, str) else value
+            key: _for_visitor(value, folder) if isinstance(value, str) else value
             for key, value in outcome.scores.items()
         }
         outcome.title = f"{counted(len(corpus), 'item')} in {manifest.name}"
@@ -129,9 +137,23 @@ class OverviewPage:
             return self._choose(Corpus(columns))[0]
         except InputError:
             raise InputError(
-                f"No module follows from the columns {', '.join(columns)}. Tick the ones to run."
+                f"No module follows from the columns {', '.join(columns)}. Choose the ones to run."
             ) from None
 
 
-def _relative(message: str, folder: Path) -> str:
+def _with_stated_language(corpus: Corpus, options: Options) -> Options:
+    """A ``lang`` column comes before the visitor's choice, as it does in the command."""
+    languages = sorted(set(Plan(corpus, [], options).corpus.columns.get("lang", ())))
+    if len(languages) > 1:
+        raise InputError(
+            f"The lang column names several languages: {some(languages)}. Upload one at a time "
+            "here, or use `speechgauge score`, which scores each apart."
+        )
+    return {**options, "lang": languages[0]} if languages else options
+
+
+def _for_visitor(message: str, folder: Path) -> str:
+    """Without the server's folder, or advice that only the command's user can follow."""
+    message = re.sub(r" \(--column [^)]*\)| [A-Z][a-z ,]* --column [^.]*\.", "", message)
+    message = message.replace("give --lang", "choose lang")
     return message.replace(f"{folder}{os.sep}", "").replace(str(folder), "the upload")

@@ -67,6 +67,8 @@ def outcome_html(outcome: Outcome, *, details: bool) -> str:
         for key in keys
         if key.count and scores[key.name]
     )
+    if any(wanted.kind.name == "trace" for s in outcome.scorers for wanted in s.inputs):
+        counts += "<span>Lags are in milliseconds, or in words where the source is text.</span>"
     return _framed(
         [
             f"<h3>{escape(outcome.title)}</h3>" if outcome.title else "",
@@ -87,15 +89,17 @@ def outcome_html(outcome: Outcome, *, details: bool) -> str:
 def timelines_html(traces: Sequence[Any]) -> str:
     from speechgauge.streaming.timeline import timeline_svg
 
-    caption = "The scores' times are in milliseconds, or in source words where the source is text."
-    if len(traces) > _ITEMS_SHOWN:
-        caption += f" These are the first {_ITEMS_SHOWN} of {len(traces):,} traces."
-    parts = [f'<p class="sg-caption"><small>{caption}</small></p>']
+    parts = [_first_of(len(traces), "traces")]
     for trace in traces[:_ITEMS_SHOWN]:
         # A trace that was skipped has a note instead.
         with suppress(InputError):
             parts.append(timeline_svg(trace))
     return _framed(parts)
+
+
+def _first_of(total: int, things: str) -> str:
+    caption = f"These are the first {_ITEMS_SHOWN} of {total:,} {things}."
+    return f'<p class="sg-caption"><small>{caption}</small></p>' if total > _ITEMS_SHOWN else ""
 
 
 def _framed(parts: Sequence[str]) -> str:
@@ -122,23 +126,31 @@ def _row(key: Key, scores: dict[str, Any]) -> str:
 
 
 def _details(scorer: type[Scorer], outcome: Outcome) -> Iterator[str]:
-    """What the metric says of a single item, such as its transcript and alignment."""
-    if len(outcome.ids) != 1:
-        return
+    """What the metric says of the first items: their alignments, and all else of a single one."""
+    first = range(min(len(outcome.ids), _ITEMS_SHOWN))
+    if parts := [part for position in first for part in _of_item(scorer, outcome, position)]:
+        yield from [*parts, _first_of(len(outcome.ids), "items")]
+
+
+def _of_item(scorer: type[Scorer], outcome: Outcome, position: int) -> Iterator[str]:
     hidden = {f"{key.name}_per_item" for key in scorer.keys}
     # Where there are words, their alignment is the one that can be read.
     if f"{scorer.name}_wer_alignment_per_item" in outcome.scores:
         hidden.add(f"{scorer.name}_cer_alignment_per_item")
     for name, cells in outcome.scores.items():
-        if not name.endswith("_per_item") or name in hidden or cells[0] is None:
+        if not name.endswith("_per_item") or name in hidden or cells[position] is None:
             continue
-        label, value = name.removeprefix(f"{scorer.name}_").removesuffix("_per_item"), cells[0]
+        label = name.removeprefix(f"{scorer.name}_").removesuffix("_per_item")
+        value = cells[position]
         if label.endswith("_alignment"):
             unit, joint = _ALIGNMENTS.get(label.removesuffix("_alignment"), (label, " "))
-            label = f"alignment of {unit}: red is missing, blue is extra, amber is replaced"
+            legend = f"alignment of {unit}: red is missing, blue is extra, amber is replaced"
+            label = "" if position else legend
             shown = alignment_html(value, joint)
-        else:
+        elif len(outcome.ids) == 1:
             shown = f'<span dir="auto">{escape(_spelled(value))}</span>'
+        else:
+            continue
         yield f'<p class="sg-detail"><small>{escape(label.replace("_", " "))}</small>{shown}</p>'
 
 

@@ -1,6 +1,6 @@
 """A user who has evaluate and not speechgauge: ``python stranger.py CALLS.pickle RESULTS.pickle``.
 
-Each call is the arguments of ``evaluate.load`` and those of ``compute``.
+Each call is the arguments of ``evaluate.load`` and those of ``compute``, or None to load only.
 """
 
 import builtins
@@ -48,6 +48,8 @@ def main():
         try:
             if isinstance(path, list):
                 results[label] = evaluate.combine(path).compute(**columns, **options)
+            elif columns is None:
+                results[label] = evaluate.load(path, **options).name
             else:
                 results[label] = evaluate.load(path, **options).compute(**columns)
         except (ImportError, FileNotFoundError) as error:

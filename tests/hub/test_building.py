@@ -81,6 +81,7 @@ def test_the_card_is_right_for_the_hub(space):
     assert {"evaluate", "metric"} <= set(metadata["tags"])
     assert f"gradio=={metadata['sdk_version']}\n" in (ROOT / "constraints.txt").read_text()
     assert not re.search(r"""["']metrics/|src/speechgauge|\]\(\.\./|import speechgauge""", card)
+    assert not re.search(r"`make |`docs/|`\s+extra\b", card)
     blocks = re.findall(r"(?s)```python\n(.*?)```", card)
     assert f'"acme/{space.name}"' in blocks[0]
     for block in blocks:

@@ -1,5 +1,6 @@
 """Publish, then stock ``evaluate.load`` in a process that cannot import speechgauge."""
 
+import copy
 import importlib
 import os
 import pickle
@@ -16,6 +17,7 @@ from huggingface_hub import constants
 import speechgauge
 from speechgauge.cli.main import main
 from speechgauge.hub.requirements import import_name, listed
+from speechgauge.metrics.registry import scorer_class
 from support.samples import AUDIO, TEXTS, TINY
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
@@ -23,6 +25,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning"
 PAIR = {"predictions": ["今天天气真好"], "references": ["今天天气很好"]}
 # What evaluate and the packages that the modules list bring with them.
 BROUGHT = {"huggingface_hub", "numpy", "safetensors", "tokenizers", "webrtcvad", "yaml"}
+# Whisper runs on CTranslate2. The other models are slow to start, and score under `packaging`.
+WITH_TORCH = [
+    name
+    for name in speechgauge.list_metrics()
+    if scorer_class(name).uses_model and "asr_model" not in scorer_class(name).option_names
+]
+WITHOUT_TORCH = [name for name in speechgauge.list_metrics() if name not in WITH_TORCH]
+OFFLINE = ("cjk_bleu", "simul_latency", "asr_bleu")
 
 
 def as_a_stranger(folder, endpoint, calls, absent=(), python=sys.executable, **environment):
@@ -55,25 +65,7 @@ def approximately(result):
 
 
 @pytest.fixture(scope="module")
-def trip(tmp_path_factory, model_folder):
-    folder = tmp_path_factory.mktemp("stranger")
-    calls, expected = {}, {}
-    for name in speechgauge.list_metrics():
-        columns, options = importlib.import_module(f"cases.{name}").case(model_folder)
-        columns = {column: cells[:2] for column, cells in columns.items()}
-        expected[name] = speechgauge.load(name, **options).compute(**columns)
-        # Without the disk cache, the copies must run their models.
-        calls[name] = (f"acme/{name}", {**options, "cache": False}, columns)
-    speech = {"predictions": AUDIO[2:3], "references": TEXTS[2:3]}
-    calls["new clip"] = ("acme/asr_bleu", calls["asr_bleu"][1], speech)
-    mixed = {"predictions": TEXTS[:2], "references": TEXTS[:2], "audio": AUDIO[:2]}
-    options = {"lang": "en", "asr_model": TINY}
-    calls["combined"] = (["acme/cjk_bleu", "acme/cer_consistency"], options, mixed)
-    calls["pinned"] = ("acme/cjk_chrf", {"revision": speechgauge.__version__}, PAIR)
-    calls["later"] = ("acme/cjk_chrf", {}, PAIR)
-    calls["no such release"] = ("acme/cjk_rouge", {"revision": "99.0.0"}, PAIR)
-    calls = {"no such release": calls.pop("no such release"), **calls}
-
+def published():
     with running_hub() as hub:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("HF_ENDPOINT", hub.url)
@@ -81,54 +73,89 @@ def trip(tmp_path_factory, model_folder):
             patch.setattr(constants, "HF_HUB_OFFLINE", False)
             patch.setattr(constants, "HF_HUB_DISABLE_XET", True)
             assert main(["publish", "--org", "acme"]) == 0
-        # A later release of one module, under another organisation so as to leave this one be.
-        later = hub.repositories["spaces/later/cjk_chrf"] = pickle.loads(
-            pickle.dumps(hub.repositories["spaces/acme/cjk_chrf"])
-        )
-        later.commits.append({**later.at("main"), "core_version.py": b'__version__ = "9.9.9"\n'})
-        for label in ("pinned", "later"):
-            calls[label] = ("later/cjk_chrf", *calls[label][1:])
-        online = as_a_stranger(folder, hub.url, calls)
-        asked = len(hub.requests)
-        offline = as_a_stranger(
-            folder,
-            hub.url,
-            {name: calls[name] for name in ("cjk_bleu", "error_rate", "cer_consistency")},
-            absent=["torch", "transformers"],
-            HF_EVALUATE_OFFLINE="1",
-            HF_HUB_OFFLINE="1",
-        )
-        assert len(hub.requests) == asked
-        lacking = as_a_stranger(
-            folder,
-            hub.url,
-            {name: calls[name] for name in ("error_rate", "perplexity")},
-            absent=["torch", "transformers", "jiwer", "MeCab"],
-        )
-    return SimpleNamespace(
-        hub=hub, expected=expected, online=online, offline=offline, lacking=lacking
+        yield hub
+
+
+def call_of(name, model_folder):
+    columns, options = importlib.import_module(f"cases.{name}").case(model_folder)
+    columns = {column: cells[:2] for column, cells in columns.items()}
+    # Without the disk cache, the copies must run their models.
+    return f"acme/{name}", {**options, "cache": False}, columns
+
+
+def librarys_results(calls):
+    return {
+        name: speechgauge.load(name, **{**options, "cache": True}).compute(**columns)
+        for name, (_, options, columns) in calls.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def trip(published, tmp_path_factory, model_folder):
+    """Without torch. The modules that need it are only loaded."""
+    folder = tmp_path_factory.mktemp("stranger")
+    scored = {name: call_of(name, model_folder) for name in WITHOUT_TORCH}
+    expected = librarys_results(scored)
+    # A later release of one module, under another organisation so as to leave this one be.
+    later = copy.deepcopy(published.repositories["spaces/acme/cjk_chrf"])
+    later.commits.append({**later.at("main"), "core_version.py": b'__version__ = "9.9.9"\n'})
+    published.repositories["spaces/later/cjk_chrf"] = later
+    speech = {"predictions": AUDIO[2:3], "references": TEXTS[2:3]}
+    mixed = {"predictions": TEXTS[:2], "references": TEXTS[:2], "audio": AUDIO[:2]}
+    heard = {"lang": "en", "asr_model": TINY}
+    calls = {
+        # First, or else evaluate would fall back on the copy that it has cached.
+        "no such release": ("acme/cjk_rouge", {"revision": "99.0.0"}, PAIR),
+        **scored,
+        **{name: (f"acme/{name}", {}, None) for name in WITH_TORCH},
+        "no back end": call_of("perplexity", model_folder),
+        "new clip": ("acme/asr_bleu", scored["asr_bleu"][1], speech),
+        "combined": (["acme/cjk_bleu", "acme/cer_consistency"], heard, mixed),
+        "pinned": ("later/cjk_chrf", {"revision": speechgauge.__version__}, PAIR),
+        "later": ("later/cjk_chrf", {}, PAIR),
+    }
+    online = as_a_stranger(folder, published.url, calls, absent=["torch", "transformers"])
+    asked = len(published.requests)
+    offline = as_a_stranger(
+        folder,
+        published.url,
+        {name: scored[name] for name in (*OFFLINE, "error_rate")},
+        absent=["torch", "transformers", "jiwer", "MeCab"],
+        HF_EVALUATE_OFFLINE="1",
+        HF_HUB_OFFLINE="1",
     )
+    assert len(published.requests) == asked
+    return SimpleNamespace(expected=expected, online=online, offline=offline)
 
 
-@pytest.mark.parametrize("name", speechgauge.list_metrics())
-def test_the_published_module_gives_the_same_scores(trip, name):
+@pytest.fixture(scope="module")
+def trip_with_torch(published, tmp_path_factory, model_folder):
+    calls = {name: call_of(name, model_folder) for name in WITH_TORCH}
+    expected = librarys_results(calls)
+    online = as_a_stranger(tmp_path_factory.mktemp("stranger"), published.url, calls)
+    return SimpleNamespace(expected=expected, online=online)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [*WITHOUT_TORCH, *(pytest.param(name, marks=pytest.mark.packaging) for name in WITH_TORCH)],
+)
+def test_the_same_scores_come_from_the_listed_requirements(request, published, name):
+    trip = request.getfixturevalue("trip_with_torch" if name in WITH_TORCH else "trip")
     assert trip.online.results[name] == approximately(trip.expected[name])
-
-
-@pytest.mark.parametrize("name", speechgauge.list_metrics())
-def test_scoring_imports_only_what_the_requirements_list(trip, name):
-    lines = listed(
-        trip.hub.repositories[f"spaces/acme/{name}"].at("main")["requirements.txt"].decode()
-    )
+    requirements = published.repositories[f"spaces/acme/{name}"].at("main")["requirements.txt"]
     imported = trip.online.imports[name] - sys.stdlib_module_names
     assert "evaluate" in imported
-    assert imported - BROUGHT - set(map(import_name, lines)) == set()
+    assert imported - BROUGHT - set(map(import_name, listed(requirements.decode()))) == set()
+
+
+def test_a_module_loads_without_its_back_end(trip):
+    assert [trip.online.results[name] for name in WITH_TORCH] == WITH_TORCH
 
 
 def test_offline_gives_the_same_again(trip):
-    assert len(trip.offline.results) == 3
-    for name, result in trip.offline.results.items():
-        assert result == approximately(trip.expected[name])
+    for name in OFFLINE:
+        assert trip.offline.results[name] == approximately(trip.expected[name])
 
 
 def test_two_modules_share_one_model(trip):
@@ -151,7 +178,7 @@ def test_a_revision_pins_its_release(trip):
 
 
 def test_a_missing_dependency_says_what_to_install(trip):
-    at_load, at_use = trip.lacking.results["error_rate"], trip.lacking.results["perplexity"]
+    at_load, at_use = trip.offline.results["error_rate"], trip.online.results["no back end"]
     assert at_load.startswith("MissingDependencyError: error_rate needs packages")
     assert at_load.endswith("`pip install 'jiwer>=4' mecab-python3`.")
     assert at_use.startswith("MissingDependencyError")

@@ -6,6 +6,13 @@ from speechgauge.core.version import __version__
 
 _CLIPS = "src/speechgauge/demo/clips"
 _DOWNLOADS = "speechgauge-examples"
+# A Space has none of the repository's other files, its Makefile or its extras.
+_ONLY_IN_A_CLONE = {
+    r"\[([^]]+)\]\(\.\./[^)]*\)": r"\1",
+    r",\s+`make [\w-]+`,": "",
+    r"`docs/[\w/.-]+`\s+in\s+the\s+repository": "The manual of speechgauge",
+    r"speechgauge's\s+`comet`\s+extra": "the `unbabel-comet` package",
+}
 
 _USE = """\
 ## Use
@@ -33,9 +40,9 @@ def uses_clips(card: str) -> bool:
 def published_card(card: str, org: str, name: str) -> str:
     repo = f"{org}/{name}"
     card = re.sub(r"""(?<=["'])metrics/(\w+)(?=["'])""", rf"{org}/\1", card)
-    # A link into the repository leads nowhere from a Space.
     card = re.sub(r"\]\(\.\./(\w+)/?(README\.md)?\)", rf"](/spaces/{org}/\1)", card)
-    card = re.sub(r"\[([^]]+)\]\(\.\./[^)]*\)", r"\1", card)
+    for pattern, replacement in _ONLY_IN_A_CLONE.items():
+        card = re.sub(pattern, replacement, card)
     card = re.sub(r"(?s)```python\n.*?```", lambda block: _with_clips(block[0], repo), card)
     use = _USE.format(repo=repo, name=name, version=__version__)
     return card.replace("\n## ", f"\n{use}## ", 1)

@@ -174,3 +174,8 @@ def test_128_mel_bins_as_in_large_v3(tmp_path):
     ]
     assert heard[0] == heard[1]
     assert all(heard[0])
+
+
+def test_a_short_name_is_the_hub_model():
+    result = consistency(AUDIO[:1], TEXTS[:1], asr_model="tiny")
+    assert f"asr_model:{TINY}@" in result["cer_consistency_signature"]

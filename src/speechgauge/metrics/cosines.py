@@ -28,7 +28,7 @@ def pair_values(output: Floats, reference: Floats, reference_clip: Clip) -> dict
         "output": direction(output),
         "reference": direction(reference),
         "reference_bits": np.unpackbits(digest),
-        # An item drawn w times meets itself in w * w pairs: the bootstrap weighs self_ fields so.
+        # The bootstrap treats the self_ fields apart: see SELF_PRODUCTS.
         "self_pairs": 1,
         "self_cosine": value,
     }

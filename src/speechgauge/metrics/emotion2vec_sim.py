@@ -47,7 +47,7 @@ class EmotionSimilarity(ListeningScorer[Emotion2vec]):
         listener = get_emotion2vec(self.options)
         if self._labelled and not listener.labels:
             cause = "it has no tokens.txt, so it cannot predict labels"
-            raise unavailable(listener.checkpoint.identity, "emotion_model", cause)
+            raise unavailable(listener.checkpoint.label, "emotion_model", cause)
         return listener
 
     def signature(self) -> Mapping[str, Any]:

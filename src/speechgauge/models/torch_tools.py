@@ -9,6 +9,7 @@ import numpy as np
 
 from speechgauge.core.errors import ModelError, SpeechgaugeError, needs, some
 from speechgauge.models.checkpoints import Checkpoint, unavailable
+from speechgauge.models.precision import full_precision
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -73,14 +74,14 @@ def load_pretrained(
 def in_batches(
     run: Callable[[Sequence[T]], Sequence[R]], inputs: Sequence[T], batch_size: int
 ) -> list[R]:
-    """``run`` over batches, without gradients, halving the batch when the GPU's memory runs out."""
+    """``run`` over batches, in float32, halving the batch when the GPU's memory runs out."""
     import torch
 
     results: list[R] = []
     while len(results) < len(inputs):
         batch = inputs[len(results) : len(results) + batch_size]
         try:
-            with undisturbed(), torch.inference_mode():
+            with undisturbed(), full_precision(), torch.inference_mode():
                 results.extend(run(batch))
             continue
         except torch.OutOfMemoryError as error:

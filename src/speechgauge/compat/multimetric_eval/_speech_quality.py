@@ -8,9 +8,8 @@ from typing import Any
 from speechgauge.compat.multimetric_eval._bridge import is_absent, read_corpus, renamed, score
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import warn
+from speechgauge.models.asr.backends import hub_id
 from speechgauge.text.languages import language_code, written_with_spaces
-
-_WHISPER_ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}
 
 
 class SpeechQualityEvaluator:
@@ -78,8 +77,7 @@ def _whisper_options(name: str) -> dict[str, Any]:
     backend = "openai-whisper" if has_package else "auto"
     if "/" in name or Path(name).exists():
         return {"asr_model": name, "asr_backend": backend}
-    name = _WHISPER_ALIASES.get(name, name)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    downloaded = cache / "whisper" / f"{name}.pt"
-    model = downloaded if has_package and downloaded.is_file() else f"openai/whisper-{name}"
+    downloaded = cache / "whisper" / f"{hub_id(name).removeprefix('openai/whisper-')}.pt"
+    model = downloaded if has_package and downloaded.is_file() else name
     return {"asr_model": model, "asr_backend": backend}

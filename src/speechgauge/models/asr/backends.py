@@ -1,6 +1,7 @@
 """Choosing the recogniser that the options ask for."""
 
-from pathlib import Path
+import os
+import re
 
 from speechgauge.core.errors import OptionError
 from speechgauge.core.options.spec import Options
@@ -27,8 +28,8 @@ _SUITABLE_BACKENDS = {
 def get_recogniser(options: Options) -> Recogniser:
     default = PARAFORMER_ZH if options["asr_backend"] == "funasr" else DEFAULT_ASR_MODEL
     name = options["asr_model"] or default
-    if name == "paraformer-zh" and not Path(name).exists():
-        name = PARAFORMER_ZH
+    if not os.path.exists(name):  # noqa: PTH110
+        name = hub_id(name)
     if name.partition("@")[0] == PARAFORMER_ZH and options["lang"] not in ("zh", "en"):
         raise OptionError(
             f"The model {name} does not know the language {options['lang']!r}. "
@@ -57,6 +58,15 @@ def get_recogniser(options: Options) -> Recogniser:
     if layout == "a Whisper checkpoint":
         return TransformersWhisper(checkpoint, options)
     return TransformersCtc(checkpoint, options)
+
+
+def hub_id(name: str) -> str:
+    """Also takes the short names that openai-whisper and funasr use."""
+    if name == "paraformer-zh":
+        return PARAFORMER_ZH
+    size = {"large-v1": "large", "large": "large-v3", "turbo": "large-v3-turbo"}.get(name, name)
+    is_size = re.fullmatch(r"(tiny|base|small|medium)(\.en)?|large(-v[23])?|large-v3-turbo", size)
+    return f"openai/whisper-{size}" if is_size else name
 
 
 def _layout(checkpoint: Checkpoint) -> str:

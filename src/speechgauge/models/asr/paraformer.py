@@ -10,7 +10,6 @@ from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.models.asr.recogniser import RATE, Recogniser
 from speechgauge.models.loaded import resolve_device, shared_model
-from speechgauge.models.precision import full_precision
 from speechgauge.models.torch_tools import in_batches, loading
 from speechgauge.models.voice.funasr_tools import (
     CONFIG_FILE,
@@ -38,9 +37,8 @@ class Paraformer(Recogniser):
         return shared_model((self.backend, self.checkpoint.identity), device, self._load)
 
     def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        with full_precision():
-            # One at a time, as seed-tts-eval does: padding can add a token at the end.
-            return [in_batches(self._recognise_one, [window], 1)[0] for window in windows]
+        # One at a time, as seed-tts-eval does: padding can add a token at the end.
+        return [in_batches(self._recognise_one, [window], 1)[0] for window in windows]
 
     def _recognise_one(self, windows: Sequence[Samples]) -> list[str]:
         from funasr.utils.postprocess_utils import sentence_postprocess

@@ -43,7 +43,7 @@ class LanguageModel:
         self._checkpoint = checkpoint = find_checkpoint(options[OPTION], OPTION)
         config = load_config(checkpoint, OPTION)
         if config.is_encoder_decoder:
-            raise unavailable(checkpoint.identity, OPTION, "it is not a causal language model")
+            raise unavailable(checkpoint.label, OPTION, "it is not a causal language model")
         self._tokenizer = tokenizer = load_tokenizer(checkpoint, OPTION)
 
         context = positions(config)
@@ -106,7 +106,7 @@ class LanguageModel:
             first, second = model(ids, attention_mask=torch.ones_like(ids)).logits[:, 0]
         if not torch.allclose(first, second, rtol=1e-3, atol=1e-3):
             cause = "it is not a causal language model, as it sees the tokens that it predicts"
-            raise unavailable(self._checkpoint.identity, OPTION, cause)
+            raise unavailable(self._checkpoint.label, OPTION, cause)
         return model
 
 

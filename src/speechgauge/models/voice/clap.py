@@ -64,7 +64,7 @@ class Clap(Listener):
             output = {"embedding": self.run(_read, [text])[0]}
             if not np.isfinite(output["embedding"]).all():
                 cause = f"its embedding of {text!r} is not a number"
-                raise unavailable(self.checkpoint.identity, self.option, cause)
+                raise unavailable(self.checkpoint.label, self.option, cause)
             write_output(key, output, disk=disk)
         return output["embedding"]
 

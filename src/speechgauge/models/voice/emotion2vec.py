@@ -37,7 +37,7 @@ class Emotion2vec(Listener):
         try:
             text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
         except (OSError, ValueError) as error:
-            raise unavailable(self.checkpoint.identity, self.option, error) from error
+            raise unavailable(self.checkpoint.label, self.option, error) from error
         return [line.strip() for line in text.splitlines() if line.strip()]
 
     @cached_property

@@ -17,7 +17,6 @@ from speechgauge.core.options.spec import Options
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.loaded import resolve_device, shared_model
 from speechgauge.models.outputs import Output, outputs_for
-from speechgauge.models.precision import full_precision
 from speechgauge.models.torch_tools import in_batches
 from speechgauge.models.voice.onednn import use_onednn
 
@@ -97,8 +96,7 @@ class Listener(ABC):
         """``step`` on all the inputs at once, or on fewer if the GPU's memory runs out."""
         model = self.model()
         try:
-            with full_precision():
-                return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
+            return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
         except RuntimeError as error:
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
 

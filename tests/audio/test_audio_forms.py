@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import av
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgauge.audio.cells import read_clip
+from speechgauge.audio.clip import Clip, make_room
 from speechgauge.audio.levels import cut_at_pauses, is_speechless
 from speechgauge.core.errors import BadItem
 from speechgauge.modules.columns import as_cells
@@ -204,3 +206,23 @@ def test_noise_and_clicks_are_speechless_but_speech_in_noise_is_not():
     for noise in (hiss, rumble):
         assert not is_speechless(SPEECH + noise * SPEECH.std() / noise.std(), RATE)
     assert not is_speechless(np.pad(SPEECH[RATE // 2 :][: RATE // 5], RATE), RATE)
+
+
+def test_room_is_made_for_a_chunk_that_several_models_share():
+    decodings = []
+
+    def decode(number):
+        decodings.append(number)
+        return np.full(8_000_000, number / 10, np.float32), RATE
+
+    clips = [Clip(partial(decode, number)) for number in range(4)]
+    for clip in clips:
+        clip.facts()
+    make_room(clips)
+    try:
+        for clip in clips * 3:
+            clip.samples()
+    finally:
+        make_room(())
+    # Once to check each, and at most once more for all three models.
+    assert max(map(decodings.count, range(4))) == 2

@@ -1,7 +1,7 @@
 """A clip: audio that is decoded when needed, so that memory does not grow with the corpus."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,10 @@ Seconds = float
 # Floats beyond this are 16-bit values that were never scaled, which models hear as nonsense.
 _LOUDEST = 128
 
-# Lets several metrics share one decoding and one resampling: about 17 minutes at 16 kHz.
-_SAMPLES = process_wide("samples", lambda: Recent(64 << 20))
+# Lets several metrics share one decoding and one resampling: about 17 minutes at 16 kHz,
+# and more while several models take a chunk in turn.
+_USUAL_ROOM, _MOST_ROOM = 64 << 20, 1 << 30
+_SAMPLES = process_wide("samples", lambda: Recent(_USUAL_ROOM))
 _FACTS = process_wide("facts", lambda: Recent(50_000))
 
 
@@ -95,6 +97,13 @@ class Clip:
         facts = Facts(content.hexdigest(), rate, len(samples), is_silent(samples, rate))
         _remember(facts.digest, rate, samples)
         return samples, facts
+
+
+def make_room(clips: Iterable[Clip]) -> None:
+    """Keep these clips decoded, at their own rate and the models' 16 and 48 kHz."""
+    known = {clip._facts for clip in clips if clip._facts}
+    needed = sum(4 * (facts.frames + round(64_000 * facts.duration)) for facts in known)
+    _SAMPLES.capacity = min(max(needed, _USUAL_ROOM), _MOST_ROOM)
 
 
 def _remember(digest: str, rate: int, samples: Samples) -> None:

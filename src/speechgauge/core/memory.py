@@ -25,7 +25,7 @@ class Recent:
     """The most recently used values, up to a total size."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+        self.capacity = capacity
         self._size = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
@@ -39,11 +39,11 @@ class Recent:
 
     def put(self, key: Hashable, value: Any, size: int = 1) -> None:
         with self._lock:
-            if size > self._capacity or key in self._entries:
+            if size > self.capacity or key in self._entries:
                 return
             self._entries[key] = (value, size)
             self._size += size
-            while self._size > self._capacity:
+            while self._size > self.capacity:
                 self._size -= self._entries.popitem(last=False)[1][1]
 
     def clear(self) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, BadItemsError
 from speechgauge.core.measurements import Measurements, Row
@@ -63,6 +64,10 @@ class Job:
     def enforce(self) -> None:
         if problems := self.fatal_problems():
             raise BadItemsError(self.scorer.name, problems)
+
+    def clips(self, positions: Sequence[int]) -> list[Clip]:
+        cells = (column[at] for column in self._values.values() for at in positions)
+        return [cell for cell in cells if isinstance(cell, Clip)]
 
     def columns_as_read(self) -> dict[str, Sequence[Any]]:
         return {self.scorer.columns[name]: cells for name, cells in self._values.items()}

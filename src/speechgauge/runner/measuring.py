@@ -1,7 +1,9 @@
 """Taking several jobs through a corpus together, a chunk at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
+from speechgauge.audio.clip import make_room
 from speechgauge.core.errors import BadItemsError, ModelError
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.runner.job import Job
@@ -14,11 +16,18 @@ _MODEL_CHUNK = 64
 
 
 def chunks(jobs: Sequence[Job], positions: Sequence[int]) -> Iterator[Sequence[int]]:
-    """With models, small enough that a chunk's audio stays in memory for every job."""
+    """With several models, room is made so that a chunk's audio stays in memory for every job."""
     size = _TEXT_CHUNK
     if models := [job.scorer for job in jobs if job.scorer.uses_model]:
         size = max(_MODEL_CHUNK, *(scorer.options["batch_size"] or 1 for scorer in models))
-    return (positions[start : start + size] for start in range(0, len(positions), size))
+    listeners = [job for job in jobs if job.scorer.uses_model] if len(models) > 1 else []
+    try:
+        for start in range(0, len(positions), size):
+            chunk = positions[start : start + size]
+            make_room(clip for job in listeners for clip in job.clips(chunk))
+            yield chunk
+    finally:
+        make_room(())
 
 
 def check_all(
@@ -55,7 +64,7 @@ def measure_all(
     """Each job's table. Given ``failures``, a job whose model fails goes there; the rest go on."""
     parts: dict[Job, list[Measurements]] = {job: [] for job in jobs}
     # The empty chunk finds every model before any runs, and gives a table even for no items.
-    for chunk in (positions[:0], *chunks(jobs, positions)):
+    for chunk in chain([positions[:0]], chunks(jobs, positions)):
         for job in list(parts):
             try:
                 parts[job].append(job.measure(chunk))

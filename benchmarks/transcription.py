@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import soundfile
 from timing import SPEECHGAUGE, data_folder, figure, heading, timed
 
@@ -20,6 +21,7 @@ from speechgauge.core.files import cache_root
 from speechgauge.core.options.table import with_defaults
 from speechgauge.models.asr.backends import get_recogniser
 from speechgauge.models.asr.conversion import converted
+from speechgauge.models.asr.recogniser import batched
 
 MODEL = "openai/whisper-base"
 RATE = 16_000
@@ -75,14 +77,20 @@ def recogniser(model):
     return get_recogniser(with_defaults({"lang": "en", "asr_model": model, "device": "cpu"}))
 
 
-def encoder_seconds(paths):
-    engine = recogniser(MODEL).engine()
+def encoder_and_decoder_seconds(paths):
+    """Each alone, with every core busy and nothing else to do."""
+    whisper = recogniser(MODEL)
+    engine = whisper.engine()
     clips = [soundfile.read(path, dtype="float32")[0][: 30 * RATE] for path in paths]
-    features = [engine._features(clip) for clip in clips]
-    start = time.perf_counter()
+    features = [engine._features(clip) for clip in sorted(clips, key=len, reverse=True)]
     with ThreadPoolExecutor(engine.workers) as pool:
-        list(pool.map(engine.model.encode, features))
-    return time.perf_counter() - start
+        start = time.perf_counter()
+        encoded = list(pool.map(engine.model.encode, features))
+        encoder = time.perf_counter() - start
+        batches = [engine._storage(np.concatenate(batch)) for batch in batched(encoded, 8)]
+        start = time.perf_counter()
+        list(pool.map(lambda batch: whisper.generate(engine, batch), batches))
+    return encoder, time.perf_counter() - start
 
 
 def speed(rows, scratch):
@@ -98,8 +106,9 @@ def speed(rows, scratch):
     faster = timed(sys.executable, "-c", FASTER_WHISPER, weights, *paths).seconds
     figure("faster-whisper, float32, greedy", faster, "s")
     plain = json.loads(timed(sys.executable, "-c", PLAIN_GREEDY, MODEL, *paths).output)
-    floor = encoder_seconds(paths)
+    floor, decoder = encoder_and_decoder_seconds(paths)
     figure("the encoder alone", floor, "s")
+    figure("the decoder alone", decoder, "s")
     figure("speed against openai-whisper", loop / ours.seconds, "x", "2.3 or more")
     figure("speed against faster-whisper", faster / ours.seconds, "x", "1 or more")
     figure("a rerun's speed against openai-whisper", loop / again.seconds, "x", "30 or more")

@@ -71,7 +71,7 @@ def test_an_unmarked_encoding_is_read_with_a_notice(write, text, codec, lang, na
         ((KO * 3).encode("euc_kr"), "zh", "may be EUC-KR"),
         (f"{ZH}\n{ZH}".encode()[:-1], "zh", "line 2.*cut short"),
         (TEXT.encode("utf-16")[:-1], None, "not valid UTF-16"),
-        (gzip.compress(b"a"), None, "gzip"),
+        (gzip.compress(b"a", mtime=0), None, "gzip"),
         (b"PK\x03\x04\0\0", None, "workbook"),
         (b"RIFF\0\0\0\0WAVE", None, "not a text file"),
     ],

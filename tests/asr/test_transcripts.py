@@ -9,6 +9,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import speechgauge
+from speechgauge.models.asr.log_mel import log_mel
 from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
 from speechgauge.models.checkpoints import find_checkpoint
 from support.samples import AUDIO, TEXTS, TINY, read_tsv
@@ -179,3 +180,12 @@ def test_128_mel_bins_as_in_large_v3(tmp_path):
 def test_a_short_name_is_the_hub_model():
     result = consistency(AUDIO[:1], TEXTS[:1], asr_model="tiny")
     assert f"asr_model:{TINY}@" in result["cer_consistency_signature"]
+
+
+@pytest.mark.parametrize("length", [1, 40_001, 479_500, 479_999, 480_000])
+@pytest.mark.parametrize("bins", [80, 128])
+def test_features_equal_transformers(length, bins):
+    window = np.resize(CLIPS[0][8000:], length)
+    theirs = transformers.WhisperFeatureExtractor(feature_size=bins)
+    ours = log_mel(window, theirs.mel_filters.T.astype(np.float32))
+    assert np.abs(ours - theirs(window, sampling_rate=RATE).input_features[0]).max() < 2e-4

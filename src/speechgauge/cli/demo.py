@@ -77,7 +77,8 @@ class _Demo:
         self.score("translation", _EXAMPLES / "translations.tsv", *metrics)
         self.heading(
             "Speech recognition",
-            "2018年 for 二零一八年 and 天氣 for 天气 are no errors. きょう for 今日 is none on readings.",
+            "2018年 for 二零一八年 and 天氣 for 天气 are no errors. "
+            "On readings, nor is きょう for 今日.",
         )
         self.score("recognition", _EXAMPLES / "transcripts.tsv", "--metrics", "error_rate")
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from speechgauge.cli.process import tune_process
 from speechgauge.core.errors import InputError, SpeechgaugeError, SpeechgaugeWarning
 from speechgauge.core.version import __version__
 
@@ -27,6 +28,8 @@ _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        tune_process()
     words = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         # A console that cannot show a character must not lose the scores.

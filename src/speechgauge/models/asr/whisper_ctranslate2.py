@@ -12,7 +12,8 @@ from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import ModelError, needs
 from speechgauge.core.options.spec import Options
 from speechgauge.models.asr.conversion import converted
-from speechgauge.models.asr.recogniser import RATE, WINDOW_SECONDS, Recogniser, batched
+from speechgauge.models.asr.log_mel import log_mel
+from speechgauge.models.asr.recogniser import RATE, Recogniser, batched
 from speechgauge.models.asr.whisper_settings import read_settings
 from speechgauge.models.asr.word_times import (
     WHISPER_FRAMES_A_SECOND,
@@ -52,7 +53,7 @@ class Engine:
         # The tokenizer reports a bad file with a bare Exception.
         except Exception as error:
             raise unavailable(checkpoint.label, "asr_model", error) from error
-        self._extractor = FeatureExtractor(feature_size=mel_bins)
+        self._mel_filters = FeatureExtractor(feature_size=mel_bins).mel_filters
         self._storage = ctranslate2.StorageView.from_array
 
     def to(self, device: str) -> None:
@@ -69,9 +70,7 @@ class Engine:
         return self._storage(np.concatenate(encoded))
 
     def _features(self, window: Samples) -> Any:
-        # Whisper was trained on padded audio; faster-whisper's own way pads the features instead.
-        padded = np.pad(window, (0, RATE * WINDOW_SECONDS - len(window)))
-        return self._storage(np.ascontiguousarray(self._extractor(padded, padding=0)[None]))
+        return self._storage(np.ascontiguousarray(log_mel(window, self._mel_filters)[None]))
 
 
 class CTranslate2Whisper(Recogniser):

@@ -17,6 +17,7 @@ import numpy as np
 import soundfile
 from timing import SPEECHGAUGE, data_folder, figure, heading, timed
 
+from speechgauge.cli.process import tune_process
 from speechgauge.core.files import cache_root
 from speechgauge.core.options.table import with_defaults
 from speechgauge.models.asr.backends import get_recogniser
@@ -31,7 +32,8 @@ import dataclasses, sys, torch
 from speechgauge.models.asr.whisper_openai import load_openai_model
 from speechgauge.models.checkpoints import find_checkpoint
 model = load_openai_model(find_checkpoint(sys.argv[1], "asr_model"))
-torch.save({"dims": dataclasses.asdict(model.dims), "model_state_dict": model.state_dict()}, sys.argv[2])
+stored = {"dims": dataclasses.asdict(model.dims), "model_state_dict": model.state_dict()}
+torch.save(stored, sys.argv[2])
 """
 OPENAI_LOOP = """
 import sys, whisper
@@ -44,8 +46,9 @@ FASTER_WHISPER = """
 import os, sys
 from faster_whisper import WhisperModel
 model = WhisperModel(sys.argv[1], compute_type="float32", cpu_threads=os.cpu_count())
+options = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
 for path in sys.argv[2:]:
-    list(model.transcribe(path, language="en", beam_size=1, temperature=0, without_timestamps=True)[0])
+    list(model.transcribe(path, **options)[0])
 """
 PLAIN_GREEDY = """
 import json, sys, soundfile, transformers
@@ -140,6 +143,8 @@ def scaling(rows, scratch):
 
 
 if __name__ == "__main__":
+    # The floor is measured with the allocator that the command has.
+    tune_process()
     speech = data_folder() / "speech_en"
     with (speech / "manifest.tsv").open(encoding="utf-8") as table:
         items = [

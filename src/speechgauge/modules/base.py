@@ -72,7 +72,7 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items for ``compute``: all of the batch or, after an error, none of it."""
-        self.store(self.stage(only_columns(predictions, references, columns)))
+        self._store(self._stage(only_columns(predictions, references, columns)))
 
     def compute(
         self, *, predictions: Any = None, references: Any = None, **arguments: Any
@@ -82,10 +82,10 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
             columns, options = split_arguments(predictions, references, arguments)
         return compute_together([self], columns, options)[0]
 
-    def stage(self, columns: Columns) -> Columns:
+    def _stage(self, columns: Columns) -> Columns:
         return self._pending.stage(columns, self.options)
 
-    def store(self, staged: Columns) -> None:
+    def _store(self, staged: Columns) -> None:
         self._pending.extend(staged)
 
     def reset(self) -> None:

@@ -33,11 +33,11 @@ class Combined(evaluate.CombinedEvaluations):
     def add_batch(self, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items in every module, or in none."""
         batch = only_columns(predictions, references, columns)
-        staged = [module.stage(batch) for module in self._ours]
+        staged = [module._stage(batch) for module in self._ours]
         for module in self._others:
             _inputs(module, [batch])
         for module, cells in zip(self._ours, staged, strict=True):
-            module.store(cells)
+            module._store(cells)
         if self._others:
             self._batches_for_others.append(snapshot(batch))
 

@@ -2,6 +2,7 @@ import io
 import tracemalloc
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import datasets
@@ -34,11 +35,11 @@ def wav(array, rate=RATE, **options):
     return buffer.getvalue()
 
 
-def encode(path, codec, rate, **options):
+def encode(path, codec, rate, kind=None, **options):
     stereo = np.stack([soxr.resample(SPEECH, RATE, rate)] * 2)
     frame = av.AudioFrame.from_ndarray(stereo, format="fltp", layout="stereo")
     frame.sample_rate, frame.pts = rate, 0
-    with av.open(str(path), "w", options=options) as container:
+    with av.open(path, "w", kind, options=options) as container:
         stream = container.add_stream(codec, rate=rate)
         for packet in [*stream.encode(frame), *stream.encode(None)]:
             container.mux(packet)
@@ -108,6 +109,47 @@ def test_vorbis():
 def test_an_mp3_without_an_index_is_read_whole(tmp_path):
     path = encode(tmp_path / "a.mp3", "libmp3lame", 44100, write_xing="0")
     assert len(samples(path)) >= len(SPEECH)
+
+
+@pytest.mark.parametrize("kept", [0.4, 0.95])
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp3", "libmp3lame", {}),
+        ("untagged.mp3", "libmp3lame", {"id3v2_version": "0"}),
+        ("a.opus", "libopus", {}),
+        ("a.webm", "libopus", {}),
+        ("a.m4a", "aac", {}),
+        ("streamable.m4a", "aac", {"movflags": "faststart"}),
+        ("a.aiff", "pcm_s16be", {}),
+        ("a.flac", "flac", {}),
+        ("a.wav", "pcm_s16le", {}),
+        ("rf64.wav", "pcm_s16le", {"rf64": "always"}),
+    ],
+)
+def test_a_file_that_is_cut_off_is_refused(tmp_path, name, codec, options, kept):
+    whole = encode(tmp_path / name, codec, 48000, **options).read_bytes()
+    assert len(samples(whole)) == pytest.approx(len(SPEECH), abs=RATE / 20)
+    with pytest.raises(BadItem, match=r"cut off|broken"):
+        samples(whole[: int(kept * len(whole))])
+
+
+@pytest.mark.parametrize("kind", ["MP3", "OGG"])
+def test_tags_at_the_end_are_no_damage(kind):
+    whole = wav(SPEECH, format=kind)
+    assert len(samples(whole + b"TAG" + bytes(125))) == len(samples(whole))
+    with pytest.raises(BadItem, match="cut off"):
+        samples(whole[: len(whole) * 2 // 3])
+
+
+@pytest.mark.parametrize(
+    ("kind", "codec"),
+    [("webm", "libopus"), ("wav", "pcm_s16le"), ("aiff", "pcm_s16be"), ("mp3", "libmp3lame")],
+)
+def test_a_file_written_to_a_pipe_states_no_length(kind, codec):
+    parts = []
+    encode(SimpleNamespace(write=parts.append), codec, 48000, kind)
+    assert len(samples(b"".join(parts))) == pytest.approx(len(SPEECH), abs=RATE / 20)
 
 
 def test_a_datasets_column_needs_no_torchcodec():

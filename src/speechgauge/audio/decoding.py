@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from speechgauge.audio.wholeness import require_whole
 from speechgauge.core.errors import BadItem
 
 Samples = NDArray[np.float32]
@@ -16,8 +17,6 @@ Samples = NDArray[np.float32]
 MAX_SECONDS = 3 * 3600
 _MOST_CHANNELS = 8
 _BLOCK = 1 << 20
-# What programs that write a wav file to a pipe put where its length belongs.
-_UNKNOWN_LENGTH = 0x7FFF0000
 
 
 def decode_file(path: Path) -> tuple[Samples, int]:
@@ -83,7 +82,7 @@ def _decode(file: BinaryIO) -> tuple[Samples, int]:
     size = file.seek(0, io.SEEK_END)
     if not size:
         raise BadItem("is empty (0 bytes)")
-    _check_wav_is_whole(file, size)
+    require_whole(file, size)
     try:
         file.seek(0)
         with soundfile.SoundFile(file) as sound:
@@ -153,21 +152,6 @@ def _gather(blocks: Iterable[Samples], rate: int) -> Samples:
     if not length:
         raise BadItem("has no samples")
     return np.concatenate(gathered)
-
-
-def _check_wav_is_whole(file: BinaryIO, size: int) -> None:
-    """Decoders read a cut-off wav file without a word, and the lost speech would count as error."""
-    file.seek(0)
-    if file.read(12)[:4] != b"RIFF":
-        return
-    while len(header := file.read(8)) == 8:
-        length = int.from_bytes(header[4:], "little")
-        if header[:4] == b"data":
-            # Some writers count the header in the length.
-            if size < length < _UNKNOWN_LENGTH:
-                raise BadItem(f"is cut off: it has {size - file.tell():,} of {length:,} bytes")
-            return
-        file.seek(length + length % 2, io.SEEK_CUR)
 
 
 def _checked_rate(rate: Any) -> int:

@@ -34,7 +34,8 @@ def notes(name, **arguments):
 
 
 def read(path, rate=16_000):
-    samples, own_rate = soundfile.read(path, dtype="float32")
+    channels, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
+    samples = channels.mean(axis=1)
     return samples if own_rate == rate else soxr.resample(samples, own_rate, rate)
 
 

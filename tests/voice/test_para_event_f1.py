@@ -60,6 +60,21 @@ def test_equals_one_clip_calls_of_transformers(model_folder, fused, monkeypatch)
     assert result["para_event_support"] == sum(map(len, found[1:]))
 
 
+@pytest.mark.real_weights
+def test_the_released_clap_equals_one_clip_calls_of_transformers(data):
+    paths = [*sorted(data.glob("events/sounds_*")), *sorted(data.glob("ravdess/*/*.wav"))]
+    sounds, cosines = one_clip_calls(
+        OPTIONS["event_model"].default, [read(p, 48_000) for p in paths]
+    )
+    found = [[e for e, c in zip(EVENTS, row, strict=True) if c > 0.2] for row in cosines]
+    assert any(found)
+
+    result = scores("para_event_f1", audio=paths[:-1], reference_audio=paths[1:])
+    fidelity = (sounds[:-1] * sounds[1:]).sum(axis=1)
+    assert result["para_fidelity_per_item"] == pytest.approx(fidelity, abs=1e-5)
+    assert result["para_event_f1_events_per_item"] == found[:-1]
+
+
 def test_the_formulas_on_known_events(model_folder, monkeypatch):
     # Each clip's length picks its events: a, b, both, none.
     vectors = {1000: [1, 0, 0], 2000: [0, 1, 0], 3000: [0.6, 0.8, 0], 4000: [0.2, 0, 0.98]}

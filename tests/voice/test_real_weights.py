@@ -55,6 +55,18 @@ def test_clap_tells_laughter_from_speech(data):
     assert result["para_fidelity_per_item"][0] > result["para_fidelity_per_item"][1]
 
 
+def test_clap_hears_each_event_and_few_in_read_speech(data):
+    def events(folder):
+        paths = [data / folder / row["path"] for row in read_tsv(data / folder / "manifest.tsv")]
+        result = scores("para_event_f1", audio=paths, reference_audio=paths)
+        return result["para_event_f1_events_per_item"]
+
+    named = ["laughter", "breathing heavily", "laughter", "laughter", "coughing"]
+    for event, heard in zip(named, events("events"), strict=True):
+        assert event in heard and len(heard) in (2, 3)
+    assert [heard for heard in events("speech_en") if heard] == [["laughter"]]
+
+
 def test_paraformer_transcribes_aishell(data):
     rows = [r for r in read_tsv(data / "speech_cjk/manifest.tsv") if r["path"].startswith("zh/")]
     result = scores(

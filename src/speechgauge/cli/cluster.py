@@ -117,6 +117,8 @@ def require_done(failed: Mapping[Shard, Path], *, bad_input: bool = False) -> No
 def _submit(
     arguments: argparse.Namespace, logs: Path, name: str, commands: list[list[str]]
 ) -> list[Any]:
+    # Otherwise importing it closes every logging handler of this process. Jobs do not inherit it.
+    os.environ.setdefault("SUBMITIT_LOG_LEVEL", "NOCONFIG")
     with needs("slurm", "submitit"):
         import submitit
         from submitit.core.utils import FailedJobError

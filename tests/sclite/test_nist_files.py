@@ -19,6 +19,15 @@ def test_defaults_are_sclites_and_the_signature_says_so(score):
     assert {"normalize:none", "alignment:sclite", "markup:nist", "ignore_case:yes"} <= parts
 
 
+def test_other_metrics_never_score_markup_as_text(score):
+    chrf = ("--metrics", "error_rate,cjk_chrf", "--json")
+    assert score("hi there (a_1)\n", "hi there (a_1)\n", *chrf).scores["chrf"] == 100
+    pair = "{ hi / hello } there (a_1)\n", "hi there (a_1)\n"
+    refused = score(*pair, *chrf)
+    assert refused.code == 2 and "cjk_chrf would score it as text in a_1" in refused.err
+    assert score(*pair, *chrf, "--set=markup=none").scores["chrf"] < 100
+
+
 def test_the_users_options_win(score):
     pair = "50 Cats. (a_1)\n", "fifty cats (a_1)\n"
     assert score(*pair, "--json", "--lang=en", "--set=normalize=standard").scores["wer"] == 0

@@ -7,11 +7,12 @@ from typing import Any
 from speechgauge.cli.display import say
 from speechgauge.cli.sources.request import Request
 from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.errors import BadItem, InputError
+from speechgauge.core.errors import BadItem, InputError, some
 from speechgauge.core.options.spec import Options
 from speechgauge.io.nist_timed import pair_stm_ctm
 from speechgauge.io.nist_trn import ID_STYLES, NistFile, Utterance, pair_trn, resembles_trn
 from speechgauge.io.text_files import read_lines
+from speechgauge.text.nist_markup import Markup
 
 _FORMATS = ("trn", "stm", "ctm")
 # Suffixes that TRN files often have, as in dev.ref and ref.trn.detok, and that plain text may too.
@@ -67,7 +68,20 @@ def read(arguments: argparse.Namespace, options: Options) -> Request:
         utterances = [s.utterance for s in pair_stm_ctm(references, predictions, ignore_case)]
     else:
         utterances = pair_trn(references, predictions, arguments.nist_ids, ignore_case)
+    _refuse_markup_as_text(utterances, getattr(arguments, "metrics", None) or "", options)
     return Request(_corpus(utterances, predictions.name), ["error_rate"], _AS_SCLITE)
+
+
+def _refuse_markup_as_text(utterances: list[Utterance], metrics: str, options: Options) -> None:
+    others = [name for name in map(str.strip, metrics.split(",")) if name not in ("", "error_rate")]
+    if not others or options.get("markup") == "none":
+        return
+    markup = Markup(options.get("optional_words", False), options.get("fragments", False))
+    if marked := [u.id for u in utterances if not markup.is_plain(f"{u.reference} {u.prediction}")]:
+        raise InputError(
+            f"Only error_rate reads NIST's markup, and {some(others)} would score it as text in "
+            f"{some(marked)}. If it is text, add --set markup=none."
+        )
 
 
 def _corpus(utterances: list[Utterance], predictions_name: str) -> Corpus:

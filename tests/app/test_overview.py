@@ -65,8 +65,17 @@ def test_a_lang_column_is_followed_as_by_the_command(client, command, tmp_path):
     scores = json.loads(ask(client, [rows], ["cjk_bleu"])[1]["scores.json"].read_text())["scores"]
     assert "|lang:ja|" in scores["cjk_bleu_signature"]
     assert scores == command("score", rows, "--metrics", "cjk_bleu", "--json").scores
-    result = ask(client, [manifest(tmp_path, row, {**row, "lang": "zh"})], ["cjk_bleu"])[0]
-    assert "names several languages: ja, zh." in shown_error(result)
+
+
+def test_several_languages_are_scored_apart(client, command, tmp_path):
+    row = {"predictions": "東京大学入学試験", "references": "東京大学入学案内", "lang": "ja"}
+    english = {"predictions": "a red car", "references": "a blue car", "lang": "en"}
+    rows = manifest(tmp_path, row, english, {**row, "lang": "zh"}, english)
+    result, downloads, _ = ask(client, [rows], ["cjk_bleu", "error_rate"])
+    assert "en: 2 items" in result and shown_scores(result)["wer"] == "0.3333"
+    expected = command("score", rows, "--metrics", "cjk_bleu,error_rate", "--json")
+    assert json.loads(downloads["scores.json"].read_text()) == json.loads(expected.out)
+    assert [bool(item["wer"]) for item in read_items(downloads)] == [False, True, False, True]
 
 
 def test_loose_files_and_a_folder_in_a_zip_are_found(client, tmp_path):

@@ -147,6 +147,9 @@ def test_failures_are_errors_of_the_old_types():
         evaluator.evaluate_all(["a"], ["a"], ["a"])
     with pytest.raises(ValueError, match="differ in length"):
         evaluator.evaluate_all(["a"], ["a", "b"])
+    # With no advice about on_error, which these classes do not take.
+    with pytest.raises(ValueError, match=r"item 1: predictions is None$"):
+        evaluator.evaluate_all(["a", "b"], ["a", None], ["a", "b"])
     with pytest.raises(FileNotFoundError, match=r"gone\.txt"):
         evaluator.evaluate_all("gone.txt", ["a"])
     with pytest.raises(FileNotFoundError, match=r"gone\.json"):

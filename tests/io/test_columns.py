@@ -6,7 +6,8 @@ import pytest
 
 from speechgauge import InputError, SpeechgaugeWarning
 from speechgauge.io.columns import read_audio_column, read_text_column
-from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.given import Column
+from speechgauge.io.pairing import pair_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from speechgauge import SpeechgaugeError
 from speechgauge.io.archives import extract
 from speechgauge.io.columns import read_audio_column, read_text_column
+from speechgauge.io.given import Column
 from speechgauge.io.manifest import read_manifest
-from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.pairing import pair_columns
 from speechgauge.io.text_files import read_lines
 from support.archives import tar_of, zip_of
 

@@ -24,8 +24,13 @@ Reader = Callable[[Any, Options], Any]
 
 
 def confined_job(
-    scorer: type[Scorer], corpus: Corpus, options: Options, read: ReadColumns, folder: Path | None
+    scorer: type[Scorer],
+    corpus: Corpus,
+    options: Options,
+    read: ReadColumns,
+    folder: Path | None = None,
 ) -> Job:
+    """Cells may name the files under ``folder``, and no others."""
     inputs = tuple(replace(wanted, kind=_wary(wanted.kind, folder)) for wanted in scorer.inputs)
     job = Job(type(scorer.__name__, (scorer,), {"inputs": inputs}), corpus, options, read)
     # The cells are read by now, and the scorer itself may know its own kinds by identity.

@@ -8,6 +8,7 @@ from typing import Any
 
 from speechgauge.app.scoring import Outcome
 from speechgauge.io.run_format import document_bytes
+from speechgauge.report.wording import spreadsheet_text
 
 _PER_ITEM = "_per_item"
 
@@ -18,6 +19,7 @@ def write_downloads(outcome: Outcome, folder: Path) -> list[Path]:
     document = {
         "scores": scores,
         "items": len(outcome.ids),
+        **({"languages": outcome.languages} if outcome.languages else {}),
         "notes": outcome.notes,
         "errors": outcome.errors,
     }
@@ -40,8 +42,7 @@ def write_downloads(outcome: Outcome, folder: Path) -> list[Path]:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run such a cell as a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return spreadsheet_text(value)
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if isinstance(value, float) and math.isnan(value) else value

@@ -75,7 +75,7 @@ class ModulePage:
         corpus = Corpus({name: column.cells for name, column in given.items()})
         options = self._choices.options(values[boxes:])
         options["confidence"] = len(corpus) > 1
-        outcome = score([self._scorer], corpus, options)
+        outcome = score(self._scorer, corpus, options)
         if not outcome.scorers:
             return outcome_html(outcome, details=False), "", ""
         code = python_snippet(

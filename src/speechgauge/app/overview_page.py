@@ -5,6 +5,7 @@ import re
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,28 @@ import gradio as gr
 from speechgauge.app import limits
 from speechgauge.app.bundles import gather, read_bundle
 from speechgauge.app.choices import AUTO, Choices
-from speechgauge.app.confinement import without_text
+from speechgauge.app.confinement import confined_job, without_text
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
-from speechgauge.app.scoring import QUEUE, Outcome, score, sentence
+from speechgauge.app.scoring import (
+    QUEUE,
+    Outcome,
+    check_size,
+    not_scored,
+    sentence,
+    visitors_options,
+)
 from speechgauge.app.snippets import code_box, command_snippet
 from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, outcome_html
 from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.errors import InputError, SpeechgaugeWarning, counted, some
+from speechgauge.core.errors import InputError, ModelError, SpeechgaugeWarning, counted
 from speechgauge.core.options.spec import Options
+from speechgauge.core.options.table import with_defaults
 from speechgauge.core.scorer import Scorer
+from speechgauge.io.run_shard import WHOLE
 from speechgauge.runner.plan import Plan
+from speechgauge.runner.scoring import measure, reporting_of
 
 # The metrics that suit a corpus, and others that would also fit.
 Chooser = Callable[[Corpus], tuple[list[str], list[str]]]
@@ -119,15 +130,16 @@ class OverviewPage:
             corpus = read_bundle(manifest, folder, options.get("lang"))
             names = names or self._suited(corpus)
             scorers = [self._scorers[name] for name in dict.fromkeys(names)]
-            if any(scorer.language_from for scorer in scorers):
-                options = _with_stated_language(corpus, options)
-        outcome = score(scorers, corpus, options, folder)
+            check_size(corpus)
+            own = with_defaults(visitors_options(options))
+            make_job = partial(confined_job, folder=folder)
+            plan = Plan(corpus, [scorer.name for scorer in scorers], own, make_job)
+        outcome = _outcome(plan, scorers, own)
         read = [str(w.message) for w in caught if issubclass(w.category, SpeechgaugeWarning)]
         outcome.notes = [_for_visitor(note, folder) for note in dict.fromkeys(read + outcome.notes)]
-        outcome.scores = {
-            key: _for_visitor(value, folder) if isinstance(value, str) else value
-            for key, value in outcome.scores.items()
-        }
+        for scores in (outcome.scores, *(each["scores"] for each in outcome.languages.values())):
+            texts = {key: value for key, value in scores.items() if isinstance(value, str)}
+            scores.update({key: _for_visitor(text, folder) for key, text in texts.items()})
         outcome.title = f"{counted(len(corpus), 'item')} in {manifest.name}"
         return outcome, command_snippet(manifest.relative_to(folder), scorers, options)
 
@@ -141,15 +153,17 @@ class OverviewPage:
             ) from None
 
 
-def _with_stated_language(corpus: Corpus, options: Options) -> Options:
-    """A ``lang`` column comes before the visitor's choice, as it does in the command."""
-    languages = sorted(set(Plan(corpus, [], options).corpus.columns.get("lang", ())))
-    if len(languages) > 1:
-        raise InputError(
-            f"The lang column names several languages: {some(languages)}. Upload one at a time "
-            "here, or use `speechgauge score`, which scores each apart."
-        )
-    return {**options, "lang": languages[0]} if languages else options
+def _outcome(plan: Plan, scorers: Sequence[type[Scorer]], options: Options) -> Outcome:
+    plan.check(WHOLE)
+    result = measure(plan, WHOLE, {}, None, lambda done: None).result(reporting_of(options))
+    return Outcome(
+        plan.corpus.ids,
+        [scorer for scorer in scorers if scorer.name not in plan.errors],
+        result["scores"],
+        result["notes"],
+        {name: not_scored(name, ModelError(cause)) for name, cause in plan.errors.items()},
+        result.get("languages", {}),
+    )
 
 
 def _for_visitor(message: str, folder: Path) -> str:

@@ -3,16 +3,14 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from speechgauge.app.confinement import confined_job
 from speechgauge.app.limits import ITEMS
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItemsError, InputError, ModelError, counted, list_problems
+from speechgauge.core.errors import BadItemsError, InputError, ModelError, without_advice
 from speechgauge.core.options.spec import Options
 from speechgauge.core.scorer import Scorer
-from speechgauge.runner.job import Job, ReadColumns
 from speechgauge.runner.measuring import check_all, measure_all
 from speechgauge.runner.summary import summarise
 
@@ -31,41 +29,43 @@ class Outcome:
     scores: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
+    languages: dict[str, Any] = field(default_factory=dict)
     title: str = ""
 
 
-def score(
-    scorers: Sequence[type[Scorer]], corpus: Corpus, options: Options, folder: Path | None = None
-) -> Outcome:
-    """Cells may name the files under ``folder``, and no others."""
+def score(scorer: type[Scorer], corpus: Corpus, options: Options) -> Outcome:
+    """One module, on cells that name no file."""
+    check_size(corpus)
+    job, positions = confined_job(scorer, corpus, visitors_options(options), {}), range(len(corpus))
+    check_all([job], positions)
+    try:
+        table = measure_all([job], positions)[job]
+    except ModelError as error:
+        return Outcome(corpus.ids, errors={scorer.name: not_scored(scorer.name, error)})
+    summary = summarise(job.scorer, table, job.scorer.options)
+    return Outcome(corpus.ids, [scorer], summary.scores, summary.notes)
+
+
+def check_size(corpus: Corpus) -> None:
     if not len(corpus):
         raise InputError("There are no items to score.")
     if len(corpus) > ITEMS:
         raise InputError(f"There are {len(corpus):,} items, over this demo's limit of {ITEMS:,}.")
-    # Visitors' transcripts stay off the disk, unless the app's owner says otherwise.
-    options = {"cache": False, **options, "per_item": True}
-    read: ReadColumns = {}
-    jobs = [confined_job(scorer, corpus, options, read, folder) for scorer in scorers]
-    positions = range(len(corpus))
-    check_all(jobs, positions)
-    failures: dict[Job, ModelError] = {}
-    outcome = Outcome(corpus.ids)
-    for job, table in measure_all(jobs, positions, failures=failures).items():
-        summary = summarise(job.scorer, table, job.scorer.options)
-        outcome.scorers.append(type(job.scorer))
-        outcome.scores.update(summary.scores)
-        outcome.notes += summary.notes
-    for job, error in failures.items():
-        outcome.errors[job.scorer.name] = f"{job.scorer.name} was not scored. {sentence(error)}"
-    return outcome
+
+
+def visitors_options(options: Options) -> Options:
+    """Visitors' transcripts stay off the disk, unless the app's owner says otherwise."""
+    return {"cache": False, **options, "per_item": True}
+
+
+def not_scored(metric: str, error: ModelError) -> str:
+    return f"{metric} was not scored. {sentence(error)}"
 
 
 def sentence(error: Exception) -> str:
     """What to tell a visitor. What is not about their input goes to the log instead."""
     if isinstance(error, BadItemsError):
-        # Without the library's advice, which names an option that a visitor cannot type.
-        items = counted(len(error.problems), "item")
-        return f"{error.metric} cannot score {items}:\n{list_problems(error.problems)}"
+        return str(without_advice(error))
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, ModelError):

@@ -76,6 +76,7 @@ def outcome_html(outcome: Outcome, *, details: bool) -> str:
             _table(shown),
             f"<details>{more}</details>" if folded else "",
             f'<p class="sg-counts">{counts}</p>',
+            *(_by_language(outcome) if len(outcome.languages) > 1 else ()),
             *(f'<p class="sg-note">{escape(note)}</p>' for note in outcome.notes),
             *(part for s in outcome.scorers if details for part in _details(s, outcome)),
             *(
@@ -123,6 +124,14 @@ def _row(key: Key, scores: dict[str, Any]) -> str:
         f'<td><b data-key="{key.name}">{format_score(scores[key.name])}</b>'
         f"<small>{interval}</small></td></tr>"
     )
+
+
+def _by_language(outcome: Outcome) -> Iterator[str]:
+    keys = [key for scorer in outcome.scorers for key in scorer.keys if not key.count]
+    for lang, own in outcome.languages.items():
+        rows = [_row(key, own["scores"]) for key in keys if key.name in own["scores"]]
+        title = f"{escape(lang)}: {counted(own['items'], 'item')}"
+        yield f"<details open><summary>{title}</summary>{_table(rows)}</details>"
 
 
 def _details(scorer: type[Scorer], outcome: Outcome) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from speechgauge.cli import error_report
@@ -25,10 +26,8 @@ from speechgauge.io.run_shard import WHOLE
 from speechgauge.io.run_writing import RunWriter
 from speechgauge.runner.merging import merge
 from speechgauge.runner.plan import Plan
-from speechgauge.runner.scoring import Scored, measure, open_folder, stored_tables
+from speechgauge.runner.scoring import Scored, measure, open_folder, reporting_of, stored_tables
 from speechgauge.runner.tables import cluster_names, group_names
-
-_REPORTING_OPTIONS = ("confidence", "resamples", "seed", "per_item", "on_error")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,8 +71,8 @@ def _plan(arguments: argparse.Namespace) -> tuple[Plan, Reporting]:
     options = with_defaults({"confidence": True, **request.options, **given})
     if not len(request.corpus):
         raise InputError("There are no items to score.")
-    reporting = Reporting(
-        **{name: options[name] for name in _REPORTING_OPTIONS},
+    reporting = replace(
+        reporting_of(options),
         by=grouping_columns(arguments),
         resample_by=arguments.resample_by,
     )

@@ -35,6 +35,8 @@ class BadItem(InputError):
 class BadItemsError(InputError):
     """Items that cannot be scored. ``problems`` maps every such item's id to the cause."""
 
+    _advice = "\nMend the input, or set on_error=skip to score the rest."
+
     def __init__(self, metric: str, problems: Mapping[str, str]) -> None:
         super().__init__(metric, dict(problems))
         self.metric = metric
@@ -43,9 +45,14 @@ class BadItemsError(InputError):
     def __str__(self) -> str:
         return (
             f"{self.metric} cannot score {counted(len(self.problems), 'item')}:\n"
-            f"{list_problems(self.problems)}\n"
-            "Mend the input, or set on_error=skip to score the rest."
+            f"{list_problems(self.problems)}{self._advice}"
         )
+
+
+def without_advice(error: BadItemsError) -> BadItemsError:
+    """For someone who cannot set ``on_error``."""
+    error._advice = ""
+    return error
 
 
 class SpeechgaugeWarning(UserWarning):

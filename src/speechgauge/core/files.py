@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -16,16 +18,25 @@ def temporary_sibling(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
     """A rename is atomic on local and network file systems alike, and needs no lock."""
+    with written_beside(path, content, durable=durable) as temporary:
+        temporary.replace(path)
+
+
+@contextmanager
+def written_beside(
+    path: Path, content: bytes | Iterable[bytes], *, durable: bool = True
+) -> Iterator[Path]:
+    """A whole temporary file. ``content`` may come in parts, as a run's can outgrow memory."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_sibling(path)
     try:
         with temporary.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        yield temporary
     finally:
         temporary.unlink(missing_ok=True)

@@ -21,9 +21,10 @@ from speechgauge.io.columns import (
     table_cells,
 )
 from speechgauge.io.delimited import Table
+from speechgauge.io.given import Column
 from speechgauge.io.id_lines import line_column
 from speechgauge.io.names import ColumnMap, assign, fold, listed
-from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.pairing import pair_columns
 from speechgauge.io.paths import (
     exists,
     holds_audio_paths,

@@ -11,8 +11,6 @@ from speechgauge.io.given import Column, one_of_each
 from speechgauge.io.implied_ids import settle_first_words, settle_spare_columns
 from speechgauge.io.paths import stem, without_audio_suffix
 
-__all__ = ["Column", "flatten", "pair_columns"]
-
 
 def pair_columns(columns: Iterable[Column]) -> Corpus:
     """Columns of one name become one column of lists. A cell with no partner is a BadItem."""

@@ -18,7 +18,7 @@ from typing import Any
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, SpeechgaugeError, warn
-from speechgauge.core.files import temporary_sibling
+from speechgauge.core.files import write_atomically, written_beside
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.io.run_format import (
     DESCRIPTION,
@@ -86,7 +86,7 @@ class RunWriter:
                 held = make_way(folder, description, overwrite=False)
             if held is not None:
                 self._take_up(held, description)
-            _write(folder / INPUTS, _input_lines(corpus, folder.resolve()))
+            write_atomically(folder / INPUTS, _input_lines(corpus, folder.resolve()))
 
     def stored_rows(self, name: str, header: Measurements) -> Measurements:
         """The rows that earlier calls left. Of two for one item, the later counts."""
@@ -101,8 +101,8 @@ class RunWriter:
         stem = self.folder / PARTS / name / f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}"
         with self._writing():
             # The rows come second, as it is they that mark these items done.
-            _write(stem.with_suffix(f".{ITEMS}"), map(line_bytes, items))
-            _write(stem.with_suffix(f".{ROWS}"), row_lines(table))
+            write_atomically(stem.with_suffix(f".{ITEMS}"), map(line_bytes, items))
+            write_atomically(stem.with_suffix(f".{ROWS}"), row_lines(table))
 
     def items_files(self, name: str) -> list[Path]:
         return self._files(name, ITEMS)
@@ -117,10 +117,10 @@ class RunWriter:
             for name, table in tables.items():
                 rows, items = (self.folder / kind / f"{name}.jsonl" for kind in (ROWS, ITEMS))
                 if list(items_files[name]) != [items] or not rows.exists():
-                    _write(items, _lines_in_order(items_files[name], table.ids))
-                    _write(rows, row_lines(table))
+                    write_atomically(items, _lines_in_order(items_files[name], table.ids))
+                    write_atomically(rows, row_lines(table))
                 shutil.rmtree(self.folder / PARTS / name, ignore_errors=True)
-            _write(self.folder / SCORES, [document_bytes(result)])
+            write_atomically(self.folder / SCORES, document_bytes(result))
         with suppress(OSError):
             (self.folder / PARTS).rmdir()
         self._remove_abandoned_files()
@@ -128,7 +128,7 @@ class RunWriter:
     def _claim(self, description: Description) -> bool:
         """False if another process was first. A link, unlike a rename, replaces nothing."""
         path = self.folder / DESCRIPTION
-        with _temporary(path, [document_bytes(description.to_json())]) as temporary:
+        with written_beside(path, document_bytes(description.to_json())) as temporary:
             try:
                 os.link(temporary, path)
             except FileExistsError:
@@ -146,7 +146,7 @@ class RunWriter:
             )
         if held.reporting != description.reporting and (self.folder / SCORES).exists():
             warn(f"{self.folder} keeps its rows; {SCORES} is rewritten for the new settings.")
-        _write(self.folder / DESCRIPTION, [document_bytes(description.to_json())])
+        write_atomically(self.folder / DESCRIPTION, document_bytes(description.to_json()))
 
     def _files(self, name: str, kind: str) -> list[Path]:
         """Oldest first."""
@@ -216,23 +216,3 @@ def _id_in(line: bytes, path: Path) -> str:
         if line.startswith(b'{"id":"') and line.endswith(b"}\n"):
             return json.JSONDecoder().raw_decode(line.decode(), len('{"id":'))[0]
     raise InputError(f"{path} is damaged: a line is cut off or has no id.")
-
-
-def _write(path: Path, lines: Iterable[bytes]) -> None:
-    with _temporary(path, lines) as temporary:
-        temporary.replace(path)
-
-
-@contextmanager
-def _temporary(path: Path, lines: Iterable[bytes]) -> Iterator[Path]:
-    """A whole file beside ``path``. It is streamed, as a run's files can be larger than memory."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_sibling(path)
-    try:
-        with temporary.open("wb") as file:
-            file.writelines(lines)
-            file.flush()
-            os.fsync(file.fileno())
-        yield temporary
-    finally:
-        temporary.unlink(missing_ok=True)

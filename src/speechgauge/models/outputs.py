@@ -9,7 +9,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from speechgauge.core.memory import Recent, process_wide
 
 # What JSON can hold, and float32 arrays.
 Output = Mapping[str, Any]
+T = TypeVar("T")
+R = TypeVar("R", bound=Output | BadItem)
 
 _RECENT = process_wide("outputs", lambda: Recent(64 << 20))
 _UNWRITABLE: set[Path] = process_wide("unwritable", set)
@@ -33,13 +35,17 @@ def outputs_for(
     *,
     disk: bool,
 ) -> list[Output | BadItem]:
-    """Each clip's output. ``run`` gets the distinct clips that are not cached, if there are any.
-
-    ``recipe`` names the model and all else that shapes an output.
-    """
+    """Each clip's output. ``recipe`` names the model and all else that shapes an output."""
     keys = [f"{recipe}:{clip.facts().digest}" for clip in clips]
-    distinct = dict(zip(keys, clips, strict=True))
-    found: dict[str, Output | BadItem] = {
+    return through_cache(clips, keys, run, disk=disk)
+
+
+def through_cache(
+    inputs: Sequence[T], keys: Sequence[str], run: Callable[[list[T]], Sequence[R]], *, disk: bool
+) -> list[Output | R]:
+    """``run`` gets the distinct inputs that are not cached, if there are any."""
+    distinct = dict(zip(keys, inputs, strict=True))
+    found: dict[str, Output | R] = {
         key: output for key in distinct if (output := read_output(key, disk=disk)) is not None
     }
     if missing := [key for key in distinct if key not in found]:

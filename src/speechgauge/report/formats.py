@@ -15,6 +15,7 @@ from speechgauge.report.wording import (
     format_score,
     is_defined,
     printable,
+    spreadsheet_text,
 )
 from speechgauge.runner.comparison import Comparison, Difference
 
@@ -115,8 +116,7 @@ def _record(difference: Difference) -> dict[str, Any]:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run such a cell as a formula.
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value.replace("\r", " ")
+        return spreadsheet_text(value)
     if isinstance(value, bool):
         return str(value).lower()
     return "" if isinstance(value, float) and math.isnan(value) else value

@@ -40,3 +40,8 @@ def format_p(p: float) -> str:
 def printable(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """A CSV cell that a spreadsheet does not run as a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + text.replace("\r", " ")

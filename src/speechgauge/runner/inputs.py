@@ -11,11 +11,11 @@ from typing import Any
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
+from speechgauge.io.columns import AUDIO_COLUMNS
 from speechgauge.io.run_format import essence
 from speechgauge.io.run_shard import Shard, all_shards
 from speechgauge.runner.plan import Plan
 
-_AUDIO_COLUMNS = ("audio", "reference_audio")
 _DIGEST_LENGTH = 16
 
 
@@ -78,7 +78,7 @@ def _stored_cell(column: str, cell: Any) -> Any:
             return {**place, "sha256": cell.facts().digest}
         except BadItem as problem:
             return {**place, "problem": str(problem)}
-    if column in _AUDIO_COLUMNS:
+    if column in AUDIO_COLUMNS:
         return _place(cell) if isinstance(cell, str | os.PathLike) else {}
     return _plain(cell)
 
@@ -86,7 +86,7 @@ def _stored_cell(column: str, cell: Any) -> Any:
 def _outline_cell(column: str, cell: Any) -> Any:
     if isinstance(cell, Clip):
         return Path(place["path"]).stat().st_size if (place := _place(cell.name)) else None
-    return None if column in _AUDIO_COLUMNS else _plain(cell)
+    return None if column in AUDIO_COLUMNS else _plain(cell)
 
 
 def _place(name: str | os.PathLike[str]) -> dict[str, str]:

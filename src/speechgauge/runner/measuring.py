@@ -1,15 +1,12 @@
 """Taking several jobs through a corpus together, a chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from speechgauge.audio.clip import make_room
-from speechgauge.core.errors import BadItemsError, ModelError
+from speechgauge.core.errors import BadItemsError
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.runner.job import Job
-
-# Told how many more items are done.
-Progress = Callable[[int], None]
 
 _TEXT_CHUNK = 2000
 _MODEL_CHUNK = 64
@@ -30,15 +27,11 @@ def chunks(jobs: Sequence[Job], positions: Sequence[int]) -> Iterator[Sequence[i
         make_room(())
 
 
-def check_all(
-    jobs: Sequence[Job], positions: Sequence[int], progress: Progress | None = None
-) -> None:
+def check_all(jobs: Sequence[Job], positions: Sequence[int]) -> None:
     """Find every bad item of every job, before any model loads."""
     for chunk in chunks(jobs, positions):
         for job in jobs:
             job.check(chunk)
-        if progress:
-            progress(len(chunk))
     enforce_all(jobs)
 
 
@@ -55,24 +48,11 @@ def enforce_all(jobs: Sequence[Job]) -> None:
         raise BadItemsError(", ".join(metrics), problems)
 
 
-def measure_all(
-    jobs: Sequence[Job],
-    positions: Sequence[int],
-    progress: Progress | None = None,
-    failures: dict[Job, ModelError] | None = None,
-) -> dict[Job, Measurements]:
-    """Each job's table. Given ``failures``, a job whose model fails goes there; the rest go on."""
+def measure_all(jobs: Sequence[Job], positions: Sequence[int]) -> dict[Job, Measurements]:
+    """Each job's table."""
     parts: dict[Job, list[Measurements]] = {job: [] for job in jobs}
     # The empty chunk finds every model before any runs, and gives a table even for no items.
     for chunk in chain([positions[:0]], chunks(jobs, positions)):
-        for job in list(parts):
-            try:
-                parts[job].append(job.measure(chunk))
-            except ModelError as error:
-                if failures is None:
-                    raise
-                failures[job] = error
-                del parts[job]
-        if progress:
-            progress(len(chunk))
+        for job in jobs:
+            parts[job].append(job.measure(chunk))
     return {job: concatenate(tables) for job, tables in parts.items()}

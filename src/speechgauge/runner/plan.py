@@ -7,6 +7,7 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, ModelError, OptionError, some, warn
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options.spec import Options
+from speechgauge.core.scorer import Scorer
 from speechgauge.io.run_shard import Shard
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.runner.job import Job, ReadColumns
@@ -16,6 +17,7 @@ from speechgauge.text.languages import language_code
 
 # Told how many more items are done. An item that one of two jobs has done counts as a half.
 Advance = Callable[[float], None]
+MakeJob = Callable[[type[Scorer], Corpus, Options, ReadColumns], Job]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,13 @@ class Plan:
     Every job sees its whole corpus, so that shards agree on the language and on all else.
     """
 
-    def __init__(self, corpus: Corpus, metrics: Sequence[str], options: Options) -> None:
+    def __init__(
+        self, corpus: Corpus, metrics: Sequence[str], options: Options, make_job: MakeJob = Job
+    ) -> None:
+        def jobs(names: list[str], suffix: str, items: Corpus, own: Options) -> dict[str, Job]:
+            read: ReadColumns = {}
+            return {name + suffix: make_job(scorer_class(name), items, own, read) for name in names}
+
         self.corpus = corpus = _with_language_codes(corpus, options.get("lang"))
         self.metrics = list(metrics)
         self.errors: dict[str, str] = {}
@@ -48,10 +56,10 @@ class Plan:
             options = {**options, "lang": languages.popitem()[0]}
         apart = [name for name in metrics if languages and scorer_class(name).language_from]
         whole = [name for name in metrics if name not in apart]
-        teams = [Team(_jobs(whole, "", corpus, options), range(len(corpus)))]
+        teams = [Team(jobs(whole, "", corpus, options), range(len(corpus)))]
         for lang, positions in sorted(languages.items()):
-            jobs = _jobs(apart, f".{lang}", corpus.take(positions), {**options, "lang": lang})
-            teams.append(Team(jobs, positions))
+            own = jobs(apart, f".{lang}", corpus.take(positions), {**options, "lang": lang})
+            teams.append(Team(own, positions))
         self.teams = [team for team in teams if team.jobs]
 
     def check(self, shard: Shard, advance: Advance = lambda done: None) -> None:
@@ -92,11 +100,6 @@ class Plan:
                 for name, job in team.jobs.items():
                     yield name, job, chunk
                     advance(len(chunk) / len(self.metrics))
-
-
-def _jobs(metrics: Sequence[str], suffix: str, corpus: Corpus, options: Options) -> dict[str, Job]:
-    read: ReadColumns = {}
-    return {name + suffix: Job(scorer_class(name), corpus, options, read) for name in metrics}
 
 
 def _with_language_codes(corpus: Corpus, given: str | None) -> Corpus:

@@ -8,6 +8,7 @@ from typing import Any
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.core.options.spec import Options
 from speechgauge.io.run_format import Description, Reporting
 from speechgauge.io.run_reading import with_details
 from speechgauge.io.run_shard import Shard
@@ -37,6 +38,12 @@ class Scored:
     def result(self, reporting: Reporting) -> dict[str, Any]:
         tables = self.detailed_tables() if reporting.per_item else list(self.tables.values())
         return build_result(self.corpus, tables, reporting, self.errors)
+
+
+def reporting_of(options: Options) -> Reporting:
+    """``options`` has every option."""
+    names = ("confidence", "resamples", "seed", "per_item", "on_error")
+    return Reporting(**{name: options[name] for name in names})
 
 
 def describe(

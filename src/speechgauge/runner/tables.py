@@ -1,6 +1,5 @@
 """Working on a run's tables: a metric has one, or one for each language."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -13,6 +12,7 @@ from speechgauge.core.measurements import Floats, Measurements
 from speechgauge.core.options.table import with_defaults
 from speechgauge.core.scorer import Scorer
 from speechgauge.core.statistics import Sample, resampled_together
+from speechgauge.io.paths import natural_key
 from speechgauge.metrics.registry import scorer_class
 
 NO_VALUE = "(none)"
@@ -53,7 +53,7 @@ def split(
     tables: Sequence[Measurements], names: Mapping[str, str]
 ) -> dict[str, list[Measurements]]:
     """The rows of each group, in the order of the groups' names."""
-    order = sorted(set(names.values()), key=_by_number)
+    order = sorted(set(names.values()), key=natural_key)
     groups: dict[str, list[Measurements]] = {name: [] for name in order}
     for table in tables:
         positions: dict[str, list[int]] = {}
@@ -110,8 +110,3 @@ def _group_name(cell: Any) -> str:
     if cell is None or isinstance(cell, Exception) or cell != cell:
         return NO_VALUE
     return str(cell).strip() or NO_VALUE
-
-
-def _by_number(name: str) -> tuple[str, str]:
-    """Puts s2 before s10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

@@ -8,9 +8,9 @@ import regex
 
 from speechgauge.text.languages import CHINESE, written_with_spaces
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_SPACE_BY_UNSPACED = regex.compile(rf"(?<=[{_UNSPACED}])\s+|(?<!\s)\s+(?=[{_UNSPACED}])")
-_WORD_LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Hangul}}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_SPACE_BY_UNSPACED = regex.compile(rf"(?<=[{UNSPACED}])\s+|(?<!\s)\s+(?=[{UNSPACED}])")
+_WORD_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 # An apostrophe inside a word is part of the word: "we're" is not "were".
 _PUNCTUATION = regex.compile(rf"(?V1)[\p{{P}}--']|(?<!{_WORD_LETTER})'|'(?!{_WORD_LETTER})")
 # Symbols that are said, such as + and $, stay. Decoration, such as ♪, ~ and emoji, goes.

@@ -7,9 +7,10 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, warn
 from speechgauge.core.options.spec import Options
 from speechgauge.io.columns import AUDIO_COLUMNS, read_audio_column, read_text_column
+from speechgauge.io.given import Column
 from speechgauge.io.manifest import manifest_columns, read_manifest
 from speechgauge.io.names import NONE, fold, meaning
-from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.pairing import pair_columns
 from speechgauge.io.paths import is_audio_name
 
 _FLAGS = {

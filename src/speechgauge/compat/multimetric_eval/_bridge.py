@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError, warn
+from speechgauge.core.errors import BadItemsError, InputError, warn, without_advice
 from speechgauge.core.options.table import parse_options
 from speechgauge.io.columns import AUDIO_COLUMNS, read_audio_column, read_text_column
-from speechgauge.io.pairing import Column, pair_columns
+from speechgauge.io.given import Column
+from speechgauge.io.pairing import pair_columns
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.runner.job import Job, ReadColumns
 from speechgauge.runner.measuring import check_all, measure_all
@@ -82,9 +83,13 @@ def score(metrics: Mapping[str, bool], corpus: Corpus, **options: Any) -> dict[s
     parsed = parse_options(options)
     read: ReadColumns = {}
     jobs = [Job(scorer_class(name), corpus, parsed, read) for name, on in metrics.items() if on]
-    check_all(jobs, range(len(corpus)))
+    try:
+        check_all(jobs, range(len(corpus)))
+        tables = measure_all(jobs, range(len(corpus)))
+    except BadItemsError as error:
+        raise without_advice(error) from None
     scores: dict[str, Any] = {}
-    for job, table in measure_all(jobs, range(len(corpus))).items():
+    for job, table in tables.items():
         summary = summarise(job.scorer, table, job.scorer.options)
         scores.update(summary.scores)
         for note in summary.notes:

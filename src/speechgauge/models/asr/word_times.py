@@ -9,12 +9,13 @@ import regex
 from numpy.typing import NDArray
 
 from speechgauge.core.measurements import Floats
+from speechgauge.text.folding import UNSPACED
 
 # Whisper's encoder gives one frame for each 20 ms.
 WHISPER_FRAMES_A_SECOND = 50
 WHISPER_SMOOTHING = 7
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+_UNSPACED = f"[{UNSPACED}]"
 _LETTER = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}]\p{{M}}*)"
 # A character of a script without spaces, or else a word without the punctuation around it.
 _WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’.,:-]{_LETTER}+)*")

@@ -3,13 +3,13 @@
 import importlib
 import importlib.metadata
 import inspect
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from speechgauge.core.errors import MissingDependencyError, needs, some
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.outputs import Output
+from speechgauge.models.root_logger import root_logger_kept
 from speechgauge.models.text.comet_files import OPTION, CometFiles
 from speechgauge.models.text.running import by_length
 from speechgauge.models.torch_tools import loading
@@ -92,12 +92,5 @@ class Unbabel:
 
 
 def _model_classes() -> Mapping[str, Any]:
-    """Importing the package turns on the root logger, which is the user's."""
-    root = logging.getLogger()
-    level, handlers = root.level, list(root.handlers)
-    try:
-        with needs("comet", f"'{PACKAGE}>=2.2.7,<2.3'", "'setuptools<81'"):
-            return importlib.import_module("comet.models").str2model
-    finally:
-        root.setLevel(level)
-        root.handlers[:] = handlers
+    with root_logger_kept(), needs("comet", f"'{PACKAGE}>=2.2.7,<2.3'", "'setuptools<81'"):
+        return importlib.import_module("comet.models").str2model

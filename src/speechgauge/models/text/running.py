@@ -1,14 +1,13 @@
 """Running a text model no more than needed: on what is not cached, in batches of like length."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from speechgauge.models.outputs import Output, read_output, write_output
+from speechgauge.models.outputs import Output, through_cache
 from speechgauge.models.precision import full_precision
 from speechgauge.models.torch_tools import in_batches
 
-H = TypeVar("H", bound=Hashable)
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -20,25 +19,11 @@ _LEAST_FILL = 0.9
 
 
 def cached_outputs(
-    inputs: Sequence[H], recipe: str, run: Callable[[list[H]], Sequence[Output]], *, disk: bool
+    inputs: Sequence[T], recipe: str, run: Callable[[list[T]], Sequence[Output]], *, disk: bool
 ) -> list[Output]:
-    """Each input's output. ``run`` gets the distinct inputs that are not cached, if there are any.
-
-    An input is a text or a tuple of texts. ``recipe`` names all else that shapes an output.
-    """
-    keys = {given: f"{recipe}:{json.dumps(given)}" for given in inputs}
-    found = {
-        given: output
-        for given, key in keys.items()
-        if (output := read_output(key, disk=disk)) is not None
-    }
-    if missing := [given for given in keys if given not in found]:
-        with full_precision():
-            outputs = run(missing)
-        for given, fresh in zip(missing, outputs, strict=True):
-            found[given] = fresh
-            write_output(keys[given], fresh, disk=disk)
-    return [found[given] for given in inputs]
+    """An input is a text or a tuple of texts. ``recipe`` names all else that shapes an output."""
+    keys = [f"{recipe}:{json.dumps(given)}" for given in inputs]
+    return through_cache(inputs, keys, full_precision()(run), disk=disk)
 
 
 def by_length(

@@ -6,7 +6,6 @@ of threads, and asks the network for updates.
 
 import contextlib
 import io
-import logging
 import os
 import sys
 import warnings
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import needs
+from speechgauge.models.root_logger import root_logger_kept
 from speechgauge.models.voice.weights import read_weights
 
 WEIGHTS_FILE = "model.pt"
@@ -22,11 +22,10 @@ CONFIG_FILE = "config.yaml"
 
 def import_funasr(extra: str) -> Any:
     """funasr's tables of classes. Importing it runs all its modules, whose effects are undone."""
-    root = logging.getLogger()
-    level, handlers, variables = root.level, list(root.handlers), dict(os.environ)
-    search_path = list(sys.path)
+    variables, search_path = dict(os.environ), list(sys.path)
     try:
         with (
+            root_logger_kept(),
             needs(extra, "funasr"),
             warnings.catch_warnings(),
             contextlib.redirect_stdout(io.StringIO()),
@@ -35,8 +34,6 @@ def import_funasr(extra: str) -> Any:
             from funasr.register import tables
     finally:
         sys.path[:] = search_path
-        root.setLevel(level)
-        root.handlers[:] = handlers
         for name in os.environ.keys() - variables.keys():
             del os.environ[name]
         os.environ.update(variables)

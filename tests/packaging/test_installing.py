@@ -47,6 +47,7 @@ def test_a_wheel_without_extras_and_then_a_git_url_with_all(tmp_path):
     assert "wer_consistency" in run(command, "demo", cwd=tmp_path).stdout
 
     run(sys.executable, "-m", "pip", "--python", python, "uninstall", "--yes", "speechgauge")
-    install(environment, f"speechgauge[all] @ git+{ROOT.as_uri()}")
+    # pip 23 refuses a URL without a host.
+    install(environment, f"speechgauge[all] @ git+file://localhost{ROOT}")
     assert "speaker_sim" in run(command, "demo", "--output", "again", cwd=tmp_path).stdout
     assert (tmp_path / "again/report.html").is_file()

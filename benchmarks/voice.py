@@ -138,7 +138,7 @@ RACES = {
 }
 
 
-def race(metric, folder, rounds):
+def race(metric, model, folder, rounds):
     import numpy as np
     import torch
     from scoring import scores
@@ -147,7 +147,6 @@ def race(metric, folder, rounds):
     from speechgauge.models.loaded import unload_models
 
     make_loop, key, title, target = RACES[metric]
-    model = write_model(metric, folder)
     loop, columns = make_loop(model, librispeech())
     loop = torch.no_grad()(loop)
 
@@ -216,6 +215,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("metrics", nargs="*", help=", ".join(OPTIONS))
     parser.add_argument("--rounds", type=int, default=2, help="the best of this many is taken")
+    parser.add_argument("--clap", help="a Hub id or a folder to time in place of random weights")
     parser.add_argument("--memory", action="store_true")
     parser.add_argument("--minutes", type=int, default=10, help="the length of the long clip")
     parser.add_argument("--write", type=Path, help=argparse.SUPPRESS)
@@ -237,9 +237,11 @@ def main():
                 heading(f"Peak memory for one clip of {arguments.minutes} minutes")
                 memory(metrics, Path(folder), arguments.minutes)
             else:
-                heading("Voice metrics against plain loops, full-size random weights")
+                heading("Voice metrics against plain loops")
                 for metric in metrics:
-                    race(metric, Path(folder), arguments.rounds)
+                    named = metric == "para_event_f1" and arguments.clap
+                    model = named or write_model(metric, Path(folder))
+                    race(metric, model, Path(folder), arguments.rounds)
 
 
 if __name__ == "__main__":

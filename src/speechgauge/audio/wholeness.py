@@ -7,7 +7,7 @@ from typing import BinaryIO
 from speechgauge.core.errors import BadItem
 
 # What programs that write to a pipe put where a length belongs is 0, or this and more.
-_UNKNOWN_LENGTH = 0x7FFF0000
+_UNKNOWN_LENGTH = 0x7F000000
 # Writers differ in which headers and padding they count.
 _SLACK = 16
 

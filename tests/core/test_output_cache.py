@@ -97,6 +97,7 @@ def test_a_downloaded_model_is_found_offline(tmp_path, monkeypatch):
     online = find_checkpoint(TINY, "asr_model")
     monkeypatch.setenv("SPEECHGAUGE_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert find_checkpoint(TINY, "asr_model") == online
+    offline = find_checkpoint(TINY, "asr_model")
+    assert offline.identity == online.identity and offline.path.samefile(online.path)
     with pytest.raises(speechgauge.ModelError, match="Set asr_model to a local path"):
         find_checkpoint("openai/no-such-model", "asr_model")

@@ -101,3 +101,27 @@ def test_a_downloaded_model_is_found_offline(tmp_path, monkeypatch):
     assert offline.identity == online.identity and offline.path.samefile(online.path)
     with pytest.raises(speechgauge.ModelError, match="Set asr_model to a local path"):
         find_checkpoint("openai/no-such-model", "asr_model")
+
+
+def test_a_download_that_broke_off_is_not_a_model(tmp_path, monkeypatch):
+    """Without its generation_config.json, Whisper would load and decode otherwise."""
+    whole = find_checkpoint(TINY, "asr_model").path
+    root = tmp_path / "hub" / whole.parents[1].name
+    partial = root / "snapshots" / whole.name
+    partial.mkdir(parents=True)
+    (root / "refs").mkdir()
+    (root / "refs/main").write_text(whole.name)
+    for file in whole.iterdir():
+        if file.name != "generation_config.json":
+            (partial / file.name).symlink_to(file)
+
+    def break_off(*arguments, **options):
+        raise ConnectionError("the connection was reset")
+
+    monkeypatch.setenv("SPEECHGAUGE_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", break_off)
+    with pytest.raises(speechgauge.ModelError, match="connection was reset"):
+        find_checkpoint(TINY, "asr_model")
+    (partial / "generation_config.json").symlink_to(whole / "generation_config.json")
+    assert find_checkpoint(TINY, "asr_model").path == partial

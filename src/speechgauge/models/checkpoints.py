@@ -119,6 +119,7 @@ def _download(
 ) -> Path:
     from huggingface_hub import HfApi, snapshot_download
 
+    needed: list[str] = []
     try:
         info = HfApi().model_info(repository, revision=revision, timeout=30)
         names = [file.rfilename for file in info.siblings or []]
@@ -126,11 +127,17 @@ def _download(
         if not wanted:
             raise FileNotFoundError(f"the repository has none of {', '.join(weights)}")
         patterns = [*wanted, *settings]
+        needed = [name for pattern in patterns for name in fnmatch.filter(names, pattern)]
         return Path(snapshot_download(repository, revision=revision, allow_patterns=patterns))
     # The Hub client's network errors have no common base, and differ between its releases.
     except Exception as error:
         folder = _downloaded_before(repository, revision)
-        if folder is None or not _files(folder, weights, settings):
+        # A download that broke off can leave the weights without a file that shapes the output.
+        if not (
+            folder
+            and _files(folder, weights, settings)
+            and all((folder / name).is_file() for name in needed)
+        ):
             name = f"{repository}@{revision}" if revision else repository
             reason = _first_line(error).removesuffix(": None")
             cause = f"there is no such folder, and it could not be fetched from the Hub ({reason})"

@@ -11,7 +11,9 @@ from gradio_client import handle_file
 
 from speechgauge.app import bundles, scoring
 from speechgauge.app.choices import AUTO, CHOICES
+from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
+from speechgauge.app.scoring import Outcome
 from support.samples import AUDIO, CLIPS, PROMPTS
 
 
@@ -76,6 +78,12 @@ def test_several_languages_are_scored_apart(client, command, tmp_path):
     expected = command("score", rows, "--metrics", "cjk_bleu,error_rate", "--json")
     assert json.loads(downloads["scores.json"].read_text()) == json.loads(expected.out)
     assert [bool(item["wer"]) for item in read_items(downloads)] == [False, True, False, True]
+
+
+def test_downloaded_text_is_whole_and_never_a_formula(tmp_path):
+    ids = ["\tx", "\rx", " =1", "a\rb"]
+    files = {path.name: path for path in write_downloads(Outcome(ids), tmp_path)}
+    assert [item["id"] for item in read_items(files)] == ["'\tx", "'\rx", "' =1", "a\rb"]
 
 
 def test_loose_files_and_a_folder_in_a_zip_are_found(client, tmp_path):

@@ -176,6 +176,7 @@ def test_a_streamed_column_needs_no_torchcodec():
         (b"", "empty"),
         (b"not audio at all" * 99, "not audio"),
         (wav(SPEECH)[:5000], "cut off"),
+        (wav(SPEECH)[:-46], "cut off"),
         (Path(AUDIO[0]).read_bytes()[:9000], "broken"),
         (wav(SPEECH[:0]), "no samples"),
         (wav(np.array([0, np.nan]), subtype="FLOAT"), "NaN"),

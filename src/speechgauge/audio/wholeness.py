@@ -6,17 +6,16 @@ from typing import BinaryIO
 
 from speechgauge.core.errors import BadItem
 
-# What programs that write to a pipe put where a length belongs is 0, or this and more.
-_UNKNOWN_LENGTH = 0x7F000000
-# Writers differ in which headers and padding they count.
-_SLACK = 16
+# What programs that write to a pipe put where a length belongs is 0, or these and more.
+_UNKNOWN_LENGTH = 0x7FFF0000
+_UNKNOWN_AIFF_LENGTH = 0x7F000000
 
 
 def require_whole(file: BinaryIO, size: int) -> None:
     """FLAC and m4a need no check, as their decoders fail."""
     file.seek(0)
     declared = _declared_size(file)
-    if size + _SLACK < declared < _UNKNOWN_LENGTH:
+    if size < declared < _UNKNOWN_LENGTH:
         raise BadItem(f"is cut off: it has {size:,} bytes of at least {declared:,}")
 
 
@@ -28,7 +27,8 @@ def _declared_size(file: BinaryIO) -> int:
     if head.startswith(b"RF64"):
         return int.from_bytes(head[28:36], "little")
     if head.startswith(b"FORM"):
-        return int.from_bytes(head[4:8], "big")
+        length = int.from_bytes(head[4:8], "big")
+        return length if length < _UNKNOWN_AIFF_LENGTH else 0
     if head.startswith(b"OggS"):
         return _end_of_ogg_pages(file)
     if head.startswith(b"\x1a\x45\xdf\xa3"):

@@ -116,7 +116,7 @@ def _record(difference: Difference) -> dict[str, Any]:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return spreadsheet_text(value)
+        return spreadsheet_text(value).replace("\r", " ")
     if isinstance(value, bool):
         return str(value).lower()
     return "" if isinstance(value, float) and math.isnan(value) else value

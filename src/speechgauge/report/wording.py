@@ -44,4 +44,5 @@ def printable(text: str) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """A CSV cell that a spreadsheet does not run as a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + text.replace("\r", " ")
+    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if risky else text

@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from speechgauge.cli.settings import add_grouping_arguments, grouping_columns
+from speechgauge.cli.settings import add_grouping_arguments, comma_list, grouping_columns
 from speechgauge.core.options.table import parse_options
 from speechgauge.io.run_reading import Run, open_runs
 from speechgauge.runner.comparison import Design
@@ -33,20 +33,16 @@ def collector_paused() -> Iterator[None]:
 
 
 def read_runs(arguments: argparse.Namespace) -> list[Run]:
-    return open_runs(arguments.runs, _listed(arguments.names) or None)
+    return open_runs(arguments.runs, comma_list(arguments.names) or None)
 
 
 def read_design(arguments: argparse.Namespace, runs: Sequence[Run]) -> Design:
     given = parse_options({"resamples": arguments.resamples, "seed": arguments.seed})
     stored = runs[0].description.reporting
     return Design(
-        keys=_listed(arguments.keys),
+        keys=comma_list(arguments.keys),
         by=grouping_columns(arguments),
         resample_by=arguments.resample_by or stored.resample_by,
         resamples=given.get("resamples"),
         seed=given.get("seed", stored.seed),
     )
-
-
-def _listed(names: str | None) -> list[str]:
-    return [name.strip() for name in (names or "").split(",") if name.strip()]

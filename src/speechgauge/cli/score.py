@@ -13,6 +13,7 @@ from speechgauge.cli.display import progress_bar, say
 from speechgauge.cli.settings import (
     add_grouping_arguments,
     add_option_arguments,
+    comma_list,
     grouping_columns,
     read_options,
 )
@@ -127,7 +128,7 @@ def _conclude(
 
 def _metric_names(named: str | None, request: Request) -> list[str]:
     if named is not None:
-        names = list(dict.fromkeys(name.strip() for name in named.split(",") if name.strip()))
+        names = list(dict.fromkeys(comma_list(named)))
         if not names:
             raise OptionError("--metrics names no metric.")
         return names

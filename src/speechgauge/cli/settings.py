@@ -52,3 +52,7 @@ def add_grouping_arguments(parser: argparse.ArgumentParser) -> None:
 
 def grouping_columns(arguments: argparse.Namespace) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip() for by in arguments.by for name in by.split(",")))
+
+
+def comma_list(names: str | None) -> list[str]:
+    return [name.strip() for name in (names or "").split(",") if name.strip()]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.cli.display import say
+from speechgauge.cli.settings import comma_list
 from speechgauge.cli.sources.request import Request
 from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, some
@@ -68,12 +69,14 @@ def read(arguments: argparse.Namespace, options: Options) -> Request:
         utterances = [s.utterance for s in pair_stm_ctm(references, predictions, ignore_case)]
     else:
         utterances = pair_trn(references, predictions, arguments.nist_ids, ignore_case)
-    _refuse_markup_as_text(utterances, getattr(arguments, "metrics", None) or "", options)
+    _refuse_markup_as_text(utterances, comma_list(getattr(arguments, "metrics", None)), options)
     return Request(_corpus(utterances, predictions.name), ["error_rate"], _AS_SCLITE)
 
 
-def _refuse_markup_as_text(utterances: list[Utterance], metrics: str, options: Options) -> None:
-    others = [name for name in map(str.strip, metrics.split(",")) if name not in ("", "error_rate")]
+def _refuse_markup_as_text(
+    utterances: list[Utterance], metrics: list[str], options: Options
+) -> None:
+    others = [name for name in metrics if name != "error_rate"]
     if not others or options.get("markup") == "none":
         return
     markup = Markup(options.get("optional_words", False), options.get("fragments", False))

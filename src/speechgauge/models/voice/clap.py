@@ -8,7 +8,7 @@ from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.core.measurements import Floats
 from speechgauge.models.checkpoints import unavailable
-from speechgauge.models.outputs import read_output, write_output
+from speechgauge.models.outputs import Output, through_cache
 from speechgauge.models.torch_tools import load_pretrained, loading
 from speechgauge.models.voice.listener import Listener, Loaded
 
@@ -55,18 +55,18 @@ class Clap(Listener):
 
     def describe(self, texts: Sequence[str]) -> Floats:
         """A unit embedding for each text."""
-        return np.array([self._describe(text) for text in texts], dtype=np.float64)
+        keys = [f"{self.recipe()}:text:{text}" for text in texts]
+        outputs = through_cache(
+            texts, keys, lambda new: [*map(self._describe, new)], disk=self.options["cache"]
+        )
+        return np.array([output["embedding"] for output in outputs], dtype=np.float64)
 
-    def _describe(self, text: str) -> Samples:
-        key, disk = f"{self.recipe()}:text:{text}", self.options["cache"]
-        output = read_output(key, disk=disk)
-        if output is None:
-            output = {"embedding": self.run(_read, [text])[0]}
-            if not np.isfinite(output["embedding"]).all():
-                cause = f"its embedding of {text!r} is not a number"
-                raise unavailable(self.checkpoint.label, self.option, cause)
-            write_output(key, output, disk=disk)
-        return output["embedding"]
+    def _describe(self, text: str) -> Output:
+        [embedding] = self.run(_read, [text])
+        if not np.isfinite(embedding).all():
+            cause = f"its embedding of {text!r} is not a number"
+            raise unavailable(self.checkpoint.label, self.option, cause)
+        return {"embedding": embedding}
 
 
 def _read(model: Loaded, texts: Sequence[str]) -> list[Samples]:

@@ -33,15 +33,14 @@ def test_runs_of_different_releases_compare_and_resume(command, score, store, co
     assert "already holds 48 of 48" in score(corpus(), "--output", "old").err
 
 
-def test_a_later_method_is_refused_with_the_option_for_the_old(command, store, corpus, monkeypatch):
+def test_a_later_method_is_refused_and_the_old_run_is_named(command, store, corpus, monkeypatch):
     store("old", corpus())
     monkeypatch.setattr(Bleu, "method", 2)
-    monkeypatch.setattr(Bleu, "earlier_methods", {1: {"smoothing": "old"}})
     store("new", corpus())
     for runs in (("old", "new"), ("new", "old")):
         refused = command("compare", *runs)
         assert refused.code == 2 and "method:2" in refused.err
-        assert "Score new again with smoothing=old." in " ".join(refused.err.split())
+        assert "Score old again with this release." in " ".join(refused.err.split())
 
 
 def test_other_options_are_named_too(command, store, corpus):

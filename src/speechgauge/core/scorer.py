@@ -103,10 +103,8 @@ class Scorer(ABC):
     trained_on: ClassVar[str | None] = None
     # A metric with a model gets its items a few at a time, and shows progress by them.
     uses_model: bool = False
-    # Rises with any change that can move a score. A scorer whose options ask for an earlier
-    # method lowers it, and ``earlier_methods`` says which options those are.
+    # Rises with any change that can move a score.
     method: int = 1
-    earlier_methods: ClassVar[Mapping[int, Options]] = {}
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         """``options`` are those of ``with_defaults``, with ``lang`` resolved to a code.

@@ -156,9 +156,9 @@ def _require_same_method(
     """The release that scored a run plays no part."""
     if len(set(map(method_of, signatures))) == 1:
         return
-    # The run with the later method is the one that can be scored again like the other.
-    (_, model), (run, table) = sorted(
-        zip((baseline, system), tables, strict=True), key=lambda side: side[1].method
+    # A method that has been replaced cannot be run again.
+    (run, table), (_, model) = sorted(
+        zip((system, baseline), reversed(tables), strict=True), key=lambda side: side[1].method
     )
     scorer = run.metrics[table.metric].scorer_class
     options = {
@@ -166,20 +166,14 @@ def _require_same_method(
         for name in ("lang", *scorer.own_options)
         if name in model.settings and model.settings[name] != table.settings.get(name)
     }
-    if model.method < table.method:
-        # Only a default has changed its meaning.
-        for name, value in scorer.earlier_methods.get(model.method, {}).items():
-            if model.settings.get(name) in (None, scorer.with_defaults({}).get(name)):
-                options[name] = value
     words = [
         f"{name} left unset" if value is None else f"{name}={option_word(value)}"
         for name, value in options.items()
     ]
     raise Unlike(
         f"{baseline.name} and {system.name} differ in the signature of {table.metric}: "
-        f"{method_difference(*signatures)}."
-        + f" Score {run.name} again with {' and '.join(words)}."
-        * bool(words),
+        f"{method_difference(*signatures)}. "
+        f"Score {run.name} again with {' and '.join(words) or 'this release'}.",
         signatures,
     )
 

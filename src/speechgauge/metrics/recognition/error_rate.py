@@ -28,7 +28,7 @@ from speechgauge.text.alignment import (
 from speechgauge.text.cells import TEXT
 from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.normalise.interface import Normalised
-from speechgauge.text.normalise.normalisers import EARLIER_METHODS, method_number
+from speechgauge.text.normalise.normalisers import method_number
 from speechgauge.text.readings import has_readings
 from speechgauge.text.sclite.markup import (
     Markup,
@@ -172,7 +172,6 @@ class ErrorRate(Scorer):
     own_options = {**EDIT_OPTIONS, **_TRANSCRIPT_OPTIONS}
     language_from = ("references", "predictions")
     method = 2
-    earlier_methods = EARLIER_METHODS
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:

@@ -14,7 +14,7 @@ from speechgauge.models.asr.own_function import OwnRecogniser
 from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.models.cache import Output
 from speechgauge.text.languages import UNKNOWN
-from speechgauge.text.normalise.normalisers import EARLIER_METHODS, method_number
+from speechgauge.text.normalise.normalisers import method_number
 
 
 class TranscriptScorer(Scorer):
@@ -23,7 +23,6 @@ class TranscriptScorer(Scorer):
     lead = 3
     uses_model = True
     method = 2
-    earlier_methods = EARLIER_METHODS
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)

@@ -102,7 +102,6 @@ class ParaEventF1(ListeningScorer[Clap]):
         **PRECISION_OPTION,
     }
     method = 2
-    earlier_methods = {1: {"event_detector": "threshold"}}
     # A little over one frame of CLAP's spectrogram.
     shortest = 400
     needs_voice = False

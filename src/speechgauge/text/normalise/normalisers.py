@@ -59,8 +59,6 @@ NORMALIZE_OPTIONS = {
         None, choice("ignore", "count"), "ignore or count um and uh; standard ignores them"
     ),
 }
-# For a scorer whose default normaliser was version 1.
-EARLIER_METHODS = {1: {"normalize": "standard-1"}}
 
 
 def method_number(options: Options) -> int:

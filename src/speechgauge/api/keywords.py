@@ -24,6 +24,7 @@ _CHECKED = {
     "error_report_rate": choice(*UNITS),
     "resegment": boolean,
     "ground_truth": boolean,
+    "in_order": boolean,
     "slurm": integer(1),
     "gpus": integer(0),
 }

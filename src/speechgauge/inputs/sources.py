@@ -38,6 +38,7 @@ INPUT_SETTINGS = (
     "documents",
     "ground_truth",
     "encoding",
+    "in_order",
     "nist_format",
     "nist_ids",
     "split_by",
@@ -63,6 +64,7 @@ class Sources:
     documents: Any = None
     ground_truth: bool = False
     encoding: str | None = None
+    in_order: bool = False
     nist_format: str | None = None
     nist_ids: str = ID_STYLES[0]
     split_by: str | None = None

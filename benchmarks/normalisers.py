@@ -1,4 +1,4 @@
-"""The standard normaliser against version 1 and Whisper's: error rates, agreement and time."""
+"""The standard normaliser against the basic one and Whisper's: error rates, agreement and time."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from timing import data_folder, figure, heading
 import speechgauge
 from speechgauge.text.normalise.normalisers import get_normaliser
 
-NORMALISERS = ("standard-1", "standard", "whisper")
+NORMALISERS = ("basic", "standard", "whisper")
 CORPORA = {
     "en_librispeech.whisper-large-v3": "wer",
     "en_ami.whisper-large-v3": "wer",
@@ -115,10 +115,10 @@ def speed():
             [cpu_seconds(scores, *sides, lang, normalize) for normalize in NORMALISERS[:2]]
             for _ in range(ROUNDS)
         ]
-        old, new = map(min, zip(*rounds, strict=True))
+        basic, standard = map(min, zip(*rounds, strict=True))
         short, long = (seconds_a_character(sides, lang, lines) for lines in (250, 1000))
         print(name)
-        figure("error_rate, against version 1", new / old, "x", "1.5 or less")
+        figure("error_rate, against the basic normaliser", standard / basic, "x")
         figure("normalising a character, 1,000 lines joined against 250", long / short, "x", "1")
 
 

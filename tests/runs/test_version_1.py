@@ -36,11 +36,19 @@ def later_release(monkeypatch):
             monkeypatch.setattr(scorer_class(name), method, None)
 
 
-def test_every_released_metric_has_a_stored_run():
-    """When a metric is first released: python tests/runs/keep_run.py NAME"""
+def test_every_metric_has_a_stored_run():
+    """For a new metric: python tests/runs/keep_run.py NAME"""
     stored = {name for folder in FOLDERS for name in read(folder / "run.json")["metrics"]}
-    releases = Path(__file__).parents[1].glob("released/*.json")
-    assert stored >= {name for release in releases for name in read(release)["metrics"]} != set()
+    assert stored >= set(speechgauge.list_metrics())
+
+
+def test_a_run_of_a_normaliser_that_is_gone_is_not_compared_with_a_new_one(command):
+    old = Path(__file__).parent / "version_1/standard_1"
+    scored = command("score", old / "inputs.jsonl", "--metrics", "error_rate", "--output", "new")
+    assert scored.code == 0
+    refused = command("compare", old, "new")
+    assert refused.code == 2
+    assert "Score standard_1 again with normalize=standard" in " ".join(refused.err.split())
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

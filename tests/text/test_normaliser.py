@@ -158,15 +158,14 @@ def test_the_labelled_pairs(data, name):
 
 
 @pytest.mark.parametrize(
-    ("lang", "basic", "first", "standard", "first_reading", "reading"),
+    ("lang", "basic", "standard", "reading"),
     [
-        ("zh", 0.264, 0.163, 0.163, 0.116, 0.116),
-        # Version 2 knows that 身体 may be からだ, which the dictionary of readings does not.
-        ("ja", 0.243, 0.243, 0.105, 0.095, 0.086),
-        ("ko", 0.106, 0.088, 0.088, 0, 0),
+        ("zh", 0.264, 0.163, 0.116),
+        ("ja", 0.243, 0.105, 0.086),
+        ("ko", 0.106, 0.088, 0),
     ],
 )
-def test_the_rates_of_real_transcripts(data, lang, basic, first, standard, first_reading, reading):
+def test_the_rates_of_real_transcripts(data, lang, basic, standard, reading):
     rows = [
         r for r in read_tsv(data / "speech_cjk/whisper_base_transcripts.tsv") if r["lang"] == lang
     ]
@@ -176,9 +175,6 @@ def test_the_rates_of_real_transcripts(data, lang, basic, first, standard, first
     }
     module = speechgauge.load("error_rate")
     assert module.compute(**columns, normalize="basic")["cer"] == pytest.approx(basic, abs=5e-4)
-    released = module.compute(**columns, normalize="standard-1")
-    assert released["cer"] == pytest.approx(first, abs=5e-4)
-    assert released.get("cer_reading", 0) == pytest.approx(first_reading, abs=5e-4)
     result = module.compute(**columns)
     assert result["cer"] == pytest.approx(standard, abs=5e-4)
     assert result.get("cer_reading", 0) == pytest.approx(reading, abs=5e-4)

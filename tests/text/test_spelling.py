@@ -1,5 +1,5 @@
 # ruff: noqa: E501
-"""Version 2 of the standard normaliser. The pairs are model-labelled."""
+"""The standard normaliser's spellings. The pairs are model-labelled."""
 
 import json
 import random
@@ -110,15 +110,14 @@ def test_fillers_can_be_counted():
         module.compute(**pair, normalize="basic", fillers="ignore")
 
 
-def test_the_signature_tells_the_versions_apart():
+def test_the_signature_names_the_version_and_no_other_can_be_asked_for():
     module = speechgauge.load("error_rate", lang="en")
-    old, new, pinned = (
-        module.compute(references=["grey"], predictions=["gray"], normalize=name)
-        for name in ("standard-1", "standard", "standard-2")
-    )
-    assert (old["wer"], new["wer"], new) == (1, 0, pinned)
-    assert "|lang:en|normalize:standard-1+" in old["error_rate_signature"]
-    assert "|lang:en|method:2|normalize:standard-2+" in new["error_rate_signature"]
+    pair = {"references": ["grey"], "predictions": ["gray"]}
+    result = module.compute(**pair)
+    assert result == module.compute(**pair, normalize="standard-2")
+    assert "|normalize:standard-2+" in result["error_rate_signature"]
+    with pytest.raises(speechgauge.OptionError, match=r"must be one of standard, .*'standard-1'"):
+        module.compute(**pair, normalize="standard-1")
 
 
 def test_an_alignment_shows_what_was_forgiven():
@@ -164,18 +163,17 @@ def test_a_long_text_is_forgiven_throughout():
 
 
 @pytest.mark.parametrize(
-    ("name", "key", "first", "most"),
+    ("name", "key", "most"),
     [
-        ("en_librispeech.whisper-large-v3", "wer", 0.022389, 0.0211),
-        ("ja_jsut.whisper-large-v3", "cer", 0.069624, 0.05),
+        ("en_librispeech.whisper-large-v3", "wer", 0.0211),
+        ("ja_jsut.whisper-large-v3", "cer", 0.05),
     ],
 )
 @pytest.mark.slow
-def test_real_outputs(data, name, key, first, most):
+def test_real_outputs(data, name, key, most):
     rows = list(map(json.loads, read_lines(data / f"asr_outputs/{name}.jsonl")))
     columns = {side: [row[side] for row in rows] for side in ("references", "predictions")}
     module = speechgauge.load("error_rate", lang=name[:2], error_rates=[key])
-    assert module.compute(**columns, normalize="standard-1")[key] == pytest.approx(first, abs=1e-6)
     assert module.compute(**columns)[key] <= most
 
 

@@ -35,7 +35,7 @@ AUTO = "auto"
 # The tokenizers that download a model are left out.
 CHOICES: dict[str, tuple[str, ...]] = {
     "tokenize": (AUTO, "13a", "intl", "char", "zh", "jieba", "ja-mecab", "ko-mecab", "none"),
-    "normalize": ("standard", "standard-1", "basic", "none"),
+    "normalize": ("standard", "basic", "none"),
     "alignment": ("levenshtein", "sclite"),
     "latency_unit": (AUTO, "word", "char"),
     "lowercase": ("no", "yes"),

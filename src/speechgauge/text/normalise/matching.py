@@ -2,15 +2,14 @@
 
 import itertools
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from speechgauge.text.alignment import Block
+from speechgauge.text.alignment import edit_blocks
 
 # A text in pieces: a string is fixed, and a tuple holds readings, the usual one first.
 Pieces = Sequence[str | tuple[str, ...]]
-Aligner = Callable[[str, str], list[Block]]
 
 # Long texts are cut where they agree, so that the work grows with their length and no faster.
 _SEGMENT = 100
@@ -23,21 +22,12 @@ def usual_reading(pieces: Pieces) -> str:
     return " ".join("".join(p if isinstance(p, str) else p[0] for p in pieces).split())
 
 
-def closest_readings(first: Pieces, second: Pieces) -> tuple[str, str]:
-    """The two texts, with the readings that leave the fewest character edits between them."""
-    if has_no_choice(first, second):
-        return usual_reading(first), usual_reading(second)
-    one, other = Side(first), Side(second)
-    pick_closest(one, other, _opcodes)
-    return spaced_alike(one, other, _opcodes)
-
-
 def has_no_choice(first: Pieces, second: Pieces) -> bool:
     return first == second or all(isinstance(piece, str) for piece in (*first, *second))
 
 
-def pick_closest(one: "Side", other: "Side", blocks: Aligner) -> None:
-    for (start, other_start), (end, other_end) in itertools.pairwise(_cuts(one, other, blocks)):
+def pick_closest(one: "Side", other: "Side") -> None:
+    for (start, other_start), (end, other_end) in itertools.pairwise(_cuts(one, other)):
         _improve(_Segment(one, start, end), _Segment(other, other_start, other_end))
 
 
@@ -90,15 +80,11 @@ class _Segment:
         self.side.picks[index] = self.side.options[index].index(reading)
 
 
-def _opcodes(one: str, other: str) -> list[Block]:
-    return Levenshtein.opcodes(one, other).as_list()
-
-
-def _cuts(one: Side, other: Side, blocks: Aligner) -> Iterator[tuple[int, int]]:
+def _cuts(one: Side, other: Side) -> Iterator[tuple[int, int]]:
     last = (0, 0)
     yield last
     if len(one.text) + len(other.text) > 4 * _SEGMENT:
-        for kind, start, end, other_start, other_end in blocks(one.text, other.text):
+        for kind, start, end, other_start, other_end in edit_blocks(one.text, other.text):
             length = max(end - start, other_end - other_start)
             needed = _SEGMENT if kind == "equal" and length >= _ANCHOR else _LONGEST_SEGMENT
             for step in range(min(length, _ANCHOR) // 2, max(1, length - _ANCHOR // 2 + 1)):
@@ -195,10 +181,11 @@ class _Spacing:
         return " ".join(self.characters[start:end] for start, end in itertools.pairwise(cuts))
 
 
-def spaced_alike(one: Side, other: Side, blocks: Aligner) -> tuple[str, str]:
+def spaced_alike(one: Side, other: Side) -> tuple[str, str]:
     """Digits do not show where a reading has spaces (이천 십 팔 년), so the other side decides."""
     ours, theirs = _Spacing(one), _Spacing(other)
-    for kind, start, end, other_start, other_end in blocks(ours.characters, theirs.characters):
+    blocks = edit_blocks(ours.characters, theirs.characters)
+    for kind, start, end, other_start, other_end in blocks:
         for position in range(start + 1, end) if kind == "equal" else ():
             other_position = other_start + position - start
             spaced = other_position in theirs.spaces

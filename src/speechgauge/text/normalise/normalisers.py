@@ -8,7 +8,6 @@ from speechgauge.core.options import Option, Options, choice
 from speechgauge.text.normalise.folding import close_up, drop_punctuation, fold_case
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.papers import F5Tts, Multimetriceval, OpenTts, SeedTts, Whisper
-from speechgauge.text.normalise.standard_1 import Standard1
 from speechgauge.text.normalise.standard_2 import Standard2
 
 
@@ -42,7 +41,6 @@ OF_PAPERS = {"whisper": Whisper, "seed-tts": SeedTts, "f5-tts": F5Tts, "open-tts
 _NORMALISERS = {
     "standard": Standard2,
     "standard-2": Standard2,
-    "standard-1": Standard1,
     "basic": Basic,
     "none": Normaliser,
     **OF_PAPERS,

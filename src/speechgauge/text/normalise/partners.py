@@ -44,7 +44,7 @@ def partnered_readings(
     if has_no_choice(first, second):
         return usual_reading(first), usual_reading(second)
     one, other = Side(first), Side(second)
-    pick_closest(one, other, edit_blocks)
+    pick_closest(one, other)
     if any(one.picks) or any(other.picks):
         ours, theirs = _Chosen(one, units), _Chosen(other, units)
         blocks = edit_blocks(ours.letters, theirs.letters)
@@ -56,7 +56,7 @@ def partnered_readings(
         for side, indices in lonely:
             for index in indices:
                 side.picks[index] = 0
-    return spaced_alike(one, other, edit_blocks)
+    return spaced_alike(one, other)
 
 
 class _Chosen:

@@ -1,4 +1,4 @@
-"""Version 2 of the standard normaliser: a stretch of text is right in any ordinary spelling.
+"""The standard normaliser: a stretch of text is right in any ordinary spelling.
 
 Each side loses its tags and is folded. Numbers, abbreviations and fillers then take the reading
 that the other side bears out. Last, the prediction takes the reference's spelling of the rest.

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -177,14 +177,3 @@ class GeneralSpeller(CldrSpeller):
 
 def _spellings(table: Mapping[str, str], form: str) -> dict[str, Words]:
     return {mark: [form.format(word) for word in entry.split("|")] for mark, entry in table.items()}
-
-
-class DigitSpeller(Speller):
-    """For a language without rules: a number stays in digits, with its sign and its point."""
-
-    def cardinal(self, value: int) -> Readings:
-        return [str(value)]
-
-    def find(self, text: str) -> Iterator[tuple[int, int, Readings]]:
-        for match in regex.finditer(r"(?:(?<![\w)-])[-−])?\d+(?:[.,]\d+)*%?", text):
-            yield match.start(), match.end(), [match[0].replace("−", "-")]

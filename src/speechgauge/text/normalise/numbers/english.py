@@ -161,7 +161,7 @@ class EnglishSpeller(CldrSpeller):
             rf" ?(?P<scale>{scale})",
             "bare_point": r"(?<![\w.])\.(?P<decimals>\d+)",
             "number_sign": r"(?:#|\bno\. ?)(?=\d)",
-            "abbreviation": rf"(?<![\w'])(?:{any_of(ABBREVIATIONS)})(?![\w'])",
+            "abbreviation": rf"(?<!\w'?)(?:{any_of(ABBREVIATIONS)})(?!'?\w)",
             "initials": r"(?<![\w.])(?:[a-z]\.)+[a-z]\b|(?<=\d ?)[ap]m\b",
             "ampersand": "&",
         }

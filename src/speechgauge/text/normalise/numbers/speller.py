@@ -1,8 +1,8 @@
-"""Finding numbers in folded text, and listing their readings. Each language adds its words."""
+"""The patterns of numbers in folded text, and their readings. Each language adds its words."""
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -101,37 +101,18 @@ class Speller(ABC):
         """Expressions of this language alone. ``read_<name>`` gets each one's match."""
         return {}
 
-    def find(self, text: str) -> Iterator[tuple[int, int, Readings]]:
-        """The start, end and readings of each expression that can be said in several ways."""
-        for match in self._pattern.finditer(text):
-            readings = getattr(self, f"read_{match.lastgroup}")(match)
-            yield match.start(), match.end(), readings
-
-    @cached_property
-    def _pattern(self) -> Any:
-        choices = (f"(?P<{name}>{body})" for name, body in self.patterns().items())
-        return regex.compile("|".join(choices))
-
     def patterns(self) -> dict[str, str]:
         # A currency's name, unlike its sign, only follows the number.
         currency = any_of(sign for sign in self.currencies if not sign.isalpha())
-        unit = any_of([*self.units, *self.currencies])
         return {
             **self.own_patterns(),
             "date": r"(?P<year>[12]\d{3})(?P<mark>[-/.])(?P<month>0?[1-9]|1[0-2])(?P=mark)"
             r"(?P<day>0?[1-9]|[12]\d|3[01])(?!\d)",
             "clock": r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d)",
-            "fraction": r"(?<![\d/])(?P<numerator>\d{1,4})[/⁄](?P<denominator>\d{1,4})(?![\d/])",
             # A counter may stand between the numbers of a range, as in 3月-5月.
             "connector": r"(?<=\d[%°\p{Han}\p{Hangul}]{0,2})"
             rf"(?:[-–−~〜:/.]| [-–−~〜:] )(?=(?:{currency}|[-−])?\d)",
             "hyphen": r"(?<=\d)-(?=\p{Latin})",
-            "quantity": rf"(?:(?<![\p{{Latin}}\d)]|(?<!\d)-)(?P<sign>[-−+]))?"
-            rf"(?:(?P<currency>{currency}) ?)?"
-            rf"(?P<number>{self.number_pattern})(?: ?(?P<unit>{unit})(?!(?<=[a-z])\p{{Latin}}))?",
-            # Other angle brackets are decoration.
-            "symbol": rf"(?![<>])(?:{any_of(self.symbols)})"
-            rf"|(?<=\d ?)(?=[<>] ?\d)(?:{any_of(self.symbols)})",
         }
 
     def read_date(self, match: Any) -> Readings:
@@ -141,12 +122,9 @@ class Speller(ABC):
 
     def read_clock(self, match: Any) -> Readings:
         spoken = self.clock(int(match["hour"]), int(match["minute"]))
-        return spoken + self._pair(match["hour"], ":", match["minute"])
-
-    def read_fraction(self, match: Any) -> Readings:
-        numerator, denominator = match["numerator"], match["denominator"]
-        spoken = self.fraction(int(numerator), int(denominator), context(match)[0])
-        return spoken + self._pair(numerator, "/", denominator)
+        hours, minutes = self.whole(match["hour"]), self.whole(match["minute"])
+        between = [*self.connectors.get(":", ()), ""]
+        return spoken + joined(hours, between, minutes, joint=self.joint)
 
     def read_connector(self, match: Any) -> Readings:
         mark = regex.sub("[–−~〜]", "-", match[0].strip())
@@ -159,29 +137,6 @@ class Speller(ABC):
     def read_symbol(self, match: Any) -> Readings:
         words = [f"{self.joint}{word}{self.joint}" for word in self.symbols[match[0]]]
         return words if match[0] in "<>" else [match[0], *words]
-
-    def read_quantity(self, match: Any) -> Readings:
-        written, unit = match["number"], match["unit"]
-        if match["currency"]:
-            readings = self.money(written, match["currency"])
-        elif unit in self.currencies:
-            readings, unit = self.money(written, unit), None
-        else:
-            readings = self.number(written, *context(match, "number"))
-        if unit:
-            templates = self.units.get(unit, ())
-            readings = filled([*templates, *([f"{{}} {unit}"] if unit != "%" else [])], readings)
-        if match["sign"]:
-            signs = self.plus if match["sign"] == "+" else self.minus
-            readings = filled(signs, readings)
-            if unit == "%":
-                # The sign may stay with the number: 百分之负五.
-                readings += filled(self.units[unit], filled(signs, self.number(written)))
-        return readings
-
-    def _pair(self, first: str, mark: str, second: str) -> Readings:
-        between = [*self.connectors.get(mark, ()), ""]
-        return joined(self.whole(first), between, self.whole(second), joint=self.joint)
 
 
 def context(match: Any, group: int | str = 0) -> tuple[str, str]:

@@ -1,1 +1,1 @@
-"""Internal: what version 2 reads beyond version 1's numbers, such as units, money and dates."""
+"""Internal: finding and reading quantities: numbers with their units, money and dates."""

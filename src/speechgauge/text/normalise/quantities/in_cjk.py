@@ -1,4 +1,4 @@
-"""Chinese, Japanese and Korean beyond version 1: English numbers, ranges, weekdays and counters."""
+"""Readers of Chinese, Japanese and Korean: English numbers, ranges, weekdays and counters."""
 
 from collections.abc import Mapping
 from functools import cached_property

@@ -1,12 +1,11 @@
-"""English beyond version 1: more units and titles, dates in digits, and clipped words."""
+"""The reader of English: units and titles, dates in digits, and clipped words."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
 from speechgauge.text.normalise.numbers.english import EnglishSpeller
-from speechgauge.text.normalise.numbers.english_words import ABBREVIATIONS
-from speechgauge.text.normalise.numbers.speller import Readings, Words, any_of, filled, joined
+from speechgauge.text.normalise.numbers.speller import Readings, Words, filled, joined
 from speechgauge.text.normalise.quantities.reader import Reader
 from speechgauge.text.normalise.quantities.roman import is_numbered, is_ruler, roman_value
 
@@ -88,8 +87,6 @@ class EnglishReader(Reader, EnglishSpeller):
             "day_first": r"(?<![\d/.-])(?P<a>[0-3]?\d)(?P<cut>[-/.])(?P<b>[0-3]?\d)(?P=cut)"
             r"(?P<in_year>[12]\d{3}|(?<=/)\d\d)(?![\d/]|[-.]\d)",
             **super().own_patterns(),
-            # Version 1 misses one that follows an opening quote.
-            "abbreviation": rf"(?<!\w'?)(?:{any_of(ABBREVIATIONS)})(?!'?\w)",
             "quarter": r"\bq[1-4]\b",
             "dropped_g": r"\b[a-z]{2,20}in'(?!\w)",
         }

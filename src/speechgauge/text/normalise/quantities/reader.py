@@ -77,6 +77,7 @@ class Reader(Speller):
         return fractions
 
     def find(self, text: str) -> Iterator[tuple[int, int, Readings]]:
+        """The start, end and readings of each expression that can be said in several ways."""
         if _ONLY_CJK.fullmatch(text):
             return
         pattern = self._pattern if _DIGIT_GROUPS.search(text) else self._pattern_for_words
@@ -101,13 +102,11 @@ class Reader(Speller):
         return ()
 
     def patterns(self) -> dict[str, str]:
-        inherited = super().patterns()
-        del inherited["fraction"]
         signs = any_of({*_SIGNS, *(sign for sign in self.currencies if not sign.isalpha())})
         code = rf"(?=[a-z]{{3}}(?![a-z]))(?:{any_of(currency_codes())})"
         unit = any_of({*self.units, *self.more_units, *self._symbols})
         end = rf"(?!(?<={_LETTER})(?:{_LETTER}|'))"
-        inherited["quantity"] = (
+        quantity = (
             r"(?:(?<![\p{Latin}\d)]|(?<!\d)-)(?P<sign>[-−+]))?"
             rf"(?:(?:(?P<currency>{signs})|(?=[a-z]{{3}}[ $¥£]?\d)(?P<currency>{code})[$¥£]?) ?)?"
             r"(?:(?<![\d/])(?P<numerator>\d{1,4})[/⁄](?P<denominator>\d{1,4})(?![\d/])"
@@ -119,7 +118,11 @@ class Reader(Speller):
         return {
             "comparison": COMPARISON,
             "seconds": r"(?<![\d:])(?P<h>\d\d?):(?P<m>[0-5]\d):(?P<s>[0-5]\d)(?![\d:])",
-            **inherited,
+            **super().patterns(),
+            "quantity": quantity,
+            # Other angle brackets are decoration.
+            "symbol": rf"(?![<>])(?:{any_of(self.symbols)})"
+            rf"|(?<=\d ?)(?=[<>] ?\d)(?:{any_of(self.symbols)})",
             "short_form": rf"(?<![\w'])(?:{any_of(self.abbreviations)})(?!(?<=\w)[\w'])",
             "roman": rf"(?<![\p{{Latin}}\d'])(?P<numeral>{NUMERAL})(?:{self.roman_endings})?"
             r"(?![\p{Latin}\d]|'(?!s\b))",

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import regex
 
 from speechgauge.text.languages import CHINESE
-from speechgauge.text.normalise.numbers.cldr import DigitSpeller, has_rules
-from speechgauge.text.normalise.numbers.speller import Readings, Speller
+from speechgauge.text.normalise.numbers.cldr import has_rules
+from speechgauge.text.normalise.numbers.speller import Readings
 from speechgauge.text.normalise.quantities.in_cjk import ChineseReader, JapaneseReader, KoreanReader
 from speechgauge.text.normalise.quantities.in_english import EnglishReader
 from speechgauge.text.normalise.quantities.in_european import (
@@ -15,9 +15,9 @@ from speechgauge.text.normalise.quantities.in_european import (
     GermanReader,
     SpanishReader,
 )
-from speechgauge.text.normalise.quantities.reader import COMPARISON
+from speechgauge.text.normalise.quantities.reader import COMPARISON, Reader
 
-_OWN: dict[str, Callable[[], Speller]] = {
+_OWN: dict[str, Callable[[], Reader]] = {
     "en": EnglishReader,
     "ja": JapaneseReader,
     "ko": KoreanReader,
@@ -28,7 +28,7 @@ _OWN: dict[str, Callable[[], Speller]] = {
 _AS_WRITTEN = regex.compile(rf"({COMPARISON})|(?:(?<![\w)-])[-−])?\d+(?:[.,/⁄]\d+)*%?")
 
 
-class DigitReader(DigitSpeller):
+class DigitReader:
     """For a language without rules: a number keeps its sign, point, slash and comparison."""
 
     def find(self, text: str) -> Iterator[tuple[int, int, Readings]]:
@@ -37,7 +37,7 @@ class DigitReader(DigitSpeller):
             yield match.start(), match.end(), [kept]
 
 
-def reader_for(lang: str) -> Speller:
+def reader_for(lang: str) -> Reader | DigitReader:
     if lang in CHINESE:
         return ChineseReader(lang)
     if lang in _OWN:

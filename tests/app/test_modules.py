@@ -40,17 +40,15 @@ def ask(client, name, **values):
         boxes.append(value and handle_file(value) if is_file else value or "")
     boxes += [values.get("lang", AUTO)] * bool(scorer.language_from)
     boxes += [values.get(n, CHOICES[n][0]) for n in CHOICES if n in scorer.own_options]
-    if values.get("segmentation"):
-        boxes.append([*map(handle_file, values["segmentation"])])
-        name += "_long_form"
+    if "segmentation" in scorer.own_options:
+        boxes.append([*map(handle_file, values.get("segmentation") or ())])
     result, pictures, code = client.predict(*boxes, api_name=f"/{name}")
     return result, pictures, code["value"]
 
 
-def test_a_program_can_ask_for_an_example(client):
-    first = next(iter(examples_for(scorer_class("cjk_bleu"), CLIPS).values()))
-    found = client.predict(0, api_name="/cjk_bleu_example")
-    assert found == (first["predictions"], first["references"], first.get("lang", AUTO))
+def test_each_page_has_one_route(client):
+    routes = client.view_api(return_format="dict")["named_endpoints"]
+    assert set(routes) == {f"/{name}" for name in ("overview", *list_metrics())}
 
 
 def run_code(code):

@@ -15,7 +15,6 @@ from huggingface_hub import constants
 
 from speechgauge import ModelError
 from speechgauge.models.asr.conversion import converted
-from speechgauge.models.cache import write_output
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint
 
 NAME, FIRST, SECOND = "acme/ears", "1" * 40, "2" * 40
@@ -26,11 +25,6 @@ FILES = {
     "tokenizer_config.json": b"{}",
     "vocab.json": b'{"a": 0}',
 }
-# As release 0.1.0 spelt it.
-OLD_KEY = (
-    f"checkpoint:{NAME}:('model.safetensors', 'model-*.safetensors', 'pytorch_model.bin', "
-    "'pytorch_model-*.bin'):('*.json', '*.txt', '*.model')"
-)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -89,10 +83,6 @@ def content(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def pin_as_the_first_release(folder):
-    write_output(OLD_KEY, {"path": str(folder), "files": list(content(folder))}, disk=True)
-
-
 @pytest.mark.parametrize("flags", [[], ["--all"]])
 def test_clearing_the_cache_keeps_the_revision(hub, command, flags):
     first = find()
@@ -100,17 +90,6 @@ def test_clearing_the_cache_keeps_the_revision(hub, command, flags):
     assert command("cache", "clear", *flags).code == 0
     assert (find(), hub.asked) == (first, [])
     assert find_checkpoint(f"{NAME}@{SECOND}", "asr_model").path.name == SECOND
-
-
-@pytest.mark.parametrize("cleared", [False, True])
-def test_the_first_releases_pin_is_carried_over(hub, command, tmp_path, cleared):
-    pin_as_the_first_release(Path(huggingface_hub.snapshot_download(NAME)))
-    hub.main = SECOND
-    if not cleared:
-        find()
-    command("cache", "clear")
-    assert not list(tmp_path.glob("cache/outputs/*/*"))
-    assert find().identity == f"{NAME}@{FIRST[:12]}"
 
 
 def test_a_deleted_model_is_fetched_at_its_revision(hub):
@@ -131,7 +110,7 @@ def test_a_cut_file_is_refused_offline_and_fetched_again_online(hub):
 
 
 @pytest.mark.parametrize("lost", ["generation_config.json", "tokenizer_config.json"])
-@pytest.mark.parametrize("known_to", ["us", "the client", "the first release", "nobody"])
+@pytest.mark.parametrize("known_to", ["us", "the client", "nobody"])
 def test_half_a_download_is_refused_offline_and_finished_online(hub, tmp_path, known_to, lost):
     folder = find().path
     (folder / lost).unlink()
@@ -139,8 +118,6 @@ def test_half_a_download_is_refused_offline_and_finished_online(hub, tmp_path, k
         shutil.rmtree(tmp_path / "cache")
     if known_to != "the client":
         shutil.rmtree(hub.cache / "trees", ignore_errors=True)
-    if known_to == "the first release":
-        pin_as_the_first_release(folder)
     constants.HF_HUB_OFFLINE = True
     with pytest.raises(ModelError, match=f"incomplete .*{lost}"):
         find()

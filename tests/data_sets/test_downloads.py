@@ -122,11 +122,11 @@ def test_a_cut_index_is_fetched_again_or_refused_offline(fresh_cache, monkeypatc
     assert load_dataset("flores_audio", "en-zh").to_list() == whole
 
 
-def test_the_first_releases_downloads_are_still_used(server, copies):
+def test_downloads_with_no_record_of_their_sizes_are_fetched_again(server, copies):
     for name in (name for name in server.files if "fleurs" in name):
         copy = copies / name.partition("/main/")[2]
         entry = place(Source(f"http://127.0.0.1:{server.server_port}/{name}"), None)
         entry.parent.mkdir(exist_ok=True)
         (Path.rename if copy.suffix == ".tsv" else extract)(copy, entry)
     assert len(load_dataset("flores_audio", "en-zh")) == 3
-    assert server.asked == []
+    assert len(server.asked) == 3

@@ -32,7 +32,7 @@ def heard(table, column="reference_audio"):
 
 @pytest.mark.parametrize("local", [False, True])
 def test_ravdess(server, copies, local):
-    clips = load_dataset("RAVDESS", data_dir=copies if local else None)
+    clips = load_dataset("ravdess", data_dir=copies if local else None)
     assert isinstance(clips, datasets.Dataset)
     assert rows(clips, "channel", "emotion", "labels", "intensity", "actor", "gender") == [
         ("speech", "calm", "neutral", "strong", 1, "male"),
@@ -97,7 +97,7 @@ def test_little_prince(copies, given):
     if given in ("set", "json"):
         shutil.unpack_archive(copies / "zh-en-littleprince.zip", copies / "set")
     given = "set/zh-en-littleprince/dataset_paired.json" if given == "json" else given
-    story = load_dataset("zh-en-littleprince", data_dir=given and copies / given)
+    story = load_dataset("little_prince", data_dir=given and copies / given)
     assert rows(story, "id", "sources", "references")[1] == ("2", "什么？", "What?")
     assert heard(story) == [0, 1]
     assert story.info.license == "unknown"
@@ -208,7 +208,7 @@ def test_speech_that_does_not_fit_the_text(speech, names, cause):
     ("arguments", "options", "cause"),
     [
         (["ravdes"], {}, "Did you mean 'ravdess'"),
-        (["materials2"], {}, "never published"),
+        (["zh-en-littleprince"], {}, "There are flores_audio, little_prince"),
         (["ravdess", "singing"], {}, "speech, song and all"),
         (["ravdess"], {"split": "train"}, "only test"),
         (["ravdess"], {"data_dir": "absent"}, "absent does not exist"),

@@ -15,7 +15,7 @@ from speechgauge.app.outcome import for_a_visitor, score, sentence
 from speechgauge.app.snippets import code_box, python_snippet
 from speechgauge.app.uploads import only_uploads, segmentation_files
 from speechgauge.app.views import error_html, hint_html, outcome_html, timelines_html
-from speechgauge.app.wiring import connect, draw_examples, route
+from speechgauge.app.wiring import connect, draw_examples
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
@@ -54,18 +54,13 @@ class ModulePage:
                 button = gr.Button("Score", variant="primary")
                 boxes.update(self._choices.components, **talks)
                 examples = examples_for(self._scorer, self._clips)
-                served = [*(field.name for field in self._form.fields), "lang"]
-                incidental = [*optional, *talks, "lang"]
-                draw_examples(name, boxes, examples, served=served, incidental=incidental)
+                draw_examples(boxes, examples, incidental=[*optional, *talks, "lang"])
             with gr.Column():
                 hint = hint_html("Give your own input or pick an example, then press Score.")
                 result = gr.HTML(hint, elem_classes="result")
                 code = code_box("The same in Python", "python")
         pictures = gr.HTML(elem_classes="pictures")
-        inputs, outputs = [*boxes.values()], [result, pictures, code]
-        if talks:
-            route(self._answer, inputs[:-1], outputs, name)
-        connect(button, self._answer, inputs, outputs, f"{name}_long_form" if talks else name)
+        connect(button, self._answer, [*boxes.values()], [result, pictures, code], name)
 
     def _answer(self, *values: Any) -> tuple[str, str, Any]:
         """The values of the form, then the choices, then any files of a segmentation."""

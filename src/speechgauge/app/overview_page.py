@@ -60,14 +60,7 @@ class OverviewPage:
                 button = gr.Button("Score", variant="primary")
                 boxes = {"files": only_uploads(files), "modules": metrics, "skip": skip}
                 boxes.update(self._choices.components)
-                set_too = ["modules", "lang"]
-                draw_examples(
-                    "overview",
-                    boxes,
-                    self._examples(),
-                    served=["files", *set_too],
-                    incidental=set_too,
-                )
+                draw_examples(boxes, self._examples(), incidental=["modules", "lang"])
             with gr.Column():
                 hint = hint_html("Upload a test set or pick an example, then press Score.")
                 result = gr.HTML(hint, elem_classes="result")

@@ -22,11 +22,6 @@ _CLEAR = """(...values) => {{
 }}"""
 
 
-def route(answer: Callable[..., Any], boxes: list[Any], outputs: list[Any], name: str) -> None:
-    """For programs alone. A released route must take as many values as it always did."""
-    gr.Button(visible=False).click(answer, boxes, outputs, api_name=name, concurrency_id=QUEUE)
-
-
 def connect(
     button: Any, answer: Callable[..., Any], boxes: list[Any], outputs: list[Any], name: str
 ) -> None:
@@ -49,18 +44,12 @@ def connect(
 
 
 def draw_examples(
-    name: str,
-    boxes: Mapping[str, Any],
-    examples: Examples,
-    *,
-    served: Sequence[str],
-    incidental: Sequence[str],
+    boxes: Mapping[str, Any], examples: Examples, *, incidental: Sequence[str]
 ) -> None:
     """An example sets every box, to its default if it has no value for it.
 
     When a visitor replaces the file in the first box, the example's values go from the
-    ``incidental`` boxes, where they would shape the next score unnoticed. The route
-    ``name_example`` gives programs the values of the ``served`` boxes.
+    ``incidental`` boxes, where they would shape the next score unnoticed.
     """
     rows = [[own.get(n, box.value) for n, box in boxes.items()] for own in examples.values()]
     labels = gr.Dataset(
@@ -80,11 +69,7 @@ def draw_examples(
         same = [n for n, value in pairs if n in example and _names(value) == _names(example[n])]
         return {picked: {}, **{boxes[n]: boxes[n].value for n in same}}
 
-    def serve(number: int) -> dict[Any, Any]:
-        return {boxes[n]: value for n, value in fill(number)[-1].items() if n in served}
-
     labels.click(fill, labels, [*boxes.values(), picked], **_QUIET)
-    route(serve, [labels], [box for n, box in boxes.items() if n in served], f"{name}_example")
     if left and not isinstance(first, gr.Textbox):
         own = first.delete if isinstance(first, gr.File) else first.start_recording
         state = [picked, *(boxes[n] for n in left)]

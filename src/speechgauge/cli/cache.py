@@ -13,7 +13,7 @@ from rich.filesize import decimal
 from speechgauge.cli.display import new_table, output_console, print_json, say
 from speechgauge.core.errors import counted
 from speechgauge.core.files import cache_root
-from speechgauge.models.cache import carry_over_pin, forget_outputs
+from speechgauge.models.cache import forget_outputs
 
 _FOLDERS = {
     "outputs": "transcripts, embeddings and other model outputs",
@@ -68,10 +68,8 @@ def _clear(names: list[str]) -> None:
         for path in list(_entries(name)):
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
-                continue
-            if name == "outputs":
-                carry_over_pin(path)
-            path.unlink(missing_ok=True)
+            else:
+                path.unlink(missing_ok=True)
         say(f"Removed {counted(files, 'file')} ({decimal(size)}) from {folder}.")
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 from speechgauge.core.errors import InputError, SpeechgaugeError, warn
 from speechgauge.core.files import cache_root
 from speechgauge.inputs.archives import extract
-from speechgauge.models.cache import SIZES_FILE, building, is_whole
+from speechgauge.models.cache import building, is_whole
 from speechgauge.models.downloads import download
 
 _OFFLINE = ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE")
@@ -82,9 +82,7 @@ def fetch_file(source: Source, cache_dir: Path | None, check: Callable[[Path], o
         folder.mkdir()
         file.replace(folder / source.file_name)
 
-    entry = _fetch(source, cache_dir, keep)
-    # Release 0.1.0 kept the bare file.
-    return entry if entry.is_file() else entry / source.file_name
+    return _fetch(source, cache_dir, keep) / source.file_name
 
 
 def local_folder(path: Path, cache_dir: Path | None, *sources: Source) -> Path:
@@ -113,7 +111,7 @@ def _entry(name: str, identity: str, cache_dir: Path | None) -> Path:
 
 def _fetch(source: Source, cache_dir: Path | None, keep: Callable[[Path, Path], object]) -> Path:
     target = place(source, cache_dir)
-    if _is_usable(target):
+    if is_whole(target):
         return target
     advice = "Fetch it another way, and give it as data_dir (--data-dir)."
     for variable in _OFFLINE:
@@ -121,7 +119,7 @@ def _fetch(source: Source, cache_dir: Path | None, keep: Callable[[Path, Path], 
             state = f"is damaged in {target}" if target.exists() else "is not cached"
             raise DownloadError(f"{source.url} {state}, and {variable} is set. {advice}")
     with _alone(target):
-        if _is_usable(target):
+        if is_whole(target):
             return target
         try:
             with building(target) as new:
@@ -133,13 +131,6 @@ def _fetch(source: Source, cache_dir: Path | None, keep: Callable[[Path, Path], 
             cause = str(error).rstrip(".")
             raise DownloadError(f"Cannot download {source.url}: {cause}. {advice}") from None
     return target
-
-
-def _is_usable(entry: Path) -> bool:
-    """Release 0.1.0 recorded no sizes. Its downloads are trusted, as they run to gigabytes."""
-    if (entry / SIZES_FILE).exists():
-        return is_whole(entry)
-    return entry.is_file() or any(path.is_file() for path in entry.rglob("*"))
 
 
 @contextmanager

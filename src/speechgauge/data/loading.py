@@ -14,19 +14,10 @@ if TYPE_CHECKING:
 RECIPES = {
     recipe.name: recipe for recipe in (flores_audio.RECIPE, little_prince.RECIPE, ravdess.RECIPE)
 }
-# multimetriceval's names.
-_OTHER_NAMES = {"zh_en_littleprince": "little_prince"}
-_NEVER_PUBLISHED = {
-    "materials2": "Load a copy in the paired JSON layout as little_prince, with data_dir.",
-    "flores200_f5_audio": "Load flores_audio with your own synthesised speech as speech_dir.",
-}
 
 
 def find_recipe(name: str) -> Recipe:
-    key = str(name).strip().lower().replace("-", "_")
-    key = _OTHER_NAMES.get(key, key)
-    if key in _NEVER_PUBLISHED:
-        raise OptionError(f"The data set {name} was never published. {_NEVER_PUBLISHED[key]}")
+    key = str(name).lower()
     if key not in RECIPES:
         raise OptionError(
             f"Unknown data set {name!r}. {did_you_mean(key, RECIPES)} "

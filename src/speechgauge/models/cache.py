@@ -30,7 +30,7 @@ _RECENT = process_wide("outputs", lambda: Recent(64 << 20))
 _UNWRITABLE: set[Path] = process_wide("unwritable", set)
 _CHECKSUM_BYTES = 64
 # In a folder that ``building`` made: the size of each of its files.
-SIZES_FILE = ".speechgauge-sizes"
+_SIZES_FILE = ".speechgauge-sizes"
 
 
 def outputs_for(
@@ -95,22 +95,11 @@ def forget_outputs() -> None:
 
 
 def read_pin(key: str) -> Output | None:
-    """Release 0.1.0 kept its pins among the outputs."""
-    return read_output(key, disk=True, shelf="pins") or read_output(key, disk=True)
+    return read_output(key, disk=True, shelf="pins")
 
 
 def write_pin(key: str, pin: Output) -> None:
     write_output(key, pin, disk=True, shelf="pins")
-
-
-def carry_over_pin(output: Path) -> None:
-    """If this file among the outputs is a pin of release 0.1.0, copy it to the pins."""
-    pin = cache_root() / "pins" / output.parent.name / output.name
-    # Another process may be clearing the cache too.
-    with suppress(FileNotFoundError), output.open("rb") as file:
-        start = file.read(_CHECKSUM_BYTES + 8)
-        if start.endswith(b'{"path":') and not pin.exists():
-            write_atomically(pin, start + file.read())
 
 
 @contextmanager
@@ -120,9 +109,9 @@ def building(folder: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield (new := scratch / "new")
-        files = (file for file in new.rglob("*") if file.is_file() and file != new / SIZES_FILE)
+        files = (file for file in new.rglob("*") if file.is_file() and file != new / _SIZES_FILE)
         sizes = {file.relative_to(new).as_posix(): file.stat().st_size for file in files}
-        write_atomically(new / SIZES_FILE, json.dumps(sizes).encode())
+        write_atomically(new / _SIZES_FILE, json.dumps(sizes).encode())
         try:
             if not is_whole(folder):
                 with suppress(FileNotFoundError):
@@ -139,7 +128,7 @@ def building(folder: Path) -> Iterator[Path]:
 def is_whole(folder: Path) -> bool:
     """Whether ``building`` made it, and no file has since been lost or cut."""
     try:
-        return not damaged(folder, json.loads((folder / SIZES_FILE).read_bytes()))
+        return not damaged(folder, json.loads((folder / _SIZES_FILE).read_bytes()))
     except (OSError, ValueError):
         return False
 

@@ -133,7 +133,7 @@ def _files(folder: Path, weights: Sequence[str], settings: Sequence[str]) -> lis
 class _Snapshot:
     """A Hub model's folder. Its pin holds the ``path``, which ends in the commit, and ``sizes``.
 
-    A pin has no sizes if release 0.1.0 wrote it, or if the Hub's list of files was never seen.
+    A pin has no sizes if the Hub's list of files was never seen.
     """
 
     def __init__(self, name: str, weights: Sequence[str], settings: Sequence[str]) -> None:

@@ -15,6 +15,7 @@ from speechgauge.data.fetching import place
 from speechgauge.data.loading import read_part
 from speechgauge.inputs.paths import exists
 from speechgauge.inputs.text_files import read_text
+from speechgauge.models.cache import is_whole
 
 _SOURCES = {
     "zh-en-littleprince": little_prince.SOURCE,
@@ -74,15 +75,17 @@ def get_dataset_info(name: str, cache_dir: str | None = None) -> dict[str, Any]:
     """Where a data set comes from, and whether it is here. Nothing is downloaded."""
     source = _SOURCES[_known(name)]
     folder = _own_copy(name, cache_dir)
-    if source is not None and not folder.is_dir():
+    is_here = folder.is_dir()
+    if source is not None and not is_here:
         folder = place(source, Path(cache_dir) if cache_dir else None)
+        is_here = is_whole(folder)
     info: dict[str, Any] = {
         "name": name,
         "url": source.url if source else None,
         "cache_dir": str(folder),
-        "is_downloaded": folder.is_dir(),
+        "is_downloaded": is_here,
     }
-    if folder.is_dir():
+    if is_here:
         dataset = load_dataset(name, cache_dir)
         info["num_samples"] = len(dataset)
         info["audio_complete"] = not dataset.verify_audio_files()["missing"]

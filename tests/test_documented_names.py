@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-import speechgauge
 from speechgauge.cli.main import _COMMANDS, _parser
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.metrics.registry import known_options, parse_options, scorer_class

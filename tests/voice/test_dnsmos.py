@@ -6,7 +6,7 @@ import pytest
 from voice.scoring import noise, notes, read, scores
 
 from speechgauge import BadItemsError
-from speechgauge.models.voice.dnsmos_onnx import SCALES, window_starts
+from speechgauge.models.voice.dnsmos_onnx import SCALES, covering_starts, upstream_starts
 from support.samples import AUDIO
 
 # Repeated three times over, 1.15 s fill one window.
@@ -14,8 +14,11 @@ SHORT = read(AUDIO[0])[6000:24_400]
 
 
 @pytest.mark.filterwarnings("ignore:1 clip with a large DC offset")
-def test_gives_versas_published_values(data):
-    result = scores("dnsmos", audio=[data / "dnsmos/versa_test2.wav"], dnsmos_level="peak")
+@pytest.mark.parametrize("windows", ["all", "upstream"])
+def test_gives_versas_published_values(data, windows):
+    clips = [data / "dnsmos/versa_test2.wav"]
+    result = scores("dnsmos", audio=clips, dnsmos_level="peak", dnsmos_windows=windows)
+    assert ("|method:2|" in result["dnsmos_signature"]) == (windows == "all")
     assert result["dnsmos_ovrl"] == pytest.approx(1.45261, abs=1e-4)
     assert result["dnsmos_p808"] == pytest.approx(2.09430, abs=1e-4)
 
@@ -25,23 +28,39 @@ def test_equals_speechmos_on_librispeech(data):
     from speechmos import dnsmos
 
     paths = sorted(data.glob("speech_en/*/*.flac"))
-    result = scores("dnsmos", audio=paths)
+    result = scores("dnsmos", audio=paths, dnsmos_windows="upstream")
     upstream = [dnsmos.run(read(path), 16_000) for path in paths]
     for scale in SCALES:
         expected = [clip[f"{scale}_mos"] for clip in upstream]
         assert result[f"dnsmos_{scale}_per_item"] == pytest.approx(expected, abs=1e-4)
 
 
-def test_upstreams_windows_have_its_gap_and_all_have_none():
-    assert window_starts(36 * 16_000, "upstream") == [at * 16_000 for at in (*range(7), 24, 25, 26)]
-    assert window_starts(36 * 16_000, "all") == [at * 16_000 for at in range(27)]
+def test_upstreams_windows_have_its_gap():
+    assert upstream_starts(36 * 16_000) == [at * 16_000 for at in (*range(7), 24, 25, 26)]
 
 
-def test_an_unheard_stretch_is_told_of(monkeypatch, fresh_cache):
-    monkeypatch.setattr("speechgauge.models.voice.dnsmos_onnx._Networks.rate", lambda *_: [3] * 4)
-    clips = [(16_000, noise(seconds * 16_000)) for seconds in (5, 17, 25, 40)]
-    assert "2 items with a stretch that was not heard" in notes("dnsmos", audio=clips)
-    assert not notes("dnsmos", audio=clips, dnsmos_windows="all")
+@pytest.mark.parametrize("length", [144_160, 144_161, 160_160, 175_999, 576_000, 2_100_001])
+def test_the_default_windows_hear_every_sample(length):
+    starts = covering_starts(length)
+    assert (starts[0], starts[-1] + 144_160) == (0, length)
+    assert all(0 < step <= 16_000 for step in np.diff(starts))
+
+
+def test_noise_in_the_last_second_is_heard_by_default():
+    clean = np.resize(read(AUDIO[0]), 160_000)
+    noisy = np.concatenate([clean[:145_000], 2 * noise(15_000)])
+    clips = [(16_000, clean), (16_000, noisy)]
+    first, second = scores("dnsmos", audio=clips)["dnsmos_ovrl_per_item"]
+    assert second < first - 0.03
+    first, second = scores("dnsmos", audio=clips, dnsmos_windows="upstream")["dnsmos_ovrl_per_item"]
+    assert second == first
+
+
+@pytest.mark.slow
+def test_a_stretch_that_upstream_skips_is_told_of():
+    clips = [(16_000, np.resize(SHORT, 20 * 16_000))]
+    said = notes("dnsmos", audio=clips, dnsmos_windows="upstream")
+    assert "1 item with a stretch that was not heard" in said
 
 
 def test_noise_lowers_the_score_and_the_level_counts_unless_scaled():

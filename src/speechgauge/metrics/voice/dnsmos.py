@@ -5,10 +5,15 @@ from collections.abc import Mapping, Set
 from speechgauge.audio.cells import AUDIO
 from speechgauge.core.errors import advice, counted
 from speechgauge.core.measurements import Floats, Row, Totals
-from speechgauge.core.options import Option, choice
+from speechgauge.core.options import Option, Options, choice
 from speechgauge.core.scorer import Fit, Input, Item, Key, fit, ratio
 from speechgauge.metrics.voice.audio_model import ListeningScorer
-from speechgauge.models.voice.dnsmos_onnx import SCALES, DnsmosRater, is_too_loud
+from speechgauge.models.voice.dnsmos_onnx import (
+    SCALES,
+    DnsmosRater,
+    is_too_loud,
+    upstream_misses_a_stretch,
+)
 
 
 class Dnsmos(ListeningScorer[DnsmosRater]):
@@ -27,11 +32,17 @@ class Dnsmos(ListeningScorer[DnsmosRater]):
             "original", choice("original", "peak"), "peak scales each clip to 1, as VERSA does"
         ),
         "dnsmos_windows": Option(
-            "upstream", choice("upstream", "all"), "all adds those that Microsoft's script skips"
+            "all", choice("all", "upstream"), "upstream skips those that Microsoft's script does"
         ),
     }
     # A tenth of a second. It is repeated to fill a window, and less would be heard as a buzz.
     shortest = 1600
+    method = 2
+
+    def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
+        super().__init__(options, columns)
+        if options["dnsmos_windows"] == "upstream":
+            self.method = 1
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:
@@ -43,7 +54,8 @@ class Dnsmos(ListeningScorer[DnsmosRater]):
     def judge(self, item: Item, heard: Mapping[str, Floats]) -> Row:
         names = (f"dnsmos_{scale}" for scale in SCALES)
         values = dict(zip(names, heard["audio"].mean(axis=0), strict=True))
-        values["unheard"] = self.listener.misses_a_stretch(item["audio"])
+        if self.options["dnsmos_windows"] == "upstream":
+            values["unheard"] = upstream_misses_a_stretch(item["audio"])
         if self.options["dnsmos_level"] == "original":
             values["too_loud"] = is_too_loud(item["audio"])
         return Row(values)
@@ -53,7 +65,7 @@ class Dnsmos(ListeningScorer[DnsmosRater]):
 
     def notes(self, totals: Totals) -> list[str]:
         notes = super().notes(totals)
-        if totals["unheard"]:
+        if totals.get("unheard"):
             notes.append(
                 f"{counted(totals['unheard'], 'item')} with a stretch that was not heard, as "
                 "Microsoft's script skips the windows that start at 7 to 23 s."

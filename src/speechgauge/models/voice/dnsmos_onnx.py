@@ -22,7 +22,7 @@ RATE = 16_000
 SCALES = ("sig", "bak", "ovrl", "p808")
 
 # Raised with any change that can alter the output, as it is in cache keys.
-_VERSION = 1
+_VERSION = 2
 _FILES = ("sig_bak_ovr.onnx", "model_v8.onnx")
 _SECONDS = 9.01
 _WINDOW = int(_SECONDS * RATE)
@@ -97,12 +97,6 @@ class DnsmosRater:
             for output in outputs
         ]
 
-    def misses_a_stretch(self, clip: Clip) -> bool:
-        """Apart from the last second or two, which upstream's windows never reach."""
-        length = max(_WINDOW, round(clip.facts().duration * RATE))
-        starts = window_starts(length, self._options["dnsmos_windows"])
-        return bool((np.diff([*starts, length - 2 * RATE]) > _WINDOW).any())
-
     def _hear(self, clip: Clip) -> Output | BadItem:
         try:
             samples = clip.samples(RATE)
@@ -110,10 +104,12 @@ class DnsmosRater:
         except BadItem as problem:
             return problem
         scale = _peak(samples) if is_scaled else 1
+        # Upstream's windows hear all of a clip that fits in one, so it keeps its published score.
+        as_upstream = self._options["dnsmos_windows"] == "upstream" or len(samples) <= _WINDOW
         while len(samples) < _WINDOW:
             samples = np.tile(samples, 2)
         networks = _networks(*self._paths)
-        starts = window_starts(len(samples), self._options["dnsmos_windows"])
+        starts = upstream_starts(len(samples)) if as_upstream else covering_starts(len(samples))
         scores = [networks.rate(samples[start : start + _WINDOW] / scale) for start in starts]
         return {"windows": np.array(scores, dtype=np.float32)}
 
@@ -127,9 +123,18 @@ def _peak(samples: Samples) -> float:
     return float(max(samples.max(), -samples.min()))
 
 
-def window_starts(length: int, which: str) -> list[int]:
-    if which == "all":
-        return list(range(0, length - _WINDOW + 1, RATE))
+def upstream_misses_a_stretch(clip: Clip) -> bool:
+    """Apart from the last second or two, which upstream's windows never reach."""
+    length = max(_WINDOW, round(clip.facts().duration * RATE))
+    return bool((np.diff([*upstream_starts(length), length - 2 * RATE]) > _WINDOW).any())
+
+
+def covering_starts(length: int) -> list[int]:
+    """A window each second, and one that ends with the clip."""
+    return [*range(0, length - _WINDOW, RATE), length - _WINDOW]
+
+
+def upstream_starts(length: int) -> list[int]:
     seconds = range(int(length // RATE - _SECONDS) + 1)
     # Upstream finds each end in floating point, and drops a window that is then a sample short.
     return [at * RATE for at in seconds if int((at + _SECONDS) * RATE) - at * RATE >= _WINDOW]

@@ -1,6 +1,7 @@
 """The default detector, on a stand-in for CLAP that knows three tones by name."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -61,6 +62,22 @@ def test_times_places_and_scores_by_event(events):
     }
 
 
+def test_pairs_with_no_event_are_left_out(events):
+    plain, laugh = clip("speech"), clip("laugh")
+    result = events([plain, laugh, plain, laugh, plain], [plain, laugh, laugh, plain, plain])
+    assert result["para_event_f1"] == 1 / 3
+    assert result["para_event_f1_per_item"] == pytest.approx(
+        [math.nan, 1, 0, 0, math.nan], nan_ok=True
+    )
+
+
+def test_with_no_event_at_all_only_the_similarity_is_defined(model_folder):
+    columns = {"audio": AUDIO[:1], "reference_audio": PROMPTS[:1]}
+    result = scores("para_event_f1", **columns, event_model=random_models.clap(model_folder))
+    defined = {k for k, v in result.items() if isinstance(v, int | float) and not math.isnan(v)}
+    assert defined == {"para_event_support", "para_fidelity"}
+
+
 def test_a_place_is_relative_to_the_clips_length(events):
     short, long = clip("speech", "laugh", "speech"), clip(*["speech"] * 4, "laugh", *["speech"] * 3)
     assert events([long], [short])["para_event_placement"] == 1
@@ -81,9 +98,9 @@ def test_any_sound_can_be_named(events):
     assert result["para_event_recall_a_bell"] == 1
 
 
-def test_a_threshold_selects_the_released_method(events):
+def test_a_threshold_selects_multimetricevals_method(events):
     clips = [clip("laugh")]
-    assert "|method:2|" in events(clips, clips)["para_event_f1_signature"]
+    assert "|method:3|" in events(clips, clips)["para_event_f1_signature"]
     for options in ({"event_threshold": 0.2}, {"event_detector": "threshold"}):
         result = events(clips, clips, **options)
         assert "method" not in result["para_event_f1_signature"]

@@ -60,7 +60,7 @@ class ParaEventF1(ListeningScorer[Clap]):
     keys = (
         Key(
             "para_event_f1",
-            "mean F1 of each pair's events; no events score 1",
+            "mean F1 of each pair's events",
             "higher",
             title="Event F1",
         ),
@@ -101,7 +101,7 @@ class ParaEventF1(ListeningScorer[Clap]):
         ),
         **PRECISION_OPTION,
     }
-    method = 2
+    method = 3
     # A little over one frame of CLAP's spectrogram.
     shortest = 400
     needs_voice = False
@@ -158,6 +158,8 @@ class ParaEventF1(ListeningScorer[Clap]):
         row = self._row(item, heard, found, expected)
         ours, theirs = map(_places, timed, (clip.facts().duration for clip in clips))
         values = {**row.values, "placed": _placed(ours, theirs, self.options["event_tolerance"])}
+        if not (found or expected):
+            values.update(f1=0, left_out=1)
         for event in {*found, *expected}:
             values[f"found:{event}"], values[f"expected:{event}"] = (
                 event in found,
@@ -170,6 +172,7 @@ class ParaEventF1(ListeningScorer[Clap]):
     def _row(
         self, item: Item, heard: Mapping[str, Floats], found: list[str], expected: list[str]
     ) -> Row:
+        """As in multimetriceval, a pair with no event has an F1 of 1."""
         kept = len(set(found) & set(expected))
         values = {
             "f1": 2 * kept / (len(found) + len(expected)) if found or expected else 1,
@@ -183,7 +186,7 @@ class ParaEventF1(ListeningScorer[Clap]):
 
     def score(self, totals: Totals) -> dict[str, float]:
         scores = {
-            "para_event_f1": ratio(totals["f1"], totals["items"]),
+            "para_event_f1": ratio(totals["f1"], totals["items"] - totals.get("left_out", 0)),
             "para_event_micro_f1": ratio(2 * totals["kept"], totals["found"] + totals["expected"]),
             "para_event_support": totals["expected"],
             "para_fidelity": ratio(totals["cosine"], totals["items"]),
@@ -203,12 +206,16 @@ class ParaEventF1(ListeningScorer[Clap]):
     def notes(self, totals: Totals) -> list[str]:
         notes = super().notes(totals)
         if not totals["expected"]:
+            # With no event to keep, any credit is that of pairs which were not left out.
+            credit = " A pair with no events scores 1, as in multimetriceval."
             notes.append(
-                "The support is 0: no event was heard in any reference, so para_event_f1 does "
-                "not show that events are kept. A pair with no events scores 1."
+                "The support is 0: no event was heard in any reference."
+                + (credit if totals["f1"] else "")
             )
         if totals["silent"]:
-            notes.append(f"{counted(totals['silent'], 'item')} with a silent clip.")
+            notes.append(
+                f"{counted(totals['silent'], 'item')} with a silent clip, scored as it is."
+            )
         return notes
 
     def _present(self, windows: Floats) -> list[str]:

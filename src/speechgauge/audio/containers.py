@@ -27,11 +27,13 @@ _OPENINGS = [
     for pattern in (
         rb"fLaC[\0\x80]\0\0\x22",
         rb"FORM....AIF[FC]",
+        rb"RF64....WAVE",
         rb"\x1a\x45\xdf\xa3.{1,8}\x42\x86",
         rb"\0\0\0.ftyp[ -~]{4}",
         rb"#!AMR(?:-WB)?\n",
     )
 ]
+_OGG_OPENING = b"OggS\0\2" + bytes(8)
 _ID3_TAG = re.compile(rb"(?s)ID3[\2-\4]\0.[\0-\x7f]{4}(?:[A-Z0-9]{3}|\0\0\0)")
 _MP3_INDEX = re.compile(rb"(?s)\xff[\xe2-\xff].{2,4}\0{7,32}(?:Xing|Info)\0\0\0")
 
@@ -84,7 +86,7 @@ class PartFile(io.RawIOBase):
 def whole_parts(content: Content) -> list[Part]:
     """Raises BadItem if one is cut off. The decoders of FLAC and m4a notice that themselves."""
     if _WAV.match(content):
-        return list(_wav_parts(content))
+        return list(_wav_parts(content)) or [Part(0, len(content))]
     starts = sorted({0, *_starts(content)})
     parts = [Part(*ends) for ends in zip(starts, [*starts[1:], len(content)], strict=True)]
     for start, end, _ in parts:
@@ -111,32 +113,37 @@ def _starts(content: Content) -> list[int]:
 
 
 def _wav_parts(content: Content) -> Iterator[Part]:
-    start, size, is_trusted = 0, len(content), True
+    """Each part must be whole, as it would have to be alone."""
+    start, size = 0, len(content)
     while start < size:
-        first, declared, byte_rate, frame = _wav_data(content, start)
+        header = _WAV.search(content, start + 1)
+        end = header.start() if header else size
+        first, declared, byte_rate, frame = _wav_data(content, start, end)
         if first is None:
-            yield Part(start, size)
-            return
-        if _WAV.match(content, first):  # A header before whole files, which it may count as data.
-            start = first
+            yield Part(start, end)
+            start = end
             continue
         following = _after_chunks(content, first + declared)
+        # A header before whole files, which it may count as data.
+        if header and first == end and following is not None:
+            start = end
+            continue
+        is_placeholder = declared >= _UNKNOWN_LENGTH or declared > MAX_SECONDS * byte_rate
+        if declared > end - first and not is_placeholder:
+            cause = _cut_off(end - start, first - start + declared)
+            raise (
+                BadItem(f"has a part at byte {start:,} that {cause}") if start or header else cause
+            )
         if following is not None:
             _require_whole_frames(declared, frame, is_last=following == size)
             if declared or not start:
                 yield Part(start, following)
             start = following
             continue
-        header = _WAV.search(content, first)
-        end = header.start() if header else size
-        is_placeholder = declared >= _UNKNOWN_LENGTH or declared > MAX_SECONDS * byte_rate
-        if declared > end - first and is_trusted and not (header or is_placeholder):
-            raise _cut_off(size, first + declared)
-        is_trusted = False
         length = min(end - first, 0xFFFFFF00 - (first - start))
         _require_whole_frames(length, frame, is_last=not header)
         sizes = [number.to_bytes(4, "little") for number in (first - start + length - 8, length)]
-        if length or not start:
+        if length or not (start or header):
             yield Part(start, end, b"RIFF" + sizes[0] + content[start + 8 : first - 4] + sizes[1])
         start = end
 
@@ -147,10 +154,11 @@ def _require_whole_frames(length: int, frame: int, *, is_last: bool) -> None:
         raise BadItem("has a header on each chunk, and chunks that end inside a sample")
 
 
-def _wav_data(content: Content, start: int) -> tuple[int | None, int, int, int]:
+def _wav_data(content: Content, start: int, end: int) -> tuple[int | None, int, int, int]:
     """Where the samples begin, and the bytes that are declared, that make a second and a frame."""
     at, byte_rate, frame = start + 12, 0, 0
-    while len(header := content[at : at + 8]) == 8:
+    while at + 8 <= end:
+        header = content[at : at + 8]
         length = int.from_bytes(header[4:], "little")
         if header[:4] == b"fmt ":
             byte_rate = int.from_bytes(content[at + 16 : at + 20], "little")
@@ -209,6 +217,8 @@ def _ogg_starts(content: Content) -> Iterator[int]:
         end = at + 27 + header[26] + sum(content[at + 27 : at + 27 + header[26]])
         if end > len(content):
             raise _cut_off(len(content), end)
+        if (opening := content.find(_OGG_OPENING, at + 1, end + len(_OGG_OPENING) - 1)) >= 0:
+            raise _cut_off(opening, end)
         at = content.find(b"OggS\0", end)
 
 

@@ -2,15 +2,18 @@
 
     python benchmarks/hearing.py events [FOLDER]     F1 and confusions; FOLDER has more plain speech
     python benchmarks/hearing.py event-cost          the two detectors' time on read speech
-    python benchmarks/hearing.py faults [FOLDER]     FOLDER has more undamaged .wav files
+    python benchmarks/hearing.py faults [FOLDER]     needs espeak-ng; FOLDER has more undamaged .wav
     python benchmarks/hearing.py dnsmos              against speechmos
 
 All use real weights.
 """
 
 import argparse
+import itertools
 import os
+import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from collections import Counter
@@ -92,8 +95,26 @@ def event_cost(arguments):
     figure("windows against threshold", windows / threshold, "times as long")
 
 
+def spoken_by_espeak(folder):
+    """Sentences of news, and every fifth time only the last word."""
+    news = (data_folder() / "mt/ntrex/newstest2019-src.eng.txt").read_text("utf-8").splitlines()
+    sentences = [line for line in news if 25 < len(line) < 90][-120:]
+    voices = itertools.cycle(["en", "en-us", "en+m3", "en+f3", "en+klatt", "de"])
+    for at, (sentence, voice) in enumerate(zip(sentences, voices, strict=False)):
+        text = sentence if at % 5 else sentence.split()[-1]
+        command = ["espeak-ng", "-v", voice, "-w", folder / f"{at}.wav", "--", text]
+        subprocess.run(command, check=True)
+    return sorted(folder.glob("*.wav"))
+
+
 def faults(arguments):
-    sets = {"LibriSpeech": librispeech()}
+    other = ("speech_cjk/*/*", "ravdess/*/*.wav", "codecs/*/*.flac")
+    scratch = tempfile.TemporaryDirectory()
+    sets = {
+        "LibriSpeech": librispeech(),
+        "other recordings": sorted(path for own in other for path in data_folder().glob(own)),
+        "eSpeak NG": spoken_by_espeak(Path(scratch.name)),
+    }
     if arguments.folder:
         sets[str(arguments.folder)] = sorted(arguments.folder.glob("*.wav"))
     clock = time.process_time if arguments.cpu_time else time.perf_counter
@@ -103,10 +124,13 @@ def faults(arguments):
         start = clock()
         result = scores("audio_faults", audio=paths)
         spent = clock() - start
-        clips = [soundfile.read(path, dtype="float32") for path in paths]
+        rates = [soundfile.info(path).samplerate for path in paths]
+        clips = [(read(path, rate), rate) for path, rate in zip(paths, rates, strict=True)]
         speed = sum(len(samples) / rate for samples, rate in clips) / spent
         figure("speed, with decoding", speed, "times real time", "200 or more")
         figure("false alarms", 100 * result["fault_any"], "%", "5 or less")
+        for fault in ("cut_off", "noisy"):
+            figure(f"false alarms of {fault}", 100 * result[f"fault_{fault}"], "%")
         for harm, fault in damage.DAMAGE.items():
             random = np.random.RandomState(0)
             audio = [(rate, harm(samples, rate, random)) for samples, rate in clips]
@@ -122,7 +146,7 @@ def dnsmos(arguments):
 
     def ours(paths):
         forget_outputs()
-        result = scores("dnsmos", audio=paths, cache=False)
+        result = scores("dnsmos", audio=paths, dnsmos_windows="upstream", cache=False)
         return np.transpose([result[f"dnsmos_{scale}_per_item"] for scale in scales])
 
     def upstream(paths):

@@ -77,6 +77,11 @@ def test_a_bare_array_takes_the_option():
     assert np.array_equal(samples(SPEECH, sampling_rate=RATE), SPEECH)
 
 
+def test_quiet_16_bit_audio_that_fills_32_bits_is_read():
+    quiet = INT16 // 1000
+    assert np.array_equal(samples((RATE, quiet.astype(np.int32) << 16)), quiet / 2**15)
+
+
 def test_unsigned_bytes_are_centred():
     assert samples((RATE, np.array([0, 128, 192], np.uint8))).tolist() == [-1, 0, 0.5]
 
@@ -186,6 +191,9 @@ def test_a_streamed_column_needs_no_torchcodec():
         ({"array": SPEECH}, "no rate"),
         ((16, SPEECH), "sampling rate 16"),
         ((RATE, np.zeros((80, 300))), "shape"),
+        ((RATE, np.zeros((4, 1, 300))), "not one clip's"),
+        ((RATE, INT16.astype(np.int32) * 255), "width is unknown"),
+        ((RATE, INT16.astype(np.int64) << 20), "width is unknown"),
         ((1000, np.broadcast_to(np.float32(0), 4 * 3_600_000)), "limit of 3 hours"),
         (["a.wav", "b.wav"], "list of paths"),
         (7, "not audio"),

@@ -80,6 +80,32 @@ def test_parts_that_make_no_clip_are_refused(content, cause):
         samples(content)
 
 
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "AIFF", "FLAC", "OGG", "MP3"])
+@pytest.mark.parametrize("which", range(3))
+@pytest.mark.parametrize("kept", [30, 0.6, 0.9])
+def test_a_part_that_is_cut_off_is_refused_wherever_it_stands(kind, which, kept):
+    parts = [encoded(chunk, kind=kind) for chunk in CHUNKS]
+    assert len(samples(b"".join(parts))) >= len(SPEECH)
+    parts[which] = parts[which][: kept if kept > 1 else int(kept * len(parts[which]))]
+    with pytest.raises(BadItem, match=r"cut off|broken"):
+        samples(b"".join(parts))
+
+
+@pytest.mark.parametrize(
+    ("parts", "start"),
+    [
+        # What is missing is just as long as the next part, so the file has its declared length.
+        ([encoded(SPEECH)[:-2044], encoded(SPEECH[:1000])], "0"),
+        ([encoded(SPEECH)[:44], encoded(SPEECH)], "0"),
+        ([declaring(0, SPEECH[:1000]), encoded(SPEECH)[:9000]], "2,044"),
+    ],
+    ids=["hidden by the next", "only a header", "after one with no length"],
+)
+def test_the_part_that_is_cut_off_is_named(parts, start):
+    with pytest.raises(BadItem, match=f"has a part at byte {start} that is cut off"):
+        samples(b"".join(parts))
+
+
 @given(st.sampled_from(["WAV", "OGG", "MP3", "FLAC"]), st.integers(0, 4000), st.binary(max_size=5))
 def test_damaged_parts_give_samples_or_a_cause(kind, at, junk):
     content = encoded(SPEECH[:900], kind=kind) * 2
@@ -110,10 +136,9 @@ def test_the_public_files(data, name, times):
 @pytest.mark.parametrize(
     ("array", "oddity"),
     [
-        (SPEECH * 50, "hear as distortion"),
-        (SPEECH * 2**15, "scaled down"),
+        (SPEECH * 2**15, "divided by 32768"),
         (SPEECH / 2 + 0.3, "DC offset"),
-        (np.stack([SPEECH, -SPEECH]), "channels that cancel"),
+        (np.stack([SPEECH, -SPEECH]), "opposite polarity"),
     ],
 )
 def test_odd_levels_are_named(array, oddity):
@@ -124,6 +149,23 @@ def test_odd_levels_are_named(array, oddity):
     assert compute(np.stack([SPEECH, 0 * SPEECH]))["duration_ratio"] == 1
     with pytest.warns(speechgauge.SpeechgaugeWarning, match=f"1 clip with .*{oddity}"):
         compute(array)
+
+
+@pytest.mark.parametrize(
+    "array",
+    [SPEECH * 50, SPEECH * 400, SPEECH * 2**23, np.insert(SPEECH, 9, 900), np.round(SPEECH * 127)],
+    ids=["loud", "louder", "24 bits", "a spike", "8 bits"],
+)
+def test_floats_of_an_unknown_scale_are_refused(array):
+    with pytest.raises(BadItem, match=r"has samples up to .*: scale them to lie between -1 and 1"):
+        samples((RATE, array))
+
+
+def test_floats_of_a_known_scale_are_read():
+    assert np.array_equal(samples((RATE, 2 * SPEECH)), 2 * SPEECH)
+    assert np.allclose(samples((RATE, 32767 * SPEECH)), SPEECH, atol=1e-4)
+    quiet = np.round(400 * SPEECH)
+    assert np.array_equal(samples((RATE, quiet)), quiet / 2**15)
 
 
 def test_a_long_clip_is_never_whole_in_memory(tmp_path, monkeypatch):

@@ -17,11 +17,16 @@ def clipped_then_resampled(samples, rate, random):
 
 def cut_off(samples, rate, random):
     """At a moment in its second half that is within 20 dB of its loudest."""
-    width = rate // 50
+    samples, width = np.trim_zeros(samples, "b"), rate // 50
     level = samples[: len(samples) // width * width].reshape(-1, width).std(axis=1)
     later = level[len(level) // 2 :]
     loud = np.flatnonzero(later > min(level.max() / 10, later.max() / 2))
     return samples[: (len(level) // 2 + random.choice(loud) + 1) * width]
+
+
+def cut_off_then_padded(samples, rate, random):
+    """With 300 ms of zeros."""
+    return np.pad(cut_off(samples, rate, random), (0, 3 * rate // 10))
 
 
 def with_noise(samples, noise, snr):
@@ -57,6 +62,7 @@ DAMAGE = {
     clipped: "clipped",
     clipped_then_resampled: "clipped",
     cut_off: "cut_off",
+    cut_off_then_padded: "cut_off",
     white_noise: "noisy",
     pink_noise: "noisy",
     long_pause: "long_pause",

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import tracemalloc
 
 import numpy as np
@@ -36,6 +38,26 @@ def test_read_speech_raises_few_alarms(librispeech):
 @pytest.mark.parametrize("rate", [8000, 22_050, 48_000])
 def test_pipers_speech_raises_none_at_any_rate(rate):
     assert faults([read(path, rate) for path in {*AUDIO, *PROMPTS}], rate)["fault_any"] == 0
+
+
+def test_a_voice_that_stops_dead_is_cut_off_only_by_a_step_or_the_clips_end():
+    # Whole periods, so that it ends as the wave comes to 0.
+    vowel = np.sin(2 * np.pi * np.arange(4000) / 80) / 4
+    word = np.concatenate([vowel / 10, vowel])
+    words = np.concatenate([word, np.zeros(1600), word])
+    at_a_peak, at_zero = words[:-19], words[:-40]
+    clips = [np.pad(words, (0, 4800)), np.pad(at_a_peak, (0, 4800)), at_a_peak, at_zero]
+    assert faults(clips)["fault_cut_off_per_item"] == [0, 1, 1, 1]
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+@pytest.mark.parametrize("rate", [16_000, 22_050])
+def test_espeaks_endings_are_no_cuts(tmp_path, rate):
+    clips = []
+    for text in (*TEXTS, "Yes.", "Hello.", "It is a cat."):
+        subprocess.run(["espeak-ng", "-w", tmp_path / "a.wav", text], check=True)
+        clips.append(read(tmp_path / "a.wav", rate))
+    assert faults(clips, rate)["fault_cut_off"] == 0
 
 
 def test_each_fault_has_its_place():
@@ -98,6 +120,11 @@ def test_clips_with_no_speech_are_never_called_sound():
 
 def test_the_steps_of_8_bit_audio_are_not_clipping(librispeech):
     assert faults([np.round(128 * samples) / 128 for samples in librispeech])["fault_clipped"] == 0
+
+
+@pytest.mark.filterwarnings("ignore:1 clip with channels")
+def test_channels_that_cancel_are_not_silent():
+    assert faults([np.stack([GARDEN, -GARDEN])]) == faults([GARDEN])
 
 
 def test_clipping_in_one_channel_is_found():

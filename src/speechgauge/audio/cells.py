@@ -174,14 +174,14 @@ def stretch_of(cell: Any, start: float, end: float | None, channel: int | None =
 
 
 def stretch_in(cell: Mapping[str, Any]) -> Stretch | None:
-    if cell.get("start") is None and cell.get("end") is None:
+    if all(cell.get(name) is None for name in Stretch._fields):
         return None
     try:
         end, channel = cell.get("end"), cell.get("channel")
         start, end = float(cell.get("start") or 0), None if end is None else float(end)
         return Stretch(start, end, None if channel is None else int(channel))
     except (TypeError, ValueError, OverflowError):
-        raise BadItem("has a start or an end that is no time in seconds") from None
+        raise BadItem("has a start, an end or a channel that is no number") from None
 
 
 def cut_from(whole: Clip, stretch: Stretch) -> Clip:
@@ -190,8 +190,8 @@ def cut_from(whole: Clip, stretch: Stretch) -> Clip:
     def decode() -> Iterator[Block]:
         if stretch.channel is None:
             return stretch.cut(whole.samples(), whole.facts().rate)
-        samples = np.concatenate([block for block, _ in whole.blocks()])
-        return stretch.cut(samples, whole.facts().rate)
+        blocks, rates = zip(*whole.blocks(), strict=True)
+        return stretch.cut(np.concatenate(blocks), rates[0])
 
     return Clip(decode, whole.name, stretch=stretch)
 

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speechgauge.audio.decoding import Block, Samples, Spool, Stretch, checked, mono
-from speechgauge.audio.levels import is_silent
-from speechgauge.core.errors import BadItem, counted, some, warn, worded
+from speechgauge.audio.channels import Channels, Signs, mixed
+from speechgauge.audio.decoding import Block, Samples, Spool, Stretch, checked
+from speechgauge.audio.levels import SILENCE, is_silent
+from speechgauge.core.errors import BadItem, advice, counted, some, warn, worded
 from speechgauge.core.memory import Recent, process_wide
 
 Seconds = float
 
-# Floats beyond this are 16-bit values that were never scaled, which models hear as nonsense.
-_LOUDEST = 128
 # Lossy decoders overshoot 1 a little, and a sound card's offset is below a hundredth.
 _LOUD, _OFFSET = 4, 0.1
-# The mean of the channels has less than this share of their power: 20 dB less.
-_CANCELLED = 0.01
+_PEAK_OF_8_BITS, _PEAK_OF_16_BITS = 2**7, 2**15
 _BLOCK = 1 << 20
 
 # Lets several metrics share one decoding and one resampling: about 17 minutes at 16 kHz,
@@ -36,10 +34,11 @@ class Facts:
     rate: int
     frames: int
     silent: bool
-    # What is odd about the clip, in words that follow "with".
+    # What was done with an unusual clip, in words that follow "with".
     oddities: tuple[str, ...] = ()
     # What the decoded samples are divided by.
     scale: float = 1.0
+    signs: Signs = ()
 
     @property
     def duration(self) -> Seconds:
@@ -106,51 +105,68 @@ class Clip:
         except BadItem as error:
             raise self.problem(str(error)) from None
 
-    def _survey(self, scale: float = 1.0) -> Facts:
-        """One pass, which keeps the samples only if they are few."""
-        content, kept = hashlib.sha256(), list[Samples]()
-        frames, peak, silent = 0, 0.0, True
-        total = power = power_apart = 0.0
+    def _survey(self, scale: float = 1.0, signs: Signs = ()) -> Facts:
+        """One pass, which keeps the samples only if they are few. An unusual clip takes more."""
+        content, kept, channels = hashlib.sha256(), list[Samples](), Channels()
+        frames, peak, total, silent = 0, 0.0, 0.0, True
         for block, rate in self.blocks():
-            samples = _mixed(block, scale)
-            peak = float(np.max([peak, samples.max(), -samples.min()]))
+            peak = float(np.max([peak, block.max(), -block.min()]))
             if not np.isfinite(peak):
                 raise self.problem(
                     worded(
                         "has NaN or infinite samples", on_page="has samples that are not numbers"
                     )
                 )
+            if peak > _LOUD * scale:
+                return self._survey(self._full_scale())
+            samples = _mixed(block, scale, signs)
             content.update(b"" if frames else f"{rate}:".encode())
             content.update(samples.data)
             if silent and (not frames or len(samples) >= rate // 10):
                 silent = is_silent(samples, rate)
             frames += len(samples)
             total += float(samples.sum(dtype=np.float64))
-            if block.shape[1] > 1:
-                power += float(np.square(samples, dtype=np.float64).sum())
-                power_apart += (
-                    float(np.square(block / scale, dtype=np.float64).sum()) / block.shape[1]
-                )
+            channels.note(block, rate, signs)
             kept = [*kept, samples] if 4 * frames <= _USUAL_ROOM else []
-        if peak > _LOUDEST:
-            return self._survey(max(peak, 2**15))
+        # Dither or hiss alone is silence, however it is mixed.
+        if peak > SILENCE * scale:
+            if not signs and channels.signs():
+                return self._survey(scale, channels.signs())
+            if (start := channels.first_cancelled()) is not None:
+                raise self.problem(
+                    f"has channels that cancel each other at {start:.1f} s: keep one of them"
+                    + advice(', as {"path": FILE, "channel": 0} does in Python')
+                )
         odd = {
-            "samples far beyond 1, which were scaled down as if they had 16 bits": scale != 1,
-            "samples far beyond 1, which models hear as distortion": peak > _LOUD,
-            "a large DC offset": abs(total) > _OFFSET * frames,
-            "channels that cancel, so that their mean is nearly silent": power
-            < _CANCELLED * power_apart,
+            "floats that hold 16-bit values, which were divided by 32768": scale != 1,
+            "channels of opposite polarity, which were made to agree before mixing": bool(signs),
+            "a large DC offset, which was left in": abs(total) > _OFFSET * frames,
         }
-        facts = Facts(content.hexdigest(), rate, frames, silent, tuple(filter(odd.get, odd)), scale)
+        oddities = tuple(filter(odd.get, odd))
+        facts = Facts(content.hexdigest(), rate, frames, silent, oddities, scale, signs)
         if kept:
             _remember(facts.digest, rate, np.concatenate(kept))
         return facts
+
+    def _full_scale(self) -> float:
+        """Of floats far beyond 1. Only 16-bit values can be told from a fault, such as a spike."""
+        count, peak, size, are_whole = 0, 0.0, 0.0, True
+        for block, _ in self.blocks():
+            heights = np.abs(block)
+            count += heights.size
+            peak = float(np.max([peak, heights.max()]))
+            size += float(heights.sum(dtype=np.float64))
+            are_whole = are_whole and bool((block == block.round()).all())
+        beyond_8_bits = (peak if are_whole else size / count) > _PEAK_OF_8_BITS
+        if beyond_8_bits and peak <= _PEAK_OF_16_BITS:
+            return _PEAK_OF_16_BITS
+        raise self.problem(f"has samples up to {peak:.6g}: scale them to lie between -1 and 1")
 
     def _again(self) -> Iterator[Samples]:
         facts = self.facts()
         content = hashlib.sha256(f"{facts.rate}:".encode())
         for block, _ in self.blocks():
-            samples = _mixed(block, facts.scale)
+            samples = _mixed(block, facts.scale, facts.signs)
             content.update(samples.data)
             yield samples
         if content.hexdigest() != facts.digest:
@@ -176,8 +192,8 @@ def _evenly(blocks: Iterable[Block]) -> Iterator[Block]:
         yield np.concatenate(waiting), rate
 
 
-def _mixed(block: Samples, scale: float) -> Samples:
-    samples = block[:, 0] if block.shape[1] == 1 else mono(block)
+def _mixed(block: Samples, scale: float, signs: Signs) -> Samples:
+    samples = mixed(block, signs)
     return np.ascontiguousarray(samples if scale == 1 else samples / np.float32(scale))
 
 

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from speechgauge.audio.channels import Channels, mixed
 from speechgauge.audio.containers import MAX_SECONDS, Part, PartFile, whole_parts
 from speechgauge.core.errors import BadItem, advice
 
@@ -153,8 +154,11 @@ def checked(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def decode_array(array: Any, rate: Any) -> Block:
+    """Mixed to one channel."""
     samples, rate = array_block(array, rate)
-    return mono(samples), rate
+    block, channels = samples.reshape(len(samples), -1), Channels()
+    channels.note(block, rate)
+    return mixed(block, channels.signs()), rate
 
 
 def array_block(array: Any, rate: Any) -> Block:
@@ -167,7 +171,9 @@ def array_block(array: Any, rate: Any) -> Block:
         raise BadItem("has no samples")
     shape = samples.shape
     samples = np.atleast_1d(samples.squeeze())
-    if samples.ndim > 2 or (samples.ndim == 2 and min(samples.shape) > _MOST_CHANNELS):
+    # As a vocoder gives it: (clips, 1, samples).
+    is_batch = samples.ndim == 2 and len(shape) > 2 and shape[0] > 1
+    if is_batch or samples.ndim > 2 or (samples.ndim == 2 and min(samples.shape) > _MOST_CHANNELS):
         raise BadItem(f"has the shape {shape}, which is not one clip's samples and channels")
     if samples.ndim == 2 and samples.shape[0] < samples.shape[1]:
         samples = samples.T
@@ -192,14 +198,19 @@ def _as_float(samples: NDArray[Any]) -> Samples:
     bits = 8 * samples.dtype.itemsize
     middle = 2 ** (bits - 1) if samples.dtype.kind == "u" else 0
     if bits > 16 and not middle:
-        # Python's integers become int64, and int16 is often widened: the values show the width.
-        peak = max(int(samples.max()), -int(samples.min()))
-        bits = 16 if peak <= 2**15 else 32 if peak <= 2**31 else 64
+        bits = _bits_in_use(samples)
     return ((samples.astype(np.float64) - middle) / 2 ** (bits - 1)).astype(np.float32)
 
 
-def mono(samples: Samples) -> Samples:
-    return samples if samples.ndim == 1 else samples.mean(axis=1, dtype=np.float32)
+def _bits_in_use(samples: NDArray[Any]) -> int:
+    """Python's integers become int64, and int16 is often widened: the values show the width."""
+    peak = max(int(samples.max()), -int(samples.min()))
+    if peak <= 2**15:
+        return 16
+    # What fits in 24 bits may have 24, unless it was shifted up from 16 or 24 to fill 32.
+    if peak <= 2**31 and (peak > 2**23 or not (samples % 2**8).any()):
+        return 32
+    raise BadItem(f"has integers up to {peak:,}, whose width is unknown: give floats from -1 to 1")
 
 
 def _decode(file: PartFile) -> Iterator[Block]:

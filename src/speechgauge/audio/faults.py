@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from speechgauge.audio.channels import mixed
 from speechgauge.audio.clip import Clip
-from speechgauge.audio.decoding import Samples, mono
+from speechgauge.audio.decoding import Samples
 from speechgauge.audio.loudness import (
     FRAMES_A_SECOND,
     NOTHING,
@@ -35,6 +36,16 @@ _CLIPPING_GAP = FRAMES_A_SECOND // 2
 # A float32 without its last 13 bits is a height to a tenth of a percent, at any level.
 _DROPPED_BITS = 13
 _ZEROS_AT_ONCE = 1 << 20
+# In seconds. Fewer zeros than this are the wave on its way through 0.
+_SHORTEST_PADDING = 0.001
+# Digital silence, with what resampling leaves in it.
+_DEAD = 1e-6
+# A sound that is switched on or off comes within 18 dB of the speech, this near to the silence.
+_SWITCHED, _SWITCHING = 10**-1.8, 6
+# A word that is cut off came within 15 dB of the speech just before, unlike a breath after it.
+_SYLLABLE, _LAST_SYLLABLE = 10**-1.5, FRAMES_A_SECOND // 4
+# The step from a last sample to the zeros, as a share of the speech's RMS, that only a cut leaves.
+_STEP = 0.4
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,7 @@ class _Heights:
 
     def __init__(self, rate: int, seconds: float) -> None:
         self.rate, self.length = rate, 0
+        self.last = np.zeros((1, 1), np.float32)
         self.peaks = np.zeros(int(seconds * FRAMES_A_SECOND) + 1, np.float32)
         self._tops: dict[int, list[tuple[float, int]]] = {1: [], -1: []}
         self._counts = np.zeros(_steps(np.ones(1, np.float32))[0] + 1, np.int64)
@@ -74,6 +86,7 @@ class _Heights:
         frames = np.arange(self.length, self.length + len(block)) * FRAMES_A_SECOND // self.rate
         np.maximum.at(self.peaks, frames, heights)
         self.length += len(block)
+        self.last = block[-1:]
         for sign, tops in self._tops.items():
             side = functools.reduce(np.maximum, (sign * block).T)
             top = float(side.max(initial=0))
@@ -101,7 +114,7 @@ def inspect(clip: Clip, limits: Limits) -> Inspection:
     facts = clip.facts()
     heights = _Heights(facts.rate, facts.duration)
     blocks = (heights.noted(block / np.float32(facts.scale)) for block in _unpadded(clip))
-    power = power_of(map(mono, blocks), facts.rate)
+    power = power_of((mixed(block, facts.signs) for block in blocks), facts.rate)
     total, whole, end = power.total, [(0.0, facts.duration)], heights.length / facts.rate
     heard = np.count_nonzero(total > 10 ** (limits.silent_level / 10))
     if heard < min(_SHORTEST_SOUND, facts.duration * FRAMES_A_SECOND / 2):
@@ -115,10 +128,15 @@ def inspect(clip: Clip, limits: Limits) -> Inspection:
     spoken = total[traces[0] : traces[-1] + 1] if len(traces) > _SHORTEST_SOUND else total
     signal = spoken[spoken > NOTHING].mean() - noise
     snr = decibels(max(signal, noise / 100)) - decibels(noise)
-    ending = max(noise * _ABOVE_NOISE, speech * 10 ** (limits.cut_off_level / 10))
+    faint = speech * 10 ** (limits.cut_off_level / 10)
+    is_sounding = total[-2:].min() > max(noise * _ABOVE_NOISE, faint)
+    is_cut_off = is_sounding and total[-_LAST_SYLLABLE:].max() > speech * _SYLLABLE
+    is_padded = facts.duration - end >= _SHORTEST_PADDING
+    if is_cut_off and is_padded and _is_switched(heights.peaks, total, speech):
+        is_cut_off = abs(mixed(heights.last, facts.signs)[0]) > _STEP * speech**0.5
     faults = {
         "clipped": _clipped(heights, limits.clipped_share),
-        "cut_off": [(end, end)] if total[-2:].min() > ending else [],
+        "cut_off": [(end, end)] if is_cut_off else [],
         "noisy": whole if snr < limits.noisy_snr else [],
         "long_pause": _pauses(sounds, limits.long_pause),
     }
@@ -137,6 +155,17 @@ def _unpadded(clip: Clip) -> Iterator[Samples]:
             yield block[: len(block) - zeros]
         else:
             zeros += len(block)
+
+
+def _is_switched(peaks: Samples, power: Floats, speech: float) -> bool:
+    """Whether sounds start or stop dead before the clip's end, as a formant synthesiser's do.
+
+    Such a voice also ends so. A recorded or a neural one fades into its pauses.
+    """
+    dead = np.pad(peaks[: len(power)] < _DEAD, _SWITCHING)
+    beside_silence = moving_mean(dead.astype(float), 2 * _SWITCHING + 1) > 0
+    beside_silence[:2] = True
+    return bool((power[beside_silence] > _SWITCHED * speech).any())
 
 
 def _clipped(heights: _Heights, least_share: float) -> list[Span]:

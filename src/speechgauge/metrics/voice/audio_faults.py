@@ -47,6 +47,7 @@ class AudioFaults(Scorer):
         "long_pause": Option(1.8, number(0.2), "the longest pause inside a clip, in seconds"),
         "silent_level": Option(-55.0, number(-120, 0), "the quietest sound that counts, in dBFS"),
     }
+    method = 2
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:

@@ -88,10 +88,7 @@ class ListeningScorer(Scorer, Generic[L]):
     def notes(self, totals: Totals) -> list[str]:
         if not totals["low_rate"]:
             return []
-        return [
-            f"{counted(totals['low_rate'], 'item')} with audio below 16 kHz. The model hears the "
-            "missing high frequencies, so compare only with audio of the same rate."
-        ]
+        return [f"{counted(totals['low_rate'], 'item')} with audio below 16 kHz, resampled up."]
 
     def _refuse(self, problems: Mapping[str, BadItem]) -> None:
         if problems:

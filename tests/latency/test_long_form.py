@@ -77,9 +77,30 @@ def test_an_empty_talk_costs_quality_and_has_no_latency(latency):
     assert math.isnan(latency([empty])["long_yaal"])
 
 
-def test_a_recording_without_a_trace_is_warned_of(latency):
+def test_a_recording_without_a_trace_is_refused(latency):
+    segments = [*SEGMENTS, {**SEGMENTS[0], "wav": "other.wav"}]
+    with pytest.raises(InputError, match=r"other\.wav, of which there is no trace.*on_error=skip"):
+        latency([TALK], segmentation=segments)
     with pytest.warns(SpeechgaugeWarning, match=r"other\.wav"):
-        latency([TALK], segmentation=[*SEGMENTS, {**SEGMENTS[0], "wav": "other.wav"}])
+        assert latency([TALK], segmentation=segments, on_error="skip")["long_yaal"] == 1250
+
+
+@pytest.mark.parametrize("on_error", ["raise", "skip"])
+def test_two_traces_of_one_recording_are_refused(latency, on_error):
+    again = {**TALK, "source": "talk.wav", "source_length": 8001}
+    with pytest.raises(InputError, match=r"Items 0 and 1 are both of talk\.wav, as if two runs"):
+        latency([TALK, again], segmentation=SEGMENTS, on_error=on_error)
+
+
+def test_talks_and_sentences_are_not_scored_together(latency):
+    with pytest.raises(InputError, match="mix whole recordings and single sentences"):
+        latency([{**TALK, "segments": SEGMENTS}, {**TALK, "source": "sentence.wav"}])
+
+
+def test_a_table_is_not_read_as_lines_of_references(latency, tmp_path):
+    (tmp_path / "r.txt").write_text("s1\tGuten Morgen.\ns2\tWie geht es?\n")
+    with pytest.raises(InputError, match=r"r\.txt is a table"):
+        latency([TALK], segmentation=PLACES, segment_references=tmp_path / "r.txt")
 
 
 def test_folders_tell_recordings_of_one_name_apart(latency):
@@ -102,6 +123,16 @@ def test_folders_tell_recordings_of_one_name_apart(latency):
         ({}, {"segment_references": SENTENCES}, "needs the option segmentation"),
         ({"segments": [{"offset": 1, "reference": "x"}]}, {}, "no duration in segment 1"),
         ({"durations": [1] * 5}, {"segmentation": SEGMENTS}, "from speech to text"),
+        (
+            {},
+            {"segmentation": PLACES, "segment_references": ["Guten Morgen.", " "]},
+            r"blank reference for the segment at 4 s of /old/place/talk\.flac",
+        ),
+        (
+            {},
+            {"segmentation": [*SEGMENTS, {**SEGMENTS[0], "offset": 9}]},
+            "ends at 8 s, before the segment at 9 s: the log is cut short",
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")

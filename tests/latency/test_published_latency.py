@@ -48,7 +48,7 @@ def test_short_form(data, command):
 
 def test_characters_of_whole_talks(data, latency):
     folder = data / "latency/iwslt25_zh"
-    scores = latency(read_lines(folder / "instances.log"))
+    scores = latency(read_lines(folder / "instances.log"), single_segments=True)
     [published] = read_tsv(folder / "scores.tsv")
     for key in ("LAAL", "AL", "AP", "DAL", "ATD"):
         assert scores[key.lower()] == pytest.approx(float(published[key]), abs=1e-3)

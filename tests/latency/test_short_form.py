@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechgauge import BadItemsError
+from speechgauge import BadItemsError, InputError
 from speechgauge.latency.trace import parse_trace
 
 GOOD = {"delays": [500, 1000, 2000], "source_length": 2000, "prediction": "ein kleiner Test"}
@@ -97,12 +97,86 @@ def test_a_line_that_fits_both_units_follows_its_log(latency):
     assert latency([either], latency_unit="word")["ap"] == 1 / 2
 
 
-def test_mixed_logs_are_warned_of(latency):
-    timed = {**GOOD, "prediction": "你好啊", "elapsed": [600, 1200, 2300]}
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (
+            {"delays": [1, 2, 3], "source_length": 3, "source": "a small test"},
+            "mix speech and text sources.* 1 trace with a text source, in words, such as item 1",
+        ),
+        ({"prediction": "你好啊"}, "mix units.*1 trace with delays of characters.*latency_unit"),
+        ({"prediction": "1.wav", "durations": [9] * 3}, "mix speech and text outputs"),
+    ],
+)
+@pytest.mark.parametrize("on_error", ["raise", "skip"])
+def test_traces_of_different_kinds_are_not_averaged(latency, other, message, on_error):
+    with pytest.raises(InputError, match=message):
+        latency([GOOD, {**GOOD, **other}], on_error=on_error)
+
+
+def test_a_named_unit_skips_the_other(latency):
+    traces = [GOOD, {**GOOD, "prediction": "你好啊"}]
+    scores = latency(traces, latency_unit="word", on_error="skip")
+    assert (scores["al"], scores["simul_latency_skipped"]) == (500, 1)
+
+
+@pytest.mark.parametrize("source", [None, "a.wav"])
+def test_seconds_and_words_are_not_taken_for_ms(latency, source):
+    other = {**GOOD, "delays": [1, 2, 3], "source_length": 3, "source": source}
+    with pytest.raises(BadItemsError, match=r"item 1: .*source of 3 ms.*source_type=text"):
+        latency([GOOD, other])
+    assert latency([{"delays": [60], "source_length": 60}])["al"] == 60
+
+
+def test_scores_with_computation_are_of_all_traces_or_none(latency):
+    timed = {**GOOD, "elapsed": [600, 1200, 2300]}
+    assert latency([timed, EMPTY])["start_offset_ca"] == 600
     scores = latency([GOOD, timed])
-    assert scores["start_offset_ca"] == 600
-    assert "mix units (1 word, 1 char)" in scores["notes"]
+    assert scores["al"] == 500
+    assert not {"rtf", "al_ca"} & scores.keys()
     assert "Only 1 of 2 traces have elapsed" in scores["notes"]
+
+
+def test_a_whole_talk_is_scored_as_a_sentence_only_if_the_user_says_so(latency):
+    talk = {**GOOD, "source": "talk.wav", "source_length": 120_000}
+    message = r"item 1 \(talk\.wav\) lasts 120 s.*--segmentation.*single_segments=true"
+    for on_error in ("raise", "skip"):
+        with pytest.raises(InputError, match=message):
+            latency([GOOD, talk], on_error=on_error)
+    assert latency([talk], single_segments=True)["ap"] == 3500 / 120_000 / 3
+    speech = {**talk, "prediction": "0.wav", "durations": [100] * 3}
+    assert latency([speech])["start_offset"] == 500
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ({"index": 0}, {"index": np.int64(0)}, "both have the index 0"),
+        ({"source": "a.wav"}, {"source": ["a.wav"]}, r"Items 0 and 1 are both of a\.wav"),
+        (
+            {"index": 0, "source": "a.wav"},
+            {"index": 1, "source": "a.wav", "delays": [9, 9, 9]},
+            r"both of a\.wav",
+        ),
+    ],
+)
+def test_two_runs_are_not_averaged(latency, first, second, message):
+    with pytest.raises(InputError, match=f"{message}, as if two runs"):
+        latency([{**GOOD, **first}, {**GOOD, **second}])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"index": 0, "source": "a.wav"}, {"index": 0, "source": "b.wav"}),
+        ({"index": 0, "source_digest": "1"}, {"index": 0, "source_digest": "2"}),
+        ({"index": 0, "source": "a.wav"}, {"index": 1, "source": "a.wav"}),
+        ({"source": "talk.wav"}, {"source": "talk.wav", "source_length": 3000}),
+    ],
+    ids=["two batches", "two batches of arrays", "a clip listed twice", "parts of a talk"],
+)
+def test_one_run_may_repeat_an_index_or_a_name(latency, first, second):
+    assert latency([{**GOOD, **first}, {**GOOD, **second}])["start_offset"] == 500
 
 
 def test_arrays_and_lines_are_traces(latency):

@@ -63,6 +63,10 @@ def test_the_public_logs(data, long_form, name, expected):
         (step(20, 1, "", "▁never"), "had not written last"),
         (json.dumps(step(20, 1, "a"))[:30], "line 7 is cut off"),
         ({**step(20, 1, "a"), "id": 8}, "no step of a recording"),
+        ({"delays": [1], "source_length": 9}, "no step of a recording"),
+        ({"id": 8, "metadata": {"wav_name": "talks/a.wav"}}, "both begin talks/a.wav, as if two"),
+        (step(2, 1, ""), "a step at 2 s after one at 18 s"),
+        (step(20, 1, "Mor@@ gen"), "only their own tokenizer can join"),
     ],
 )
 def test_a_faulty_log_gets_its_cause(command, write_log, last, cause):

@@ -73,10 +73,87 @@ def test_latency_needs_no_references(command, write_log):
     assert "no references" in done.err
 
 
-def test_a_repeated_index_is_warned_of(command, write_log):
-    done = command("score", "--traces", write_log(line(0), line(0)), "--json")
-    assert json.loads(done.out)["items"] == 2
-    assert "both have the index 0" in done.err
+@pytest.mark.parametrize("more", [(), ("--set", "on_error=skip"), ("--shard", "1/2")])
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        (line(0, source="other.wav"), "both have the index 0, as if two runs"),
+        (line(1, source="so a test", source_length=3, delays=[1, 2, 3, 3]), "speech and text"),
+        (line(1, source_length=120_000), "--segmentation"),
+    ],
+)
+def test_a_log_that_is_not_one_run_of_sentences_is_refused(
+    command, write_log, tmp_path, second, message, more
+):
+    log = write_log(line(0), second)
+    done = command("score", "--traces", log, "--output", tmp_path / "run", *more)
+    assert done.code == 2
+    assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("indexes", "name", "content", "message"),
+    [
+        ((0, 1), "r.tsv", "id\treferences\nx\ta a a a\ny\tb b b b\n", "x, y, are not those of"),
+        ((7, 5), "r.txt", "a a a a\nb b b b\n", "not in the order of its indexes"),
+        ((0, 1), "r.tsv", "id\treferences\n0\ta a a a\n1\tb b b b\n", "by index and by recording"),
+    ],
+)
+def test_references_are_not_paired_by_luck(
+    command, write_log, tmp_path, indexes, name, content, message
+):
+    first, second = indexes
+    log = write_log(line(first, "a a a a", source="1.wav"), line(second, "b b b b", source="0.wav"))
+    (tmp_path / name).write_text(content)
+    words = ("score", "--traces", log, "--references", tmp_path / name, "--json")
+    done = command(*words)
+    assert done.code == 2
+    assert message in done.err
+    assert "--in-order" in done.err
+    assert command(*words, "--in-order").scores["bleu"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize("indexes", [(None, None), (1, 2)])
+def test_lines_of_references_follow_a_log_that_is_in_order(command, write_log, tmp_path, indexes):
+    first, second = indexes
+    log = write_log(line(first, "a a a a", source="1.wav"), line(second, "b b b b", source="0.wav"))
+    (tmp_path / "r.txt").write_text("a a a a\nb b b b\n")
+    done = command("score", "--traces", log, "--references", tmp_path / "r.txt", "--json")
+    assert done.scores["bleu"] == pytest.approx(100)
+
+
+@pytest.fixture
+def two_talks(tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        "- {wav: a.wav, offset: 0, duration: 2}\n- {wav: b.wav, offset: 0, duration: 2}\n"
+    )
+    (tmp_path / "r.txt").write_text("das ist ein Test\n" * 2)
+    return ("--segmentation", tmp_path / "s.yaml", "--references", tmp_path / "r.txt", "--json")
+
+
+@pytest.mark.parametrize("index", [0, None])
+def test_a_talk_that_the_log_lacks_is_named_or_skipped(command, write_log, two_talks, index):
+    words = ("score", "--traces", write_log(line(index, source="a.wav")), *two_talks)
+    done = command(*words)
+    assert done.code == 2
+    assert "of b.wav is not in" in done.err
+    scores = command(*words, "--set", "on_error=skip").scores
+    assert (scores["long_yaal"], scores["simul_latency_skipped"]) == (500, 1)
+
+
+def test_a_talk_with_a_bad_trace_is_skipped_once(command, write_log, two_talks):
+    log = write_log(line(0, source="a.wav"), line(1, source="b.wav", delays=[1]))
+    scores = command("score", "--traces", log, *two_talks, "--set", "on_error=skip").scores
+    assert scores["simul_latency_skipped"] == 1
+
+
+def test_the_ids_of_segments_references_are_not_words(command, write_log, two_talks, tmp_path):
+    log = write_log(line(0, source="a.wav"), line(1, source="b.wav"))
+    table = tmp_path / "r.tsv"
+    table.write_text("id\treferences\ns1\tdas ist ein Test\ns2\tdas ist ein Test\n")
+    words = ("score", "--traces", log, *two_talks[:3], table, "--json")
+    assert "--in-order" in command(*words).err
+    assert command(*words, "--in-order").scores["long_bleu"] == pytest.approx(100)
 
 
 @pytest.mark.parametrize("content", ["", "just some text\n"])
@@ -113,7 +190,11 @@ def test_speech_gets_asr_bleu_after_its_folder_moved(command, write_log, tmp_pat
 @pytest.mark.parametrize(
     ("segments", "sources", "cause"),
     [
-        ("- {wav: 007, offset: 0, duration: 2}", ["007.wav", "007.wav"], "a second trace of 007"),
+        (
+            "- {wav: 007, offset: 0, duration: 2}",
+            ["007.wav", "007.wav"],
+            "are both of 007, as if two runs",
+        ),
         ("- {wav: a, offset: 0, duration: 2}", ["a.wav", "b.wav"], "line 2 of"),
         ("- {wav: a, offset: 0}", ["a.wav"], "segment 1, has no duration"),
         ("- {wav: a, offset: 0", ["a.wav"], "is not valid YAML"),

@@ -73,6 +73,23 @@ def test_files_that_do_not_fit_are_named(latency, tmp_path):
         latency([trace], word_times="asr")
 
 
+def test_the_textgrid_of_an_earlier_output_is_refused(latency, tmp_path):
+    trace = spoken(tmp_path, 3, [])
+    (tmp_path / "0_pred.TextGrid").write_text(textgrid([("a", 0, 0.5)], 1.5))
+    with pytest.raises(BadItemsError, match=r"is of 1\.5 s of speech, but .* lasts 3 s"):
+        latency([trace], word_times=tmp_path)
+    (tmp_path / "0_pred.TextGrid").write_text(textgrid([("a", 0, 0.5)], 0.5))
+    assert latency([trace], word_times=tmp_path)["start_offset_aligned"] == 1500
+
+
+def test_tiers_that_are_not_the_words_are_refused():
+    grid = textgrid([("one", 0, 1)], 1)
+    with pytest.raises(BadItem, match="has words, words"):
+        textgrid_words(grid.replace("phones", "words"))
+    with pytest.raises(BadItem, match="needs one tier called words, and has phones"):
+        textgrid_words(grid.partition("item [2]")[0].replace("size = 2", "size = 1"))
+
+
 def test_both_textgrid_formats():
     words = [('say ""2""', 0, 1.5), ("sil", 1.5, 2)]
     long = textgrid(words, 2)

@@ -12,29 +12,35 @@ from speechgauge.inputs.text_files import read_lines, read_text
 
 Segment = Mapping[str, Any]
 
+_TABLES = (".csv", ".json", ".jsonl")
+
 
 class Segmentation:
-    """Each argument is a file or its content. ``references`` has one sentence for each segment."""
+    """Each argument is a file or its content. ``references`` has one sentence for each segment.
+
+    ``origin`` is what messages call the references, where they were already read.
+    """
 
     def __init__(
         self,
         segments: str | Sequence[Segment],
         references: str | Sequence[str] | None = None,
+        origin: str = "segment_references",
     ) -> None:
         name = segments if isinstance(segments, str) else "segmentation"
         entries = _read_yaml(segments) if isinstance(segments, str) else segments
         if not isinstance(entries, list | tuple) or not entries:
             raise InputError(f"{name} is not a list of segments with wav, offset and duration.")
         entries = [_checked(entry, f"{name}, segment {n},") for n, entry in enumerate(entries, 1)]
+        if isinstance(references, str):
+            origin, references = references, _plain_lines(references)
         if references is not None:
-            is_file = isinstance(references, str)
-            texts = read_lines(str(references)) if is_file else references
-            if is_file and not any(text.strip() for text in texts[len(entries) :]):
+            texts = references
+            if not any(text.strip() for text in texts[len(entries) :]):
                 texts = texts[: len(entries)]
             if len(texts) != len(entries):
                 raise InputError(
-                    f"{name} has {counted(len(entries), 'segment')}, but "
-                    f"{references if is_file else 'segment_references'} has "
+                    f"{name} has {counted(len(entries), 'segment')}, but {origin} has "
                     f"{counted(len(texts), 'sentence')}. Give one reference for each segment."
                 )
             entries = [{**e, "reference": text} for e, text in zip(entries, texts, strict=True)]
@@ -72,6 +78,14 @@ def _read_yaml(path: str) -> Any:
         line = f", line {mark.line + 1}," if mark else ""
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise InputError(f"{path}{line} is not valid YAML or JSON: {cause}.") from None
+
+
+def _plain_lines(path: str) -> list[str]:
+    lines = read_lines(path)
+    filled = [line for line in lines if line.strip()]
+    if path.lower().endswith(_TABLES) or (filled and all("\t" in line.strip() for line in filled)):
+        raise InputError(f"{path} is a table, and not a text file with one reference a line.")
+    return lines
 
 
 def _checked(entry: Any, place: str) -> Segment:

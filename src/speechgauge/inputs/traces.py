@@ -1,5 +1,6 @@
 """Input from a log of traces, SimulEval's or simulstream's: latency, with the output's quality."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,9 +19,12 @@ from speechgauge.inputs.text_files import as_path, decode, read_bytes, split_lin
 from speechgauge.latency.simulstream import is_simulstream, simulstream_traces
 from speechgauge.latency.trace import (
     Trace,
+    index_of,
     parse_sentences,
     parse_trace,
+    source_of,
     trace_fields,
+    two_runs,
     without_end_mark,
 )
 from speechgauge.text.languages import UNKNOWN, detect_language
@@ -31,17 +35,23 @@ _SILENCE = (16_000, np.zeros(1600, dtype=np.float32))
 
 @dataclass(frozen=True)
 class Line:
-    """``trace`` is the BadItem that names the line, if it cannot be scored."""
+    """``trace`` is the BadItem that names the line, if it cannot be scored.
+
+    A line that the log should have, and lacks, has no ``number``.
+    """
 
     log: Path
-    number: int
+    number: int | None
     fields: Mapping[str, Any]
     trace: Trace | BadItem
 
     @property
     def index(self) -> str | None:
-        index = self.fields.get("index")
-        return str(index) if isinstance(index, int | str) else None
+        return index_of(self.fields)
+
+    @property
+    def place(self) -> str:
+        return f"line {self.number}" if self.number else str(source_of(self.fields))
 
     def problem(self, cause: object) -> BadItem:
         return BadItem(f"at line {self.number} of {self.log} {cause}")
@@ -86,23 +96,31 @@ def _read_log(name: str, options: Options) -> list[Line]:
         raise InputError(f"{log} has no traces.")
     if not any(line.fields for line in lines):
         raise InputError(f"What stands {lines[0].trace}. A log has one JSON object on each line.")
-    return lines
+    firsts: dict[str | None, Line] = {}
+    for line in lines:
+        if line.index and (first := firsts.setdefault(line.index, line)) is not line:
+            raise two_runs(
+                f"Lines {first.number} and {line.number} of {log} both have the index {line.index}"
+            )
+    lacking = [str(index) for index in range(_simulated(log)) if str(index) not in firsts]
+    unfinished = BadItem(f"is not in {log}: run simulate again to finish it")
+    return lines + [Line(log, None, {"index": index}, unfinished) for index in lacking]
+
+
+def _simulated(log: Path) -> int:
+    """How many utterances our simulator set out to log there; 0 for any other log."""
+    try:
+        record = json.loads(log.with_name("simulation.json").read_bytes())
+        return int(record["utterances"]) if log.name == "instances.log" else 0
+    except (OSError, ValueError, TypeError, KeyError):
+        return 0
 
 
 def _line_ids(lines: Sequence[Line]) -> list[str]:
     """The log's own indexes, by which two systems' runs are joined; else positions."""
-    ids = [line.index or f"line {line.number}" for line in lines]
     if not any(line.index for line in lines):
         return [str(position) for position in range(len(lines))]
-    first: dict[str, Line] = {}
-    for name, line in zip(ids, lines, strict=True):
-        if first.setdefault(name, line) is not line:
-            warn(
-                f"Lines {first[name].number} and {line.number} of {line.log} both have the index "
-                f"{name}. Every line is scored, and is named by its number."
-            )
-            return [f"line {line.number}" for line in lines]
-    return ids
+    return [line.index or line.place for line in lines]
 
 
 def _texts(log: Path) -> list[str]:
@@ -120,9 +138,9 @@ def _texts(log: Path) -> list[str]:
 def _line(log: Path, number: int, entry: Any, options: Options) -> Line:
     fields: Mapping[str, Any] = {}
     try:
-        if isinstance(entry, BadItem):
-            raise entry
         fields = trace_fields(entry)
+        if isinstance(fields.get("problem"), BadItem):
+            raise fields["problem"]
         trace = parse_trace(fields, options.get("latency_unit"), options.get("source_type"))
     except BadItem as problem:
         return Line(log, number, fields, problem).spoiled(problem)
@@ -142,33 +160,65 @@ def _find_speech(written: str, folder: Path) -> str:
 
 
 def _segmentation(segments: Any, sources: Sources, options: Options) -> Segmentation:
-    references = sources.of("references") or [options.get("segment_references")]
-    if len(references) > 1:
+    files = sources.of("references")
+    if len(files) > 1:
         raise InputError("With a segmentation, give --references once: one line for each segment.")
-    segmentation = Segmentation(segments, references[0])
-    if all(s["reference"] is None for own in segmentation.recordings.values() for s in own):
+    if files:
+        texts = _segment_references(files[0], sources, options)
+        segmentation = Segmentation(segments, texts, origin=str(files[0]))
+    else:
+        segmentation = Segmentation(segments, options.get("segment_references"))
+    if all(segment["reference"] is None for segment in segmentation.segments):
         raise InputError("With a segmentation, give --references: one line for each segment.")
     return segmentation
 
 
+def _segment_references(file: Any, sources: Sources, options: Options) -> list[str]:
+    """Read as any references are, so that ids and headers are not taken for words."""
+    alone = replace(sources, manifest=None, given=[("references", file)], segmentation=None)
+    corpus = read_files(alone, options)[""].corpus
+    if _has_ids(corpus) and not sources.in_order:
+        raise InputError(
+            f"{file} has ids ({some(corpus.ids, 3)}), and segments have none to pair with them. "
+            "If it is in the order of the segmentation, give --in-order."
+        )
+    for item, cell in zip(corpus.ids, corpus.columns["references"], strict=True):
+        if not isinstance(cell, str):
+            cause = cell if isinstance(cell, BadItem) else "is not one text"
+            raise InputError(f"In {file}, the reference of {corpus.label(item)} {cause}.")
+    return list(corpus.columns["references"])
+
+
+def _has_ids(corpus: Corpus) -> bool:
+    return corpus.ids != [str(position) for position in range(len(corpus))]
+
+
 def _with_segments(lines: Sequence[Line], segmentation: Segmentation) -> list[Line]:
+    """Each recording that the log lacks is added as a bad item."""
     done = []
-    taken: dict[str, int] = {}
+    taken: dict[str, Line] = {}
     for line in lines:
         try:
-            if isinstance(line.trace, Trace):
-                wav = segmentation.recording(line.trace.source)
-                if taken.setdefault(wav, line.number) != line.number:
-                    raise BadItem(f"is a second trace of {wav}, after line {taken[wav]}")
-                segments = segmentation.recordings[wav]
-                trace = replace(line.trace, sentences=parse_sentences(segments))
-                line = replace(line, fields={**line.fields, "segments": segments}, trace=trace)
+            if line.number and line.fields:
+                wav = segmentation.recording(source_of(line.fields))
+                if taken.setdefault(wav, line) is not line:
+                    both = f"Lines {taken[wav].number} and {line.number} of {line.log} are both"
+                    raise two_runs(f"{both} of {wav}")
+                if isinstance(line.trace, Trace):
+                    segments = segmentation.recordings[wav]
+                    trace = replace(line.trace, sentences=parse_sentences(segments))
+                    line = replace(line, fields={**line.fields, "segments": segments}, trace=trace)
         except BadItem as problem:
-            line = line.spoiled(problem)
-        done.append(line)
-    if missing := [wav for wav in segmentation.recordings if wav not in taken]:
-        warn(f"These recordings have no usable trace, and are not scored: {some(missing)}.")
-    return done
+            line = line.spoiled(problem) if isinstance(line.trace, Trace) else line
+        # What a simulation has yet to log is among the recordings below.
+        if line.number:
+            done.append(line)
+    log = lines[0].log
+    return done + [
+        Line(log, None, {"source": wav}, BadItem(f"of {wav} is not in {log}"))
+        for wav in segmentation.recordings
+        if wav not in taken
+    ]
 
 
 def _cell(line: Line, column: str) -> Any:
@@ -206,26 +256,50 @@ def _other_columns(
             f"({', '.join(others.columns)}) has {counted(len(others), 'item')}. For traces of "
             "whole recordings, give --segmentation."
         )
-    taken = others.take(_partners(lines, others.ids))
+    taken = others.take(range(len(lines)) if sources.in_order else _partners(lines, others))
     return {name: list(cells) for name, cells in taken.columns.items() if name != "traces"}
 
 
-def _partners(lines: Sequence[Line], ids: Sequence[str]) -> list[int]:
-    """By index or by a recording's name if those are the other input's ids; else in order."""
-    places = {name: position for position, name in enumerate(ids)}
+def _partners(lines: Sequence[Line], others: Corpus) -> Sequence[int]:
+    """Each line's position in ``others``: by its index, its id or its recording's name."""
     good = {at: line.trace for at, line in enumerate(lines) if isinstance(line.trace, Trace)}
-    for names in (
-        {at: lines[at].index for at in good},
-        {at: stem(trace.source or "") for at, trace in good.items()},
-        {at: stem(trace.prediction) for at, trace in good.items() if trace.speech_output},
-    ):
+    stems = [*map(stem, others.ids)]
+    ways = {"index": ({at: lines[at].index for at in good}, others.ids)}
+    # A line's number in a file is no name, even where a recording is called 0.wav.
+    if not others.counted_as:
+        ways["id"] = {at: str(lines[at].fields.get("id")) for at in good}, others.ids
+        ways["recording"] = {at: stem(trace.source or "") for at, trace in good.items()}, stems
+        spoken = {at: stem(trace.prediction) for at, trace in good.items() if trace.speech_output}
+        ways["output"] = spoken, others.ids
+    pairings = {}
+    for way, (names, ids) in ways.items():
+        places = {name: position for position, name in enumerate(ids)}
         found = {at: places[name] for at, name in names.items() if name in places}
-        if len(set(found.values())) == len(good):
+        if len(places) == len(ids) and len(set(found.values())) == len(good):
             rest = iter(sorted(set(places.values()) - set(found.values())))
-            return [found[at] if at in found else next(rest) for at in range(len(lines))]
-    if list(ids) != [str(position) for position in range(len(ids))]:
-        warn(f"The ids {some(ids, 3)} are not in {lines[0].log}, so items were paired in order.")
-    return list(range(len(lines)))
+            every = range(len(lines))
+            pairings[way] = tuple(found[at] if at in found else next(rest) for at in every)
+    log, other = lines[0].log, f"the other input ({', '.join(others.columns)})"
+    if len(set(pairings.values())) == 1:
+        return next(iter(pairings.values()))
+    if pairings:
+        doubt = (
+            f"The ids of {other} pair with {log} in different ways: by {' and by '.join(pairings)}."
+            " To pair by recording, write each id with its suffix, as in 0.wav."
+        )
+    elif _has_ids(others):
+        doubt = f"The ids of {other}, {some(others.ids, 3)}, are not those of {log}."
+    elif not _is_in_order(lines):
+        doubt = f"{log} is not in the order of its indexes, and {other} has no ids to pair by."
+    else:
+        return range(len(lines))
+    raise InputError(f"{doubt} To pair them line by line as they stand, give --in-order.")
+
+
+def _is_in_order(lines: Sequence[Line]) -> bool:
+    """Whether the log is whole, and any numbers that it gives its lines rise."""
+    numbers = [int(line.index) for line in lines if line.index and line.index.isdecimal()]
+    return all(line.number for line in lines) and numbers == sorted(numbers)
 
 
 def _quality(columns: dict[str, list[Any]], options: Options) -> list[str]:

@@ -88,12 +88,11 @@ def resegment(trace: Trace, sentences: Sequence[Sentence], lang: str) -> Resegme
 
     scores: dict[str, list[float]] = {name: [] for name in LONG_FORM_NAMES}
     clocks = {"": trace.delays}
-    emitted = getattr(trace, "emitted", None)
     if trace.elapsed is not None:
-        clocks["_ca"] = emitted or _with_own_computation(trace.delays, trace.elapsed)
+        clocks["_ca"] = trace.emitted or _with_own_computation(trace.delays, trace.elapsed)
     for suffix, times in clocks.items():
         # The official tool keeps only the times that it has worked out itself from decreasing.
-        rising = times if emitted else tuple(accumulate(times, max))
+        rising = times if trace.emitted else tuple(accumulate(times, max))
         for name, value in (
             *_long_scores(sentences, soft, rising, trace.unit),
             *_stream_scores(sentences, strict, times, trace.unit),

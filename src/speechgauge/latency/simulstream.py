@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from speechgauge.core.errors import BadItem, InputError
-from speechgauge.latency.trace import read_time
+from speechgauge.latency.trace import read_time, two_runs
 from speechgauge.text.languages import detect_language, language_code, written_with_spaces
 
 _WORD_START = "▁"
@@ -22,35 +22,41 @@ class _Step(NamedTuple):
 
 
 def is_simulstream(lines: Sequence[str]) -> bool:
-    return any(
-        '"wav_name"' in line or '"generated_tokens"' in line for line in lines[:20]
-    ) and not any('"delays"' in line for line in lines[:20])
+    for line in lines:
+        if '"delays"' in line:
+            return False
+        if '"wav_name"' in line or '"generated_tokens"' in line:
+            return True
+    return False
 
 
 def simulstream_traces(
     lines: Mapping[int, str], log: object, unit: str | None, lang: str | None
 ) -> dict[int, Any]:
-    """A trace, or a BadItem, for each recording, by the number of the line that names it."""
+    """Each recording's trace, or its ``problem``, by the number of the line that names it."""
     recordings: dict[int, tuple[str, list[Any]]] = {}
     clients: dict[Any, int] = {}
     for number, line in lines.items():
         try:
-            record = json.loads(line)
+            record = {**json.loads(line)}
             if "metadata" in record:
                 clients[record["id"]] = number
                 recordings[number] = (str(record["metadata"]["wav_name"]), [])
-            elif "id" in record:
+            elif "id" in record or "delays" in record or "generated_tokens" in record:
                 recordings[clients[record["id"]]][1].append(record)
         except (ValueError, RecursionError, KeyError, TypeError):
             raise InputError(
                 f"{log}, line {number} is cut off, or is no step of a recording that the log names."
             ) from None
     traces: dict[int, Any] = {}
+    firsts: dict[str, int] = {}
     for number, (name, steps) in recordings.items():
+        if firsts.setdefault(name, number) != number:
+            raise two_runs(f"Lines {firsts[name]} and {number} of {log} both begin {name[:200]}")
         try:
             traces[number] = {"source": name, **_trace(steps, unit, lang)}
         except BadItem as problem:
-            traces[number] = problem
+            traces[number] = {"source": name, "problem": problem}
     return traces
 
 
@@ -64,9 +70,14 @@ def _trace(
         for name in ("total_audio_processed", "computation_time")
     ]
     steps = list(map(_Step, *times, accumulate(times[1])))
+    for before, after in pairwise(steps):
+        if after.delay < before.delay:
+            raise BadItem(
+                f"has a step at {after.delay / 1000:g} s after one at {before.delay / 1000:g} s"
+            )
     written = [token for record in records for token in _tokens(record, "generated_tokens")]
-    if any("Ġ" in token for token in written):
-        raise BadItem("has byte-level tokens, which only their own tokenizer can join")
+    if any("Ġ" in token or token.endswith("@@") for token in written):
+        raise BadItem("has tokens marked with Ġ or @@, which only their own tokenizer can join")
     code = language_code(lang) if lang else detect_language(written)
     unit = unit or ("word" if written_with_spaces(code) else "char")
     are_words = unit == "word" and not any(_WORD_START in token for token in written)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.corpus import AUDIO_SUFFIXES
-from speechgauge.core.errors import BadItem, counted
+from speechgauge.core.errors import BadItem, InputError, counted
 from speechgauge.text.languages import detect_language, written_with_spaces
 
 # Milliseconds, or source words where the source is text.
@@ -62,6 +62,11 @@ class Trace:
     sentences: tuple[Sentence, ...] | None = None
     # All the computation, also that after the last write, where the log records it.
     computation: float | None = None
+    # Of a log that times each step: each delay plus its own step's computation.
+    emitted: Times = ()
+    # The utterance's number in its run, and the simulator's digest of its audio.
+    index: str | None = None
+    source_digest: str | None = None
 
     @property
     def speech_output(self) -> bool:
@@ -77,13 +82,6 @@ class Trace:
     @property
     def reference_length(self) -> int:
         return count_units(self.reference or "", self.unit) or len(self.delays)
-
-
-@dataclass(frozen=True)
-class StepTrace(Trace):
-    """Of a log that times each step: ``emitted`` is each delay plus its own step's computation."""
-
-    emitted: Times = ()
 
 
 def parse_trace(
@@ -104,7 +102,7 @@ def parse_trace(
             f"has delays up to {delays[-1]:.10g} but a source_length of {source_length:.10g}: "
             "both are in ms, or both in source words"
         )
-    source = _source(fields.get("source"))
+    source = source_of(fields)
     source_type = source_type or fields.get("source_type")
     if source_type not in (None, "speech", "text"):
         raise BadItem(f"has the source_type {source_type!r}, which is neither speech nor text")
@@ -124,7 +122,10 @@ def parse_trace(
         raise BadItem(f"has a source_length or delays over the limit of {limit}")
     if sum(durations or ()) > _LONGEST:
         raise BadItem("has durations that add up to more than the limit of 24 hours")
-    trace = Trace(
+    emitted = _times(fields, "emitted")
+    if emitted and len(emitted) != len(delays):
+        raise BadItem(f"has {len(delays):,} delays but {len(emitted):,} emitted times")
+    return Trace(
         delays=delays,
         elapsed=_elapsed(fields, delays),
         durations=durations,
@@ -138,12 +139,35 @@ def parse_trace(
         unit_is_guess=is_guess,
         sentences=None if fields.get("segments") is None else parse_sentences(fields["segments"]),
         computation=None if computation is None else read_time(computation, "computation"),
+        emitted=emitted,
+        index=index_of(fields),
+        source_digest=_text(fields, "source_digest"),
     )
-    if not (emitted := _times(fields, "emitted")):
-        return trace
-    if len(emitted) != len(delays):
-        raise BadItem(f"has {len(delays):,} delays but {len(emitted):,} emitted times")
-    return StepTrace(**vars(trace), emitted=emitted)
+
+
+def index_of(fields: Mapping[str, Any]) -> str | None:
+    """pandas writes a whole number as 3.0 in a column that has a gap."""
+    index = fields.get("index")
+    if isinstance(index, float) and index.is_integer():
+        return str(int(index))
+    return str(index).strip() if isinstance(index, numbers.Integral | str) else None
+
+
+def source_of(fields: Mapping[str, Any]) -> str | None:
+    value: Any = fields.get("source")
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple) and value:
+        value = value[0]
+    return str(os.fspath(value)) if isinstance(value, str | os.PathLike) else None
+
+
+def two_runs(evidence: str) -> InputError:
+    """Not a bad item, as skipping one would choose between the runs."""
+    return InputError(
+        f"{evidence}, as if two runs had written to one log. Give each run a log of its own, "
+        "and score them apart."
+    )
 
 
 def parse_sentences(segments: Any) -> tuple[Sentence, ...]:
@@ -266,14 +290,6 @@ def _text(fields: Mapping[str, Any], name: str) -> str | None:
     if value is not None and not isinstance(value, str):
         raise BadItem(f"has a {name} of type {type(value).__name__}, not text")
     return value
-
-
-def _source(value: Any) -> str | None:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple) and value:
-        value = value[0]
-    return str(os.fspath(value)) if isinstance(value, str | os.PathLike) else None
 
 
 def _is_text(source: str | None, source_length: float) -> bool:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.core.errors import BadItem, some, warn, worded
+from speechgauge.core.errors import BadItem, InputError, advice, some, warn, worded
 from speechgauge.core.measurements import Totals
 from speechgauge.core.options import Option, Options, number, string
 from speechgauge.core.signature import short_digest, versioned
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import require_alignable
-from speechgauge.latency.trace import Sentence, Trace, parse_sentences
+from speechgauge.latency.trace import Sentence, Trace, parse_sentences, two_runs
 from speechgauge.metrics.translation.overlap import BleuFormula, ChrfFormula
 
 # Segments that run to this many times the recording's length are in ms or samples.
@@ -81,16 +81,35 @@ class LongForm:
                 f"has a source of {trace.source_length / 1000:,.10g} s, but segments up to "
                 f"{end / 1000:,.10g} s: offset and duration are in seconds, source_length in ms"
             )
+        if trace.delays and sentences[-1].offset >= trace.source_length:
+            raise BadItem(
+                f"has a source that ends at {trace.source_length / 1000:,.10g} s, before the "
+                f"segment at {sentences[-1].offset / 1000:,.10g} s: the log is cut short, or the "
+                "segments are another recording's"
+            )
+        if blank := [f"{s.offset / 1000:,.10g} s" for s in sentences if not s.reference]:
+            raise BadItem(
+                f"has a blank reference for the segment at {some(blank)} of "
+                f"{(trace.source or 'its recording')[:200]}: fill it in, or take the segment out"
+            )
         size = sum(
             len(s.reference if trace.unit == "char" else s.reference.split()) for s in sentences
         )
         require_alignable(size, len(trace.units))
         return sentences
 
-    def warn_of_missing(self, traces: Iterable[Trace]) -> None:
-        found = set(map(self._recording, traces))
+    def require_each_recording_once(self, traces: Mapping[str, Trace]) -> None:
+        """``traces`` are by their items' ids."""
+        found: dict[str | None, str] = {}
+        for name, trace in traces.items():
+            wav = self._recording(trace)
+            if found.setdefault(wav, name) != name and wav is not None:
+                raise two_runs(f"Items {found[wav]} and {name} are both of {wav}")
         if missing := [wav for wav in self._segmentation.recordings if wav not in found]:
-            warn(f"These recordings have no trace here, and are not scored: {some(missing)}.")
+            lack = f"The segmentation has {some(missing)}, of which there is no trace."
+            if self._options["on_error"] != "skip":
+                raise InputError(lack + advice(" Set on_error=skip to score the rest."))
+            warn(f"{lack} The scores are of the other recordings.")
 
     def digests(self, traces: Iterable[Trace]) -> dict[str, str]:
         """Of the option's segments, and of which recording each trace is."""

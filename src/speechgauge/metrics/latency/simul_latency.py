@@ -4,19 +4,26 @@ Times are in ms, or in source words for text input.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from speechgauge.core.errors import BadItem, OptionError, counted, worded
+from speechgauge.core.errors import BadItem, OptionError, advice, counted
 from speechgauge.core.measurements import Row, Totals
-from speechgauge.core.options import Option, Options, choice, string
+from speechgauge.core.options import Option, Options, boolean, choice, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, each_item, fit, ratio
 from speechgauge.latency.long_form import LONG_FORM_NAMES, resegment
 from speechgauge.latency.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
 from speechgauge.latency.trace import Trace, parse_trace
+from speechgauge.metrics.latency.one_run import (
+    LONGEST_SENTENCE,
+    is_longer_than_a_sentence,
+    require_one_form,
+    require_one_kind,
+    require_one_run,
+    require_sentences,
+)
 from speechgauge.metrics.latency.sentences import SEGMENTATION_OPTIONS, LongForm
 from speechgauge.metrics.latency.words import WordTimes
 from speechgauge.metrics.translation.overlap import (
@@ -96,8 +103,8 @@ TRACE = Kind("trace", _read_trace, options=("latency_unit", "source_type"))
 _UNITS, _SOURCES = ("word", "char", "chunk"), ("speech", "text")
 # OmniSTEval's threshold (Polák et al. 2025).
 _DEGENERATE_GAP = 0.2
-# In ms. The usual test sets' longest sentences are under a minute.
-_LONGEST_SENTENCE = 60_000
+# In ms. Real logs have over 50 for each unit; those in seconds or in source words have about 1.
+_SHORTEST_UNIT = 5
 
 
 class SimulLatency(Scorer):
@@ -116,6 +123,7 @@ class SimulLatency(Scorer):
             None, choice("speech", "text"), "the input's kind; else it is inferred"
         ),
         **SEGMENTATION_OPTIONS,
+        "single_segments": Option(False, boolean, "a source of over a minute is one sentence"),
         "word_times": Option(
             None, string, "asr, or a folder of TextGrids: adds word-aligned scores"
         ),
@@ -137,27 +145,37 @@ class SimulLatency(Scorer):
         self.uses_model = bool(self._words and self._words.by_asr)
         self._is_long = bool(options["segmentation"])
         self._usual_unit = "word" if written_with_spaces(options["lang"]) else "char"
+        self._all_are_timed = True
         self._other_inputs: dict[str, str] = {}
 
     def check(self, item: Item) -> None:
         trace = item["traces"]
+        if not trace.text_input:
+            _require_milliseconds(trace)
         if self._is_segmented(trace):
             self._long.sentences(trace, item.get("references"))
         if self._words:
             self._words.check(trace)
 
     def prepare(self, items: Iterable[Item]) -> None:
-        traces: list[Trace] = [item["traces"] for item in items]
-        # A line whose count of delays fits both units has the unit of the rest of its log.
-        sure = Counter(t.unit for t in traces if not (t.unit_is_guess or t.speech_output))
-        if sure["word"] != sure["char"]:
-            self._usual_unit = sure.most_common(1)[0][0]
-        self._is_long = self._is_long or any(trace.sentences for trace in traces)
+        traces: dict[str, Trace] = {item["id"]: item["traces"] for item in items}
+        require_one_kind(traces)
+        require_one_run(traces)
         if self.options["segmentation"]:
-            self._long.warn_of_missing(traces)
-            self._other_inputs.update(self._long.digests(traces))
+            self._long.require_each_recording_once(traces)
+            self._other_inputs.update(self._long.digests(traces.values()))
+        else:
+            require_one_form(traces)
+        self._is_long = self._is_long or any(trace.sentences for trace in traces.values())
+        if not (self._is_long or self.options["single_segments"]):
+            require_sentences(traces)
+        written = [trace for trace in traces.values() if trace.delays]
+        # A line whose count of delays fits both units has the unit of the rest of its log.
+        sure = (trace.unit for trace in written if not trace.unit_is_guess)
+        self._usual_unit = next(sure, self._usual_unit)
+        self._all_are_timed = all(trace.elapsed is not None for trace in written)
         if self._words:
-            self._other_inputs.update(self._words.digests(traces))
+            self._other_inputs.update(self._words.digests(traces.values()))
 
     def other_inputs(self) -> Mapping[str, str]:
         return self._other_inputs
@@ -200,13 +218,8 @@ class SimulLatency(Scorer):
         notes: list[str | Note] = [*script_notes(self.options["lang"], totals)]
         if totals.get("whole_talks"):
             notes.append(
-                f"The source is over {_LONGEST_SENTENCE // 1000} s long in "
-                f"{counted(totals['whole_talks'], 'trace')}. Short-form scores take each for one "
-                "sentence, and mean little for a whole talk. "
-                + worded(
-                    "Set segmentation for long-form scores.",
-                    on_page="Fill the segmentation box on simul_latency's page.",
-                )
+                f"{counted(totals['whole_talks'], 'source')} of over {LONGEST_SENTENCE // 1000} s "
+                "scored in short form, each as one sentence."
             )
         if "bleu" in totals:
             notes += BleuFormula(self.options).notes(totals["bleu"])
@@ -219,9 +232,10 @@ class SimulLatency(Scorer):
             notes.append(f"{outputs} with no spoken word left out of the aligned scores.")
         if 0 < totals["timed"] < (written := sum(totals.get(kind, 0) for kind in _SOURCES)):
             notes.append(
-                f"Only {totals['timed']:,.0f} of {written:,.0f} traces have elapsed times, so the "
-                "_ca scores are of those alone."
+                f"Only {totals['timed']:,.0f} of {written:,.0f} traces have elapsed times, and "
+                "rtf and the _ca scores need them in all."
             )
+        # prepare refuses a mix, but sees neither a stored run nor another process's traces.
         for what, kinds in (("units", _UNITS), ("kinds of source", _SOURCES)):
             if len(found := _found(kinds, totals)) > 1:
                 shares = ", ".join(f"{totals[kind]:,.0f} {kind}" for kind in found)
@@ -245,13 +259,16 @@ class SimulLatency(Scorer):
         return bool(trace.sentences or self.options["segmentation"])
 
     def _row(self, trace: Trace, references: Sequence[str] | None) -> Row:
+        is_timed = trace.elapsed is not None
         if trace.unit_is_guess:
             trace = replace(trace, unit=self._usual_unit)
+        if not self._all_are_timed:
+            trace = replace(trace, elapsed=None, emitted=())
         if self._is_segmented(trace):
             row = self._long_row(trace, references)
         else:
             row = self._short_row(replace(trace, reference=references[0]) if references else trace)
-        counts = {"empty": not trace.delays, "timed": trace.elapsed is not None}
+        counts = {"empty": not trace.delays, "timed": is_timed}
         if trace.delays:
             counts.update({trace.unit: True, "text" if trace.text_input else "speech": True})
         return Row({**row.values, **counts}, row.details)
@@ -266,7 +283,7 @@ class SimulLatency(Scorer):
             values["expected_early"] = (
                 (0, 0) if math.isnan(yaal) else (max(0, length - yaal), length)
             )
-            if length > _LONGEST_SENTENCE and not trace.text_input:
+            if is_longer_than_a_sentence(trace):
                 values["whole_talks"] = 1
         if self._words:
             aligned, words = self._words.measure(trace)
@@ -281,6 +298,16 @@ class SimulLatency(Scorer):
         scores = {**cut.scores, **{name: [v] for name, v in real_time_factor(trace).items()}}
         values = {name: _tally(found) for name, found in scores.items()}
         return Row({**values, **self._long.overlap(cut.texts, sentences)}, {"sentences": cut.texts})
+
+
+def _require_milliseconds(trace: Trace) -> None:
+    units = min(len(trace.delays), trace.reference_length)
+    if trace.source_length < _SHORTEST_UNIT * units:
+        raise BadItem(
+            f"has {counted(len(trace.delays), 'delay')} in a source of {trace.source_length:g} ms, "
+            "too short for speech: its times must be in ms, not seconds"
+            + advice(". If they are in source words, set source_type=text")
+        )
 
 
 def _tally(values: Sequence[float]) -> tuple[float, int]:

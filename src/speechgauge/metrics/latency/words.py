@@ -14,7 +14,7 @@ from speechgauge.core.signature import short_digest
 from speechgauge.inputs.text_files import read_text
 from speechgauge.latency.formulas import Span
 from speechgauge.latency.short_form import aligned_scores, chunks_in_recording
-from speechgauge.latency.textgrid import Word, textgrid_words
+from speechgauge.latency.textgrid import Word, textgrid_end, textgrid_words
 from speechgauge.latency.trace import Trace
 from speechgauge.models.asr.backends import get_recogniser
 from speechgauge.models.asr.recogniser import Recogniser
@@ -23,6 +23,8 @@ from speechgauge.text.languages import UNKNOWN
 
 # How late a word's end may be placed, in ms. Whisper runs a word on to the start of the next one.
 _ASR_PRECISION, _TEXTGRID_PRECISION = 100.0, 10.0
+# In seconds: how far a TextGrid may be from the length of its audio.
+_SLACK = 0.1
 
 
 class WordTimes:
@@ -109,13 +111,22 @@ class WordTimes:
             folder = self._options["word_times"]
             raise BadItem(f"needs one {name}.TextGrid under {folder}, which has {len(paths)}")
         try:
-            words = textgrid_words(read_text(paths[0]))
+            text = read_text(paths[0])
+            words = textgrid_words(text)
         except BadItem as problem:
             raise BadItem(f"{paths[0]} {problem}") from None
         except InputError as problem:
             raise BadItem(str(problem)) from None
-        if words and words[-1][2] > clip.facts().duration + 0.1:
+        duration, end = clip.facts().duration, textgrid_end(text)
+        last = words[-1][2] if words else 0
+        if last > duration + _SLACK:
             raise BadItem(f"{paths[0]} has words after the end of {clip.name}")
+        # An aligner's grid spans its audio. One that was made from a list of words ends with them.
+        if abs(end - duration) > _SLACK and end != last:
+            raise BadItem(
+                f"{paths[0]} is of {end:g} s of speech, but {clip.name} lasts {duration:g} s: "
+                "align it again"
+            )
         return words
 
 

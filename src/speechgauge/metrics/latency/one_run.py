@@ -1,0 +1,100 @@
+"""Whether some traces are one run of one system, so that a mean over them says something."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from speechgauge.core.errors import InputError, advice, counted
+from speechgauge.latency.trace import Trace, two_runs
+
+# By their items' ids.
+Traces = Mapping[str, Trace]
+
+# In ms. The usual test sets' longest sentences are under a minute.
+LONGEST_SENTENCE = 60_000
+_UNIT_NAMES = {"word": "words", "char": "characters", "chunk": "chunks of speech"}
+
+
+def require_one_kind(traces: Traces) -> None:
+    """An empty output shows neither a unit nor a time, and a unit that is guessed follows suit."""
+    written = {name: trace for name, trace in traces.items() if trace.delays}
+    _require_alike(
+        written,
+        lambda trace: "a text source, in words" if trace.text_input else "a speech source, in ms",
+        "speech and text sources",
+        " If all have one kind of source, name it with source_type.",
+    )
+    _require_alike(
+        written,
+        lambda trace: "speech output" if trace.speech_output else "text output",
+        "speech and text outputs",
+    )
+    _require_alike(
+        {name: trace for name, trace in written.items() if not trace.unit_is_guess},
+        lambda trace: f"delays of {_UNIT_NAMES[trace.unit]}",
+        "units",
+        " With on_error=skip, latency_unit=word or latency_unit=char scores those of one unit.",
+    )
+
+
+def require_one_form(traces: Traces) -> None:
+    _require_alike(
+        traces,
+        lambda trace: "segments" if trace.sentences else "no segments",
+        "whole recordings and single sentences",
+    )
+
+
+def _require_alike(
+    traces: Traces, kind_of: Callable[[Trace], str], what: str, remedy: str = ""
+) -> None:
+    kinds: dict[str, list[str]] = {}
+    for name, trace in traces.items():
+        kinds.setdefault(kind_of(trace), []).append(name)
+    if len(kinds) > 1:
+        found = "; ".join(
+            f"{counted(len(names), 'trace')} with {kind}, such as item {names[0]}"
+            for kind, names in kinds.items()
+        )
+        raise InputError(
+            f"The traces mix {what}, whose scores cannot be averaged: {found}. "
+            f"Score each kind apart.{advice(remedy)}"
+        )
+
+
+def require_one_run(traces: Traces) -> None:
+    firsts: dict[tuple[Any, ...], str] = {}
+    for name, trace in traces.items():
+        utterance = (trace.source, trace.source_digest, trace.source_length, trace.reference)
+        if trace.index is not None:
+            first = firsts.setdefault((*utterance, trace.index), name)
+            if first != name:
+                raise two_runs(f"Two traces both have the index {trace.index}")
+        if trace.source and not trace.text_input:
+            first = firsts.setdefault(utterance, name)
+            # A test set may list a clip twice. One run then numbers both, and treats them alike.
+            is_listed_twice = trace.index is not None and trace.delays == traces[first].delays
+            if first != name and not is_listed_twice:
+                raise two_runs(f"Items {first} and {name} are both of {trace.source[:200]}")
+
+
+def is_longer_than_a_sentence(trace: Trace) -> bool:
+    """The scores of speech output hold at any length, and text has no long form."""
+    is_speech_to_text = not (trace.text_input or trace.speech_output)
+    return is_speech_to_text and trace.source_length > LONGEST_SENTENCE
+
+
+def require_sentences(traces: Traces) -> None:
+    if long := [name for name, trace in traces.items() if is_longer_than_a_sentence(trace)]:
+        first = traces[long[0]]
+        recording = f" ({first.source[:200]})" if first.source else ""
+        raise InputError(
+            f"The source is over {LONGEST_SENTENCE // 1000} s long in "
+            f"{counted(len(long), 'trace')}: item {long[0]}{recording} lasts "
+            f"{first.source_length / 1000:,.0f} s. Short-form scores would take a whole talk for "
+            "one sentence."
+            + advice(
+                " Give its sentences with --segmentation (segmentation= in Python). If each trace "
+                "really is one segment, set single_segments=true.",
+                on_page=" Fill the segmentation box on simul_latency's page.",
+            )
+        )

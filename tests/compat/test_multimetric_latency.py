@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from speechgauge import InputError, SpeechgaugeWarning
+from speechgauge import InputError, ModelError, SpeechgaugeWarning
 from speechgauge.compat.multimetric_eval.latency import (
     GenericAgent,
     LatencyEvaluator,
@@ -222,12 +222,41 @@ def test_word_times_for_only_some_utterances_give_no_score():
     evaluator = ran(Speaking(), ["a.wav", "b.wav"], task="s2s")
     Path("output/align").mkdir()
     Path("output/align/0_pred.TextGrid").write_text(TEXTGRID)
-    with pytest.warns(SpeechgaugeWarning, match=r"Utterance 1: needs one 1_pred\.TextGrid"):
-        assert evaluator.compute_latency()[FIRST] == 200
+    with pytest.raises(InputError, match=r"item 1: needs one 1_pred\.TextGrid"):
+        evaluator.compute_latency()
+
+
+def test_the_word_times_of_an_earlier_run_give_no_score(monkeypatch):
+    evaluator = ran(Speaking(), task="s2s")
+    grid = Path("output/align/0_pred.TextGrid")
+    grid.parent.mkdir()
+    grid.write_text(TEXTGRID)
+    assert evaluator.compute_latency()[FIRST] == 400
+    os.utime(grid, (0, 0))
+    with pytest.raises(InputError, match=r"0_pred\.TextGrid is older than the speech"):
+        evaluator.compute_latency()
+    program("mfa", "echo 'no such model' >&2; exit 1", monkeypatch)
+    with pytest.raises(ModelError, match=r"mfa did not align 0_pred.*no such model"):
+        evaluator.compute_latency()
+    assert grid.read_text() == TEXTGRID
+
+
+def test_a_second_run_of_speech_names_its_own_files():
+    evaluator = ran(Speaking(), task="s2s")
+    evaluator.agent = Repeating()
+    [instance] = evaluator.run(["a.wav"], None, "s2s").values()
+    assert instance.get_prediction_content() == str(Path("output/wavs/0_pred.wav").absolute())
+    assert np.allclose(instance.prediction_list[0], tone(1, 16000), atol=1e-3)
+
+
+def test_a_recogniser_is_not_told_a_language_that_was_guessed():
+    evaluator = ran(Speaking(), references=["eins zwei"], task="s2s", asr_model=TINY)
+    with pytest.raises(InputError, match="needs the output's language"):
+        evaluator.compute_latency()
 
 
 def test_a_recogniser_gives_word_times():
-    scores = detailed(ran(Repeating(), AUDIO[:1], TEXTS[:1], "s2s", asr_model=TINY))
+    scores = detailed(ran(Repeating(), AUDIO[:1], TEXTS[:1], "s2s", asr_model=TINY, lang="en"))
     assert 0 < scores["StartOffset_SpeechAlign"] - scores["StartOffset"] < 1000
 
 
@@ -263,7 +292,7 @@ def test_quality_of_speech(capsys):
     Path("source.txt").write_text(AUDIO[0])
     Path("ref.txt").write_text(TEXTS[0].replace("yellow", "red"))
     agent = ["--agent-script", __file__, "--agent-class", "Repeating", "--task", "s2s"]
-    assert cli.main([*COMMAND, *agent, "--quality"]) == 0
+    assert cli.main([*COMMAND, *agent, "--quality", "--lang", "en"]) == 0
     quality = ast.literal_eval(capsys.readouterr().out.splitlines()[-1])
     assert quality == {"WER_Consistency": pytest.approx(1 / 7, abs=1e-3)}
 

@@ -102,6 +102,27 @@ def test_the_unit_follows_the_output(writes, reference, options, prediction, cou
     assert parse_trace(trace).unit == trace["latency_unit"]
 
 
+@pytest.mark.parametrize("has_output", [False, True])
+@pytest.mark.parametrize(
+    ("outputs", "unit", "odd_one", "delays"),
+    [
+        ([("OK", "Go"), ("你好", "世界"), ("再见", "朋友")], "char", "OKGo", [300, 300, 600, 600]),
+        ([("你好", "世界"), ("a b", "c"), ("d", "e")], "word", "你好 世界", [300, 600]),
+    ],
+)
+def test_a_run_has_one_unit(outputs, unit, odd_one, delays, has_output, tmp_path):
+    class Listed(Scheduled):
+        def __init__(self):
+            self.outputs, self.rate = iter(outputs), 16000
+
+        def reset(self):
+            self.left = list(zip((300, 600), next(self.outputs), strict=True))
+
+    traces = simulate(Listed(), [SECOND] * 3, output=tmp_path if has_output else None)
+    assert [parse_trace(trace).unit for trace in traces] == [unit] * 3
+    assert (traces[0]["prediction"], traces[0]["delays"]) == (odd_one, delays)
+
+
 def test_an_empty_write_is_a_read_and_can_finish():
     trace = one(agent_of(lambda states: WriteAction(" ", states.source_finished)))
     assert (trace["prediction"], trace["delays"]) == ("", [])

@@ -1,10 +1,9 @@
 """``speechgauge simulate``."""
 
 import argparse
-import functools
 import json
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,18 +20,13 @@ from speechgauge.latency.timeline import timeline_svg
 from speechgauge.runs.layout import WHOLE, Shard
 from speechgauge.runs.slurm import Slurm, run_on_slurm
 from speechgauge.runs.workers import with_flags
-from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.feeding import TASKS, UNITS, Settings
-from speechgauge.streaming.logs import LogFolder, Traces
+from speechgauge.streaming.fingerprint import Fingerprint
+from speechgauge.streaming.logs import LogFolder
 from speechgauge.streaming.scripts import agent_class, new_agent
-from speechgauge.streaming.simulator import (
-    Utterance,
-    checked_utterances,
-    finished_traces,
-    resumed,
-    simulate_rest,
-    unit_of_language,
-)
+from speechgauge.streaming.simulation import Progress, Simulation
+from speechgauge.streaming.simulator import unit_of_language
+from speechgauge.streaming.utterances import Utterance, checked_utterances
 
 # A manifest's source speech is the first of these that it has.
 _SOURCE_COLUMNS = ("audio", "reference_audio")
@@ -60,14 +54,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lockstep", action="store_true", help="send a segment after a write too, as SimulEval")
     add("--timeout", type=float, metavar="SECONDS", help="the time limit of one utterance")
     add("--timelines", action="store_true", help="draw each utterance, as visual/N.svg")
-    add("--overwrite", action="store_true", help="start again instead of resuming")
+    again = parser.add_mutually_exclusive_group().add_argument
+    again("--overwrite", action="store_true", help="start again instead of resuming")
+    again("--resume", action="store_true", help="keep the traces, though the agent has changed")
     add_cluster_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     shard, slurm = arguments.shard, read_slurm(arguments)
     if shard and arguments.overwrite:
-        raise OptionError("--overwrite would delete the other shards' traces. Empty the folder.")
+        raise OptionError(
+            "--overwrite would delete the other shards' traces. Give another --output."
+        )
     unit = arguments.latency_unit or unit_of_language(arguments.lang)
     settings = Settings(
         arguments.task, arguments.segment_size, unit, arguments.lockstep, arguments.timeout
@@ -83,58 +81,59 @@ def run(arguments: argparse.Namespace) -> int:
         (shard or WHOLE).positions(len(corpus)),
     )
 
-    # Loaded only if there is work left, but before anything is deleted.
-    agent = functools.cache(lambda: new_agent(agent_class(script, arguments.agent_class), options))
-    if arguments.overwrite and not arguments.slurm:
-        agent()
     folder = LogFolder(arguments.output, shard.name if shard else None)
-    name = " ".join(
-        [str(script.resolve()), arguments.agent_class or "", *sorted(arguments.agent_option)]
-    ).strip()
-    with resumed(
-        folder, utterances, settings, name, overwrite=arguments.overwrite, count=len(corpus)
-    ) as done:
-        if done:
-            say(f"{len(done):,} of {counted(len(utterances), 'utterance')} were already done.")
-            if folder.log.exists() and script.stat().st_mtime > folder.log.stat().st_mtime:
-                say(f"note: {script} has changed since. --overwrite starts again.")
+    choice = [arguments.agent_class or "", *sorted(arguments.agent_option)]
+    files = (script, arguments.manifest, arguments.source, arguments.target)
+    simulation = Simulation(
+        folder,
+        utterances,
+        len(corpus),
+        settings,
+        Fingerprint.of_script(script, choice, options, folder.path),
+        arguments.overwrite,
+        arguments.resume,
+        inputs=[file for file in files if file],
+        pictures=["svg"] if arguments.timelines else [],
+    )
+    with simulation.opened() as progress:
+        if done := len(progress.done):
+            say(f"{done:,} of {counted(len(utterances), 'utterance')} were already done.")
         if slurm:
-            _share_out(slurm, arguments.words, folder, utterances)
-        elif len(done) < len(utterances):
-            _simulate_here(agent, utterances, settings, folder, done)
-    if arguments.timelines:
-        for index, trace in finished_traces(folder, utterances).items():
-            picture = timeline_svg(trace).encode()
+            _share_out(slurm, arguments.words, folder, progress, utterances)
+        elif done < len(utterances):
+            agent = new_agent(agent_class(script, arguments.agent_class), options)
+            with progress_bar("Simulating", len(utterances) - done) as advance:
+                progress.run(agent, lambda _: advance(1))
+        missing = len(corpus) - len(progress.folder.traces())
+    is_aside = bool(shard) and progress.folder is not folder
+    if arguments.timelines and not is_aside:
+        traces = folder.traces()
+        for index in (utterance.index for utterance in utterances):
+            picture = timeline_svg(traces[index]).encode()
             write_atomically(folder.picture(index, "svg"), picture, durable=False)
-    if missing := len(corpus) - len(folder.traces()):
+    if missing:
         say(f"Shard {shard} is done. The other shards have {counted(missing, 'utterance')} left.")
+    elif is_aside:
+        say("The new traces are all there. This command without --shard replaces the old ones.")
     else:
         log = shlex.quote(str(Path(arguments.output) / folder.log.name))
         say(f"{counted(len(corpus), 'trace')}. Score with: speechgauge score --traces {log}")
     return 0
 
 
-def _simulate_here(
-    make_agent: Callable[[], GenericAgent],
-    utterances: Sequence[Utterance],
-    settings: Settings,
-    folder: LogFolder,
-    done: Traces,
-) -> None:
-    agent = make_agent()
-    with progress_bar("Simulating", len(utterances) - len(done)) as progress:
-        simulate_rest(agent, utterances, settings, folder, done, lambda _: progress(1))
-
-
 def _share_out(
-    slurm: Slurm, words: Sequence[str], folder: LogFolder, utterances: Sequence[Utterance]
+    slurm: Slurm,
+    words: Sequence[str],
+    folder: LogFolder,
+    progress: Progress,
+    utterances: Sequence[Utterance],
 ) -> None:
     def command(shard: Shard) -> list[str]:
         return [word for word in with_flags(words, f"--shard={shard}") if word != "--overwrite"]
 
     def is_done(shard: Shard) -> bool:
         own = [utterances[at] for at in shard.positions(len(utterances))]
-        return len(finished_traces(folder, own)) == len(own)
+        return len(progress.finished(own)) == len(own)
 
     run_on_slurm(slurm, folder.path / "slurm", command, is_done, say)
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 from typing import Any, Literal
 
 from speechgauge.core.errors import BadItem, InputError
@@ -138,6 +139,11 @@ def as_svg(drawing: Drawing) -> str:
             "</svg>\n",
         ]
     )
+
+
+def is_timeline(file: Path) -> bool:
+    """Whether ``as_svg`` wrote it."""
+    return file.is_file() and f'role="img" font-family="{_FONTS}"'.encode() in file.read_bytes()
 
 
 def _element(shape: Shape) -> str:

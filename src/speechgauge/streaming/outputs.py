@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +59,32 @@ def text_fields(writes: Sequence[Write], unit: str) -> dict[str, Any]:
         "delays": delays,
         "elapsed": elapsed,
     }
+
+
+def recountable_fields(writes: Sequence[Write], unit: str) -> dict[str, Any]:
+    """For a unit that was guessed: characters keep their spaces aside, to become words again."""
+    spaced = " ".join(word for write in writes for word in write.content.split())
+    return text_fields(writes, unit) | ({"spaced_prediction": spaced} if unit == "char" else {})
+
+
+def in_one_unit(traces: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each output's script set its unit. The "OK" among Chinese outputs takes that of the most."""
+    units = Counter(trace.get("latency_unit") for trace in traces if trace["delays"])
+    if len(units) < 2:
+        return list(traces)
+    usual = "char" if units["char"] >= units["word"] else "word"
+    return [t if t["latency_unit"] == usual else _recounted(t, usual) for t in traces]
+
+
+def _recounted(trace: dict[str, Any], unit: str) -> dict[str, Any]:
+    kept = {name: value for name, value in trace.items() if name != "spaced_prediction"}
+    words = trace.get("spaced_prediction", trace["prediction"]).split()
+    ends = accumulate(len(word) if unit == "word" else 1 for word in words)
+    writes = [
+        Write(word, trace["delays"][end - 1], trace["elapsed"][end - 1])
+        for word, end in zip(words, ends, strict=True)
+    ]
+    return kept | recountable_fields(writes, unit)
 
 
 def speech_fields(

@@ -2,11 +2,12 @@
 
 import math
 import os
-import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 from speechgauge.compat.multimetric_eval._bridge import read_corpus
@@ -25,21 +26,16 @@ from speechgauge.compat.multimetric_eval.latency.metrics import (
     latency_scores,
 )
 from speechgauge.compat.multimetric_eval.latency.utils import Visualizer
-from speechgauge.core.errors import BadItemsError, InputError, warn
+from speechgauge.core.errors import InputError, ModelError, OptionError, some, warn
+from speechgauge.core.files import write_atomically
 from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.feeding import Clock, Settings
+from speechgauge.streaming.fingerprint import Fingerprint
 from speechgauge.streaming.logs import LogFolder
-from speechgauge.streaming.simulator import (
-    Utterance,
-    checked_utterances,
-    require_agent,
-    resumed,
-    simulate_rest,
-    unit_of_language,
-)
+from speechgauge.streaming.simulation import Simulation
+from speechgauge.streaming.simulator import require_agent, unit_of_language
+from speechgauge.streaming.utterances import checked_utterances
 from speechgauge.text.languages import UNKNOWN, detect_language, language_code
-
-_NO_SCORES = "The _SpeechAlign scores are None"
 
 _HEADLINES = {
     "StartOffset": "First_Audio_Delay_(ALAL_ms)",
@@ -50,49 +46,61 @@ _HEADLINES = {
 _ALIGNED = (StartOffset, ATDScorer, CustomATD)
 
 
+def language_of(instances: Instances, lang: str | None) -> str:
+    references = [instance.reference or "" for instance in instances.values()]
+    return language_code(lang) if lang else detect_language(references)
+
+
+def spoken_language(instances: Instances, lang: str | None) -> str:
+    """A recogniser that is told the wrong language writes other words."""
+    if (code := language_of(instances, lang)) == UNKNOWN:
+        raise OptionError("The recogniser needs the output's language. Give lang (--lang), as en.")
+    return code
+
+
 def aligned_scores(
     instances: Instances, folder: Path, lang: str | None, asr_model: str | None
 ) -> dict[str, Any]:
     """By the recogniser if one is named, else by TextGrid files. Empty if there are neither."""
-    references = [instance.reference or "" for instance in instances.values()]
-    code = language_code(lang) if lang else detect_language(references)
     if asr_model:
-        spoken = "en" if code == UNKNOWN else code
+        spoken = spoken_language(instances, lang)
         return latency_scores(instances, word_times="asr", asr_model=asr_model, lang=spoken)
     textgrids = folder / "align"
-    made = [path.stat().st_mtime for path in textgrids.glob("*.TextGrid")]
     wavs = [Path(instance.get_prediction_content()) for instance in instances.values()]
-    is_stale = not made or min(made) < max(wav.stat().st_mtime for wav in wavs)
-    if is_stale and code in ("en", UNKNOWN) and shutil.which("mfa"):
-        if not _run_mfa(wavs[0].parent, textgrids, folder / "mfa_temp"):
-            return {}
+    grids = {wav: textgrids / f"{wav.stem}.TextGrid" for wav in wavs}
+    made = {wav: grid for wav, grid in grids.items() if grid.exists()}
+    stale = [grid for wav, grid in made.items() if grid.stat().st_mtime < wav.stat().st_mtime]
+    if (stale or not made) and language_of(instances, lang) in ("en", UNKNOWN) and which("mfa"):
+        _run_mfa(wavs[0].parent, list(grids.values()), folder / "mfa_temp")
+    elif stale:
+        raise InputError(
+            f"{stale[0]} is older than the speech that it aligns. Align the speech again, remove "
+            "the TextGrid files, or give LatencyEvaluator an asr_model (--asr-model)."
+        )
     elif not made:
         warn(
-            f"{_NO_SCORES}. For word times, give LatencyEvaluator an asr_model (--asr-model), "
-            f"put TextGrid files in {textgrids}, or install the Montreal Forced Aligner."
+            "The _SpeechAlign scores are None, and the headlines are by chunks of speech. For word "
+            "times, give LatencyEvaluator an asr_model (--asr-model), put TextGrid files in "
+            f"{textgrids}, or install the Montreal Forced Aligner."
         )
         return {}
-    elif is_stale:
-        warn(f"The TextGrid files in {textgrids} are older than the speech that they align.")
-    try:
-        return latency_scores(instances, word_times=str(textgrids))
-    except BadItemsError as error:
-        item, cause = next(iter(error.problems.items()))
-        warn(f"{_NO_SCORES}, as they would cover only some utterances. Utterance {item}: {cause}.")
-        return {}
+    return latency_scores(instances, word_times=str(textgrids))
 
 
-def _run_mfa(wavs: Path, textgrids: Path, temporary: Path) -> bool:
-    # An utterance that fails to align must not keep the times of an earlier run.
-    for stale in textgrids.glob("*_pred.TextGrid"):
-        stale.unlink()
-    textgrids.mkdir(parents=True, exist_ok=True)
-    command = ["mfa", "align", str(wavs), "english_mfa", "english_mfa", str(textgrids), "--clean"]
-    command += ["--overwrite", "--temporary_directory", str(temporary)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        warn(f"{_NO_SCORES}, as mfa failed: {(done.stderr or done.stdout).strip()[-500:]}")
-    return not done.returncode
+def _run_mfa(wavs: Path, grids: Sequence[Path], temporary: Path) -> None:
+    """The files in ``grids`` are replaced once every utterance has aligned."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ["mfa", "align", str(wavs), "english_mfa", "english_mfa", scratch, "--clean"]
+        command += ["--overwrite", "--temporary_directory", str(temporary)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        lacking = [grid.stem for grid in grids if not Path(scratch, grid.name).exists()]
+        if done.returncode or lacking:
+            raise ModelError(
+                f"mfa did not align {some(lacking) or wavs}. Mend that, or give LatencyEvaluator "
+                f"an asr_model (--asr-model). {(done.stderr or done.stdout).strip()[-500:]}"
+            )
+        for grid in grids:
+            write_atomically(grid, Path(scratch, grid.name).read_bytes())
 
 
 class LatencyEvaluator:
@@ -121,9 +129,7 @@ class LatencyEvaluator:
     ) -> dict[int, Instance]:
         """``ref_files`` are the reference texts. An earlier run in ``output_dir`` is replaced."""
         require_agent(self.agent)
-        corpus = read_corpus(audio=source_files, references=ref_files)
-        utterances = checked_utterances(corpus.columns["audio"], corpus.columns.get("references"))
-        self._simulate(utterances, task, output_dir)
+        self._simulate(source_files, ref_files, task, LogFolder(output_dir))
         for instance in self.instances.values():
             if task == "s2s":
                 _write_transcript(instance)
@@ -167,16 +173,16 @@ class LatencyEvaluator:
             result["detailed_all_metrics"] = {name + suffix: v for name, v in detailed.items()}
         return result
 
-    def _simulate(
-        self, utterances: Sequence[Utterance], task: str, output_dir: str | os.PathLike[str]
-    ) -> None:
+    def _simulate(self, sources: Any, references: Any, task: str, folder: LogFolder) -> None:
+        corpus = read_corpus(audio=sources, references=references)
+        utterances = checked_utterances(corpus.columns["audio"], corpus.columns.get("references"))
         unit = unit_of_language(self.lang)
         # The original sends a segment at every call, and its agents may tell the time by that.
         settings = Settings(
             task, self.segment_size, unit, lockstep=True, clock=self.clock, keep_gaps=False
         )
         kind = SpeechToSpeechInstance if task == "s2s" else SpeechToTextInstance
-        folder, self.instances = LogFolder(output_dir), {}
+        self.instances = {}
 
         def keep(trace: Mapping[str, Any]) -> None:
             utterance = utterances[trace["index"]]
@@ -185,14 +191,28 @@ class LatencyEvaluator:
             instance.take(trace)
             self.instances[utterance.index] = instance
 
-        with resumed(folder, utterances, settings, type(self.agent).__name__, overwrite=True):
-            simulate_rest(self.agent, utterances, settings, folder, {}, keep)
+        simulation = Simulation(
+            folder,
+            utterances,
+            len(utterances),
+            settings,
+            # Named apart, as speech without its gaps must not be resumed with them.
+            Fingerprint(f"{type(self.agent).__name__} in LatencyEvaluator", folder.path),
+            overwrite=True,
+            inputs=[file for file in (sources, references) if isinstance(file, str | os.PathLike)],
+            pictures=("svg", "png"),
+        )
+        with simulation.opened() as progress:
+            progress.run(self.agent, keep)
+        # At the end, the speech has moved into place and all the traces have one unit.
+        for index, trace in folder.traces().items():
+            self.instances[index].take(trace)
 
 
 def _write_transcript(instance: Instance) -> None:
     """The Montreal Forced Aligner reads the text beside each wav file."""
     path = Path(instance.get_prediction_content()).with_suffix(".txt")
     if instance.reference:
-        path.write_text(instance.reference, encoding="utf-8")
+        write_atomically(path, instance.reference.encode(), durable=False)
     else:
         path.unlink(missing_ok=True)

@@ -11,12 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.compat import multimetric_eval
-from speechgauge.compat.multimetric_eval.latency._evaluator import LatencyEvaluator
+from speechgauge.compat.multimetric_eval.latency._evaluator import (
+    LatencyEvaluator,
+    language_of,
+    spoken_language,
+)
 from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError
 from speechgauge.core.files import write_atomically
 from speechgauge.streaming.feeding import TASKS
 from speechgauge.streaming.scripts import agent_class, new_agent
-from speechgauge.text.languages import UNKNOWN, detect_language, language_code
+from speechgauge.text.languages import UNKNOWN
 
 _CPUS = 4
 _UNDER_TWO_HOURS = r"(1:)?\d+:\d+"
@@ -34,6 +38,10 @@ def submit(command: Sequence[str], folder: Path) -> str:
     log = str(folder / "slurm.log").replace("%", "%%")
     options = ["job-name=latency_eval", f"output={shlex.quote(log)}", *_resources()]
     lines = ["#!/bin/bash", *(f"#SBATCH --{option}" for option in options), shlex.join(command), ""]
+    if (folder / "run.sh").exists() and b"latency_eval" not in (folder / "run.sh").read_bytes():
+        raise InputError(
+            f"{folder / 'run.sh'} is another script. Move it, or give another --output."
+        )
     write_atomically(folder / "run.sh", "\n".join(lines).encode(errors="surrogateescape"))
     done = subprocess.run(["sbatch", str(folder / "run.sh")], capture_output=True, text=True)
     if done.returncode:
@@ -49,7 +57,7 @@ def _resources() -> list[str]:
         has_gpu = any("gpu" in node["others"] for node in nodes)
         if re.fullmatch(_UNDER_TWO_HOURS, nodes[0]["limit"]):
             limit = nodes[0]["limit"]
-    return [f"time={limit}", f"cpus-per-task={cpus}", *["gpus-per-node=1"] * has_gpu]
+    return [f"time={limit}", f"cpus-per-task={cpus}", *(["gpus-per-node=1"] if has_gpu else [])]
 
 
 def _default_partition() -> list[re.Match[str]]:
@@ -119,12 +127,16 @@ def _run(arguments: argparse.Namespace) -> int:
 def _quality(evaluator: LatencyEvaluator, arguments: argparse.Namespace) -> dict[str, Any]:
     outputs = [instance.get_prediction_content() for instance in evaluator.instances.values()]
     references = [instance.reference or "" for instance in evaluator.instances.values()]
-    code = language_code(arguments.lang) if arguments.lang else detect_language(references)
-    lang = "en" if code == UNKNOWN else code
     if arguments.task == "s2t":
+        code = language_of(evaluator.instances, arguments.lang)
+        # BLEU cuts every language with spaces alike.
+        lang = "en" if code == UNKNOWN else code
         text = multimetric_eval.TranslationEvaluator(use_chrf=False, use_comet=False)
         return text.evaluate_all(reference=references, target_text=outputs, target_lang=lang)
-    model = arguments.asr_model or "tiny"
+    model, lang = (
+        arguments.asr_model or "tiny",
+        spoken_language(evaluator.instances, arguments.lang),
+    )
     speech = multimetric_eval.SpeechQualityEvaluator(use_utmos=False, whisper_model=model)
     return speech.evaluate_all(target_audio=outputs, target_text=references, target_lang=lang)
 

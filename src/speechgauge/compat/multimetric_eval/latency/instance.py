@@ -12,8 +12,8 @@ from speechgauge.audio.cells import read_clip
 from speechgauge.latency.trace import count_units, parse_trace
 from speechgauge.streaming.agents import DEFAULT_RATE, Segment, has_content
 from speechgauge.streaming.feeding import Feeding, Settings
-from speechgauge.streaming.logs import wav_path
-from speechgauge.streaming.simulator import Utterance, trace_of
+from speechgauge.streaming.logs import LogFolder
+from speechgauge.streaming.utterances import Utterance, trace_of
 
 
 class Instance:
@@ -30,6 +30,7 @@ class Instance:
     ) -> None:
         self.index, self.source_path, self.reference = index, source_path, reference
         self.output_dir = Path(output_dir).expanduser().absolute()
+        self._wav = str(LogFolder(output_dir).wav(index))
         self._clip = read_clip(source_path, {})
         self._settings = Settings(self.task, keep_gaps=False)
         self.sample_rate = self._clip.facts().rate
@@ -61,7 +62,7 @@ class Instance:
             self._feeding.computation = 1000 * self.total_inference_time
             self._feeding.receive(seg)
             utterance = Utterance(self.index, self._clip, self.reference)
-            wav = wav_path(self.output_dir, self.index)
+            wav = LogFolder(self.output_dir).wav(self.index)
             self.take(trace_of(utterance, self._feeding, self._settings, wav), seg.finished)
 
     def take(self, trace: Mapping[str, Any], finished: bool = True) -> None:
@@ -125,8 +126,12 @@ class SpeechToSpeechInstance(Instance):
 
     task = "s2s"
 
+    def take(self, trace: Mapping[str, Any], finished: bool = True) -> None:
+        super().take(trace, finished)
+        self._wav = trace["prediction"]
+
     def get_prediction_content(self) -> str:
-        return str(wav_path(self.output_dir, self.index))
+        return self._wav
 
     def get_prediction_raw(self) -> str:
         return self.get_prediction_content()

@@ -26,9 +26,10 @@ def register(name: str) -> Callable[[Scorer], Scorer]:
 
 
 def latency_scores(instances: Instances, **options: Any) -> dict[str, Any]:
+    """multimetriceval takes each recording as one segment, however long."""
     traces = [instance.summarize() for instance in instances.values()]
     corpus = Corpus({"traces": traces}, [str(index) for index in instances])
-    return score({"simul_latency": True}, corpus, **options)
+    return score({"simul_latency": True}, corpus, single_segments=True, **options)
 
 
 class LatencyScorer:
@@ -50,8 +51,8 @@ class _KeyScorer(LatencyScorer):
         return self.pick(latency_scores(instances))
 
     def pick(self, scores: Mapping[str, Any], aligned: bool = False) -> float:
-        key = self.key + "_aligned" * aligned + "_ca" * bool(self.computation_aware)
-        return scores.get(key, math.nan)
+        key = f"{self.key}_aligned" if aligned else self.key
+        return scores.get(f"{key}_ca" if self.computation_aware else key, math.nan)
 
 
 @register("StartOffset")

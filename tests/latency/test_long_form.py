@@ -123,6 +123,7 @@ def test_folders_tell_recordings_of_one_name_apart(latency):
         ({}, {"segment_references": SENTENCES}, "needs the option segmentation"),
         ({"segments": [{"offset": 1, "reference": "x"}]}, {}, "no duration in segment 1"),
         ({"durations": [1] * 5}, {"segmentation": SEGMENTS}, "from speech to text"),
+        ({"prediction": "\x1b[1ma b c d e"}, {"segmentation": SEGMENTS}, "escape codes"),
         (
             {},
             {"segmentation": PLACES, "segment_references": ["Guten Morgen.", " "]},

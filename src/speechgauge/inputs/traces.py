@@ -264,7 +264,7 @@ def _partners(lines: Sequence[Line], others: Corpus) -> Sequence[int]:
     """Each line's position in ``others``: by its index, its id or its recording's name."""
     good = {at: line.trace for at, line in enumerate(lines) if isinstance(line.trace, Trace)}
     stems = [*map(stem, others.ids)]
-    ways = {"index": ({at: lines[at].index for at in good}, others.ids)}
+    ways = {"index": ({at: lines[at].index or "" for at in good}, others.ids)}
     # A line's number in a file is no name, even where a recording is called 0.wav.
     if not others.counted_as:
         ways["id"] = {at: str(lines[at].fields.get("id")) for at in good}, others.ids

@@ -92,6 +92,8 @@ class LongForm:
                 f"has a blank reference for the segment at {some(blank)} of "
                 f"{(trace.source or 'its recording')[:200]}: fill it in, or take the segment out"
             )
+        if any("\x1b" in text for text in (trace.prediction, *(s.reference for s in sentences))):
+            raise BadItem("has a terminal's escape codes in its text, as colours are. Strip them")
         size = sum(
             len(s.reference if trace.unit == "char" else s.reference.split()) for s in sentences
         )

@@ -34,7 +34,7 @@ from speechgauge.metrics.translation.overlap import (
 )
 from speechgauge.models.asr.backends import ASR_OPTIONS
 from speechgauge.text.cells import TEXTS
-from speechgauge.text.languages import script_notes, written_with_spaces
+from speechgauge.text.languages import written_with_spaces
 
 _MEANINGS = {
     "yaal": "lag of the units written before the source ends",
@@ -215,7 +215,7 @@ class SimulLatency(Scorer):
         return [*(long if self._is_long else TEXT_OUTPUT_NAMES), "latency_empty"]
 
     def notes(self, totals: Totals) -> list[str | Note]:
-        notes: list[str | Note] = [*script_notes(self.options["lang"], totals)]
+        notes: list[str | Note] = []
         if totals.get("whole_talks"):
             notes.append(
                 f"{counted(totals['whole_talks'], 'source')} of over {LONGEST_SENTENCE // 1000} s "

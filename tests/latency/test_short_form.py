@@ -128,6 +128,12 @@ def test_seconds_and_words_are_not_taken_for_ms(latency, source):
     assert latency([{"delays": [60], "source_length": 60}])["al"] == 60
 
 
+def test_a_sentence_of_no_break_spaces_is_not_one_word(latency):
+    with pytest.raises(BadItemsError, match=r"item 0: .*no plain space"):
+        latency([GOOD], ["ein\u00a0kleiner\u00a0Test"])
+    assert latency([GOOD], ["ganze 10\u00a0km"])["ap"] == 3500 / 2000 / 2
+
+
 def test_scores_with_computation_are_of_all_traces_or_none(latency):
     timed = {**GOOD, "elapsed": [600, 1200, 2300]}
     assert latency([timed, EMPTY])["start_offset_ca"] == 600

@@ -49,6 +49,12 @@ def test_its_log_is_scored(command, words, tmp_path):
     assert scores["al"] == pytest.approx(187.5)
 
 
+def test_blank_lines_after_the_last_reference_are_no_items(command, words, tmp_path):
+    (tmp_path / "target.txt").write_text("\n".join(REFERENCES) + "\n\n \n")
+    assert command(*words, "--agent-class", "Scheduled").code == 0
+    require_whole_log(tmp_path)
+
+
 def test_speech_from_a_manifest_is_scored(command, wavs, tmp_path):
     (tmp_path / "m.csv").write_text("id,audio\nfirst,sources/0.wav\n")
     agent = ("--agent-script", AGENTS, "--agent-class", "Speaking", "--task", "s2s")

@@ -149,7 +149,11 @@ def _read_corpus(arguments: argparse.Namespace) -> Corpus:
     if source is None:
         raise InputError(f"{arguments.manifest} has no audio column for the source speech.")
     if arguments.target:
-        columns["references"] = read_text_column(arguments.target, "references")
+        target, count = read_text_column(arguments.target, "references"), len(source.cells)
+        # Blank lines past the last source are no items.
+        if target.ids is None and not any(str(cell).strip() for cell in target.cells[count:]):
+            target = replace(target, cells=target.cells[:count])
+        columns["references"] = target
     references = [columns["references"]] if "references" in columns else []
     return pair_columns([replace(source, name="audio"), *references])
 

@@ -11,6 +11,7 @@ from speechgauge.core.errors import BadItem, InputError, counted, list_problems
 from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.feeding import AgentError, Feeding, Settings
 from speechgauge.streaming.outputs import recountable_fields, speech_fields, text_fields, unit_of
+from speechgauge.text.cells import read_text
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,9 @@ def _reference(cell: Any) -> str | None:
     if isinstance(cell, list | tuple) and cell:
         # A trace has one reference, whose length the lagging scores use.
         cell = cell[0]
-    if cell is None or isinstance(cell, str):
-        return cell
-    cause = cell if isinstance(cell, BadItem) else f"is of type {type(cell).__name__}, not text"
-    raise BadItem(f"reference {cause}")
+    try:
+        if isinstance(cell, BadItem):
+            raise cell
+        return None if cell is None else read_text(cell, {})
+    except BadItem as problem:
+        raise BadItem(f"reference {problem}") from None

@@ -15,7 +15,7 @@ from speechgauge.core.options import Option, Options, boolean, choice, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, each_item, fit, ratio
 from speechgauge.latency.long_form import LONG_FORM_NAMES, resegment
 from speechgauge.latency.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
-from speechgauge.latency.trace import Trace, parse_trace
+from speechgauge.latency.trace import Trace, count_units, parse_trace
 from speechgauge.metrics.latency.one_run import (
     LONGEST_SENTENCE,
     is_longer_than_a_sentence,
@@ -150,10 +150,14 @@ class SimulLatency(Scorer):
 
     def check(self, item: Item) -> None:
         trace = item["traces"]
-        if not trace.text_input:
+        if not (trace.text_input or self.options["source_type"]):
             _require_milliseconds(trace)
         if self._is_segmented(trace):
-            self._long.sentences(trace, item.get("references"))
+            references = [s.reference for s in self._long.sentences(trace, item.get("references"))]
+        else:
+            references = item.get("references", [trace.reference or ""])[:1]
+        if trace.unit == "word" and trace.delays:
+            _require_spaces(references)
         if self._words:
             self._words.check(trace)
 
@@ -308,6 +312,16 @@ def _require_milliseconds(trace: Trace) -> None:
             "too short for speech: its times must be in ms, not seconds"
             + advice(". If they are in source words, set source_type=text")
         )
+
+
+def _require_spaces(references: Sequence[str]) -> None:
+    """As in the official tools, a no-break space joins. That is for 10 km, not for a sentence."""
+    for text in references:
+        if count_units(text, "word") == 1 and sum(map(str.isalpha, text.split())) > 2:
+            raise BadItem(
+                f"has a reference with no plain space ({text[:40]!r}), which would count as one "
+                "word: replace its no-break or wide spaces"
+            )
 
 
 def _tally(values: Sequence[float]) -> tuple[float, int]:

@@ -80,11 +80,18 @@ def test_offline_uses_only_the_cache(server, monkeypatch):
 
 
 def test_a_local_archive_is_read_again_when_it_changes(server, copies):
-    assert len(load_dataset("ravdess", data_dir=copies / SPEECH)) == 2
-    (copies / SPEECH).write_bytes(zip_of({"03-01-01-01-01-01-01.wav": b""}))
-    with pytest.warns(SpeechgaugeWarning, match="checksum"):
-        assert len(load_dataset("ravdess", data_dir=copies / SPEECH)) == 1
+    mine = (copies / SPEECH).rename(copies / "mine.zip")
+    assert len(load_dataset("ravdess", data_dir=mine)) == 2
+    mine.write_bytes(zip_of({"03-01-01-01-01-01-01.wav": b""}))
+    assert len(load_dataset("ravdess", data_dir=mine)) == 1
     assert server.asked == []
+
+
+@pytest.mark.parametrize("given", [SPEECH, "."])
+def test_an_archive_with_the_published_name_must_be_the_published_one(copies, given):
+    (copies / SPEECH).write_bytes(zip_of({"03-01-01-01-01-01-01.wav": b""}))
+    with pytest.raises(SpeechgaugeError, match=r"is not the published .*another name"):
+        load_dataset("ravdess", data_dir=copies / given)
 
 
 def test_the_token_goes_to_the_hub_alone(server):

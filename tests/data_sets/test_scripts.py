@@ -2,9 +2,11 @@ import json
 import os
 import subprocess
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
+from speechgauge import __version__
 from speechgauge.data.loading import dataset_info, load_dataset
 from support.samples import ROOT
 
@@ -32,6 +34,8 @@ def test_a_builder_gives_the_same_rows_and_its_card_names_them(name, copies, tmp
         config_name=CONFIGS[name], data_dir=str(copies), cache_dir=str(tmp_path / "built")
     )
     builder.download_and_prepare()
+    # A copy that another release prepared, and may have misread, is in another folder.
+    assert __version__ in Path(builder.cache_dir).parts
     expected = load_dataset(name, CONFIGS[name], data_dir=copies)
     assert list(builder.as_dataset("test")) == list(expected)
     card = (SCRIPTS / name / "README.md").read_text(encoding="utf-8")

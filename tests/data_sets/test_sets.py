@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import datasets
+import pyarrow.parquet
 import pytest
 
 import speechgauge
@@ -123,6 +124,18 @@ def test_a_local_paired_set_keeps_items_whose_audio_is_missing(tmp_path):
         )
 
 
+def test_two_paths_are_not_matched_to_one_file_by_its_name(tmp_path):
+    entries = [
+        {"source_speech_path": path, "source_text": "s", "reference_text": "r"}
+        for path in ("ann/1.flac", "bob/1.flac")
+    ]
+    (tmp_path / "audio").mkdir()
+    shutil.copy(AUDIO[0], tmp_path / "audio/1.flac")
+    (tmp_path / "mine.json").write_text(json.dumps(entries))
+    with pytest.raises(InputError, match=r"ann/1\.flac and bob/1\.flac would both be read as"):
+        load_dataset("little_prince", data_dir=tmp_path)
+
+
 def test_an_archive_cannot_point_at_a_file_outside_it(tmp_path):
     entry = {"source_speech_path": AUDIO[0], "source_text": "s", "reference_text": "r"}
     (tmp_path / "set.zip").write_bytes(zip_of({"dataset_paired.json": json.dumps([entry])}))
@@ -145,6 +158,37 @@ def test_fleurs_is_joined_by_sentence(server, copies, pair, local):
     assert chrf.compute(predictions=joined["references"], references=joined["references"])[
         "chrf"
     ] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("field", "sentence"),
+    [
+        ('"""Go home,"" he said."', '"Go home," he said.'),
+        ('"They call it ""the rock""."', 'They call it "the rock".'),
+        ('"Sie nennen ihn „Fels"" und lachen."', 'Sie nennen ihn „Fels" und lachen.'),
+        ('"""Go home."""', '"Go home."'),
+        # These are not quoted, and their marks are their own.
+        ('They call it "the rock".', 'They call it "the rock".'),
+        ('"Go," he said, "go home."', '"Go," he said, "go home."'),
+        ('"Go home."', '"Go home."'),
+        ('"Go home, he said.', '"Go home, he said.'),
+    ],
+)
+def test_a_fleurs_sentence_has_its_own_quote_marks_and_no_others(copies, field, sentence):
+    for language in ("en_us", "cmn_hans_cn"):
+        (copies / f"data/{language}/test.tsv").write_text(
+            f'1\t901.wav\t{field}\t"a lone mark\t" | a |\t16000\tMALE\n'
+            "2\t902.wav\tNext\tnext\tn |\t16000\tMALE\n",
+            encoding="utf-8",
+        )
+    joined = load_dataset("flores_audio", "en-zh", data_dir=copies)
+    assert rows(joined, "sources", "references") == [(sentence, sentence), ("Next", "Next")]
+
+
+def test_two_copies_of_fleurs_are_not_chosen_between(copies):
+    shutil.copytree(copies / "data", copies / "changed")
+    with pytest.raises(InputError, match="several copies of FLEURS"):
+        load_dataset("flores_audio", "en-zh", data_dir=copies)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +224,6 @@ def speech(tmp_path):
         (["1", "2", "3"], ["one", "two", "three"]),
         (["0", "2"], ["one", "three"]),
         (["flores200_001_f5", "flores200_003_f5"], ["one", "three"]),
-        (["a", "b", "c"], ["one", "two", "three"]),
     ],
 )
 def test_flores_text_with_own_speech(speech, names, sources):
@@ -192,16 +235,42 @@ def test_flores_text_with_own_speech(speech, names, sources):
 
 def test_flores_names_lines_with_no_speech_and_tells_scripts_apart(speech, copies):
     with pytest.warns(SpeechgaugeWarning, match=r"2 lines with no file in .*: 1, 3"):
-        made = load_dataset("flores_audio", "en-zh_TW", speech_dir=speech("2"), data_dir=copies)
+        made = load_dataset(
+            "flores_audio", "en-zh_TW", speech_dir=speech("2"), data_dir=copies, first_line=1
+        )
     assert rows(made, "sentence_id", "references") == [(2, "兩")]
 
 
 @pytest.mark.parametrize(
-    ("names", "cause"), [(["1", "4"], "none belongs to 4"), (["a", "b"], "2 files for 3 lines")]
+    ("names", "options", "cause"),
+    [
+        (["1", "4"], {}, "none belongs to 4"),
+        (["0", "1"], {"first_line": 1}, "none belongs to 0"),
+        (["a", "b"], {"in_order": True}, "2 files for 3 lines"),
+        (["a", "b", "c"], {}, "do not say which line.*--in-order"),
+        (["1_seed3", "2_seed1", "3_seed2"], {}, "do not say which line"),
+        (["3", "1_take2"], {}, "do not say which line"),
+        (["1", "2"], {}, "from 0 or from 1.*--first-line"),
+    ],
 )
-def test_speech_that_does_not_fit_the_text(speech, names, cause):
+def test_speech_whose_lines_are_not_certain(speech, names, options, cause):
     with pytest.raises(InputError, match=cause):
-        load_dataset("flores_audio", "en-zh", speech_dir=speech(*names))
+        load_dataset("flores_audio", "en-zh", speech_dir=speech(*names), **options)
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "sources"),
+    [
+        (["a", "b", "c"], ["--in-order"], ["one", "two", "three"]),
+        (["1", "2"], ["--first-line", "0"], ["two", "three"]),
+        (["1", "2"], ["--first-line", "1"], ["one", "two"]),
+    ],
+)
+def test_a_flag_settles_the_lines(command, speech, tmp_path, names, flags, sources):
+    words = ("--config", "en-zh", "--speech-dir", speech(*names), "--output", tmp_path / "set")
+    assert command("datasets", "export", "flores_audio", *words, *flags).code == 0
+    (table,) = tmp_path.glob("set/data/*.parquet")
+    assert pyarrow.parquet.read_table(table)["sources"].to_pylist() == sources
 
 
 @pytest.mark.parametrize(
@@ -214,6 +283,8 @@ def test_speech_that_does_not_fit_the_text(speech, names, cause):
         (["ravdess"], {"data_dir": "absent"}, "absent does not exist"),
         (["ravdess"], {"speech_dir": "."}, "no speech_dir"),
         (["flores_audio"], {}, "language pair"),
+        (["flores_audio", "en-zh"], {"in_order": True}, "files of speech_dir"),
+        (["flores_audio", "en-zh"], {"first_line": 2}, "0 or 1"),
         (["flores_audio", "en-zh_TW"], {}, "It has cmn_hans_cn"),
     ],
 )

@@ -31,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     exporting.add_argument("--split", metavar="S", help="by default test")
     exporting.add_argument("--data-dir", metavar="PATH", help="a folder or archive; no download")
     exporting.add_argument("--speech-dir", metavar="DIR", help="your speech for FLORES-200's text")
+    exporting.add_argument(
+        "--first-line", type=int, choices=(0, 1), help="the first line's number in those files"
+    )
+    exporting.add_argument(
+        "--in-order", action="store_true", help="pair those files with the lines in natural order"
+    )
     exporting.add_argument("--license", metavar="ID", help="of your own set, such as cc-by-4.0")
 
 
@@ -79,6 +85,8 @@ def _export(arguments: argparse.Namespace) -> None:
         split=arguments.split,
         data_dir=arguments.data_dir,
         speech_dir=arguments.speech_dir,
+        first_line=arguments.first_line,
+        in_order=arguments.in_order,
     )
     part = replace(part, licence=arguments.license or part.licence)
     export(recipe, part, folder)

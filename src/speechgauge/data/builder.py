@@ -54,13 +54,16 @@ class Config(datasets.BuilderConfig):
 
     source_split: str | None = None
     speech_dir: str | None = None
+    first_line: int | None = None
+    in_order: bool = False
 
 
 class Builder(datasets.ArrowBasedBuilder, ABC):
     """Arrow-based, because the builder that takes rows needs torchcodec to write audio."""
 
     BUILDER_CONFIG_CLASS = Config
-    VERSION = datasets.Version(".".join(__version__.split(".")[:2]) + ".0")
+    # It names the folder of a prepared copy, so no release serves the rows that another read.
+    VERSION = datasets.Version(".".join(__version__.split(".")[:3]))
 
     @property
     @abstractmethod
@@ -83,6 +86,8 @@ class Builder(datasets.ArrowBasedBuilder, ABC):
             split=self.config.source_split,
             data_dir=self.config.data_dir,
             speech_dir=self.config.speech_dir,
+            first_line=self.config.first_line,
+            in_order=self.config.in_order,
         )
         self.info.license, self.info.citation = part.licence, part.credit
         return [datasets.SplitGenerator(part.split, gen_kwargs={"part": part})]

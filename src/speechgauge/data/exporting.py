@@ -42,7 +42,8 @@ def export(recipe: Recipe, part: Part, folder: Path) -> None:
         staging.rename(folder / "data")
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-    (folder / "README.md").write_text(_card(recipe, part), encoding="utf-8")
+    with (folder / "README.md").open("x", encoding="utf-8") as card:
+        card.write(_card(recipe, part))
 
 
 def _shards(rows: _Rows, sizes: Sequence[int]) -> Iterator[_Rows]:

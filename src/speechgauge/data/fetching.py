@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from speechgauge.core.errors import InputError, SpeechgaugeError, warn
+from speechgauge.core.errors import InputError, SpeechgaugeError
 from speechgauge.core.files import cache_root
 from speechgauge.inputs.archives import extract
 from speechgauge.models.cache import building, is_whole
@@ -93,12 +93,15 @@ def local_folder(path: Path, cache_dir: Path | None, *sources: Source) -> Path:
         raise InputError(f"data_dir {path} does not exist.")
     status = path.stat()
     identity = f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    target = _entry(path.name, identity, cache_dir)
+    checksum = next((own.checksum for own in sources if own.file_name == path.name), None)
+    target = _entry(path.name, f"{identity} {checksum}", cache_dir)
     with _alone(target):
         if not is_whole(target):
-            for source in sources:
-                if source.file_name == path.name and not _has_checksum(path, source):
-                    warn(f"{path} does not have the checksum of the published {path.name}.")
+            if not _has_checksum(path, checksum):
+                raise InputError(
+                    f"{path} is not the published {path.name}, whose checksum is {checksum}. "
+                    "Fetch it again or, if you changed it yourself, give it another name."
+                )
             with building(target) as new:
                 extract(path, new)
     return target
@@ -124,7 +127,7 @@ def _fetch(source: Source, cache_dir: Path | None, keep: Callable[[Path, Path], 
         try:
             with building(target) as new:
                 file = source.download(new.parent)
-                if not _has_checksum(file, source):
+                if not _has_checksum(file, source.checksum):
                     raise InputError(f"it does not have the checksum {source.checksum}")
                 keep(file, new)
         except (OSError, InputError) as error:
@@ -143,8 +146,8 @@ def _alone(target: Path) -> Iterator[None]:
         yield
 
 
-def _has_checksum(path: Path, source: Source) -> bool:
+def _has_checksum(path: Path, checksum: str | None) -> bool:
     import pooch
 
-    algorithm, _, expected = (source.checksum or "").partition(":")
+    algorithm, _, expected = (checksum or "").partition(":")
     return not expected or pooch.file_hash(str(path), algorithm) == expected

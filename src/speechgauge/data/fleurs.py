@@ -1,5 +1,6 @@
 """FLEURS: FLORES sentences read aloud, joined across two languages by sentence id."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _CONFIGS = """
     tg_tj th_th tr_tr uk_ua umb_ao ur_pk uz_uz vi_vn wo_sn xh_za yo_ng yue_hant_hk zu_za
 """
 CONFIGS = _CONFIGS.split()
+# A sentence is quoted as in CSV only if it has a mark of its own, which is then doubled.
+_QUOTED = re.compile(r'"([^"]*(?:""[^"]*)+)"')
 
 
 class _Recording(NamedTuple):
@@ -74,7 +77,13 @@ def _index(config: str, split: str, root: Path | None, cache_dir: Path | None) -
     if root is None:
         return fetch_file(_source(wanted), cache_dir, _recordings)
     for pattern in (wanted, f"*/{wanted}", f"*/*/{wanted}"):
-        if found := sorted(root.glob(pattern)):
+        found = sorted(root.glob(pattern))
+        if len(found) > 1:
+            raise InputError(
+                f"{root} holds several copies of FLEURS: {some(list(map(str, found)))}. "
+                "Give the folder of one as data_dir (--data-dir)."
+            )
+        if found:
             return found[0]
     raise InputError(
         f"{root} has no data/{wanted}, as FLEURS has. "
@@ -90,7 +99,7 @@ def _local_audio(folder: Path, split: str, cache_dir: Path | None) -> Path:
 
 
 def _recordings(index: Path) -> list[_Recording]:
-    """The file has no header and no quoting, and its sentences hold quote marks."""
+    """The file has no header. It is no CSV either: any field may hold a lone quote mark."""
     recordings = []
     for number, line in enumerate(read_lines(index), 1):
         if not line.strip():
@@ -98,8 +107,14 @@ def _recordings(index: Path) -> list[_Recording]:
         fields = line.split("\t")
         if len(fields) not in (7, 8) or not fields[0].isdecimal() or len(fields[0]) > 9:
             raise InputError(f"{index}, line {number}: not a row of FLEURS: {line[:60]!r}.")
-        recordings.append(_Recording(int(fields[0]), stem(fields[1]), fields[2]))
+        recordings.append(_Recording(int(fields[0]), stem(fields[1]), _unquoted(fields[2])))
     if not recordings:
         raise InputError(f"{index} has no rows.")
     require_distinct([recording.name for recording in recordings], index)
     return recordings
+
+
+def _unquoted(sentence: str) -> str:
+    """Some languages' files quote their sentences, and others hold them as they are."""
+    quoted = _QUOTED.fullmatch(sentence)
+    return quoted[1].replace('""', '"') if quoted else sentence

@@ -37,7 +37,7 @@ def read_flores(source: str, target: str, split: str, speech_dir: Path, choice: 
         raise InputError(
             f"{files[source]} has {len(sources):,} lines, and {files[target]} {len(references):,}."
         )
-    lines = _line_numbers(speech, len(sources))
+    lines = _line_numbers(speech, len(sources), choice)
     if silent := sorted(set(range(1, len(sources) + 1)) - set(lines)):
         warn(
             f"Left out {counted(len(silent), 'line')} with no file in {speech_dir}: {some(silent)}."
@@ -62,29 +62,51 @@ def _names(speech: Column) -> list[str]:
     return list(speech.ids)
 
 
-def _line_numbers(speech: Column, lines: int) -> list[int]:
+def _line_numbers(speech: Column, lines: int, choice: Choice) -> list[int]:
     """Each file's line, from 1. A number in its name says which, so a gap shifts nothing."""
     names = _names(speech)
-    found = [[int(digits) for digits in re.findall(r"[0-9]+", name)] for name in names]
-    # The last number that tells the files apart: 7 in flores200_7_spk1.
-    for at in range(1, min(map(len, found), default=0) + 1):
-        numbers = [row[-at] for row in found]
-        if len(set(numbers)) == len(names):
-            break
-    else:
+    if choice.in_order:
         if len(names) != lines:
             raise InputError(
-                f"{speech.label} has {counted(len(names), 'file')} for {lines:,} lines. "
-                "Put its line's number in each file's name, as in 1.wav."
+                f"{speech.label} has {counted(len(names), 'file')} for {lines:,} lines, "
+                "so they cannot be paired in order."
             )
-        warn(f"The files of {speech.label} were paired with lines in order: {some(names, 4)}.")
         return list(range(1, lines + 1))
-    first = min(*numbers, 1)
-    if beyond := [name for name, n in zip(names, numbers, strict=True) if n - first >= lines]:
+    numbers = _numbers_in(names, speech.label)
+    first = choice.first_line
+    if first is None:
+        first = _first_line(numbers, lines, speech.label)
+    if beyond := [
+        name for name, n in zip(names, numbers, strict=True) if not 0 <= n - first < lines
+    ]:
         raise InputError(
             f"The text has {lines:,} lines, counted from {first}, so none belongs to "
             f"{some(beyond)} in {speech.label}. Is the split right?"
         )
-    if first == 1 and max(numbers) < lines:
-        warn(f"The numbers of the files in {speech.label} were read as lines counted from 1.")
     return [number + 1 - first for number in numbers]
+
+
+def _numbers_in(names: list[str], folder: str) -> tuple[int, ...]:
+    """The one number that tells the files apart: 7 in flores200_7_spk1."""
+    found = [[int(digits) for digits in re.findall(r"[0-9]+", name)] for name in names]
+    places = zip(*found, strict=True) if len(set(map(len, found))) == 1 else ()
+    telling = {numbers for numbers in places if len(set(numbers)) == len(names)}
+    if len(telling) != 1:
+        raise InputError(
+            f"The names in {folder} ({some(names, 4)}) do not say which line each file speaks. "
+            "Name each by its line alone, as in 1.wav, or pair them in natural order with "
+            "in_order=True (--in-order)."
+        )
+    return telling.pop()
+
+
+def _first_line(numbers: tuple[int, ...], lines: int, folder: str) -> int:
+    if min(numbers) == 0:
+        return 0
+    if max(numbers) >= lines:
+        return 1
+    raise InputError(
+        f"The files in {folder} are numbered {min(numbers)} to {max(numbers)}, which fits the "
+        f"{lines:,} lines whether they count from 0 or from 1. Say which with first_line "
+        "(--first-line)."
+    )

@@ -1,6 +1,7 @@
 """The Little Prince, read in Chinese with English translations, and local sets laid out like it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,21 @@ def _entries(index: Path) -> list[dict[str, Any]]:
             if not isinstance(entry.get(key), str):
                 raise InputError(f"{index}: item {name} has no text under {key}.")
         entries.append({**entry, "id": name, _SPEECH: locate(entry[_SPEECH], index.parent)})
+    _require_own_files(columns.get(_SPEECH, ()), entries, index)
     return entries
+
+
+def _require_own_files(written: Sequence[Any], entries: list[dict[str, Any]], index: Path) -> None:
+    """By their base names, ann/1.wav and bob/1.wav would both be heard as audio/1.wav."""
+    claimed: dict[str, str] = {}
+    for path, entry in zip(written, entries, strict=False):
+        if exists(file := entry[_SPEECH], index.parent):
+            first = claimed.setdefault(file, path)
+            if index.parent / first != index.parent / path:
+                raise InputError(
+                    f"{index}: {first} and {path} would both be read as {file}. "
+                    "Write each path from the folder of that JSON file."
+                )
 
 
 def locate(written: str, folder: Path) -> str:

@@ -25,6 +25,9 @@ class Choice:
     data_dir: Path | None = None
     speech_dir: Path | None = None
     cache_dir: Path | None = None
+    # How the files of speech_dir find their lines.
+    first_line: int | None = None
+    in_order: bool = False
 
 
 @dataclass(frozen=True)

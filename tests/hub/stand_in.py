@@ -53,6 +53,8 @@ class Hub(ThreadingHTTPServer):
         self.requests = []
         # A part of a path, and the status with which to refuse it.
         self.refuse = {}
+        # The files that a new Space starts with.
+        self.template = {}
         self.paid = True
         self.spaces_a_day = 20
         # Requests in one window: a free account's to the API, and an anonymous caller's for files.
@@ -153,6 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
         if settings["type"] == "space" and spaces >= hub.spaces_a_day:
             return self.fail(429, _TOO_MANY_SPACES.format(hub.spaces_a_day))
         hub.repositories[repo] = Repository(settings)
+        if settings["type"] == "space":
+            hub.repositories[repo].commits[0].update(hub.template)
         return self.send({"url": url})
 
     def describe(self, repo):
@@ -211,7 +215,9 @@ class _Handler(BaseHTTPRequestHandler):
         content = (self.files(repo, revision) or {}).get(path)
         if content is None:
             return self.fail(404, "Entry not found")
-        return self.send(content, headers=[("ETag", f'"{_git_id(content)}"')])
+        commit = f"{len(self.server.repositories[repo].commits):040x}"
+        headers = [("ETag", f'"{_git_id(content)}"'), ("X-Repo-Commit", commit)]
+        return self.send(content, headers=headers)
 
 
 def _git_id(content):

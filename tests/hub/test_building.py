@@ -19,6 +19,7 @@ from speechgauge.hub.library import (
     reachable,
     read_source,
 )
+from speechgauge.hub.ownership import RECORD
 from speechgauge.hub.pages import module_card, static_page
 from speechgauge.metrics.registry import scorer_class
 from support.samples import ROOT
@@ -259,20 +260,33 @@ def test_a_change_after_a_hash_sign_reaches_evaluates_cache(tmp_path):
     assert len(hashes) == 2
 
 
-def test_build_only_uploads_nothing_and_replaces_an_earlier_build(hub, command, tmp_path):
-    words = ("publish", "--org", "acme", "--build-only", tmp_path, "cjk_bleu")
-    assert command(*words).code == 0
-    folder = tmp_path / "cjk_bleu"
-    (folder / "left_over.py").write_text("")
-    (folder / "notes.txt").write_text("mine")
-    assert command(*words).code == 0
-    found = {
-        file.relative_to(folder).as_posix(): file.read_bytes()
-        for file in folder.rglob("*")
-        if file.is_file()
-    }
-    assert found == {**build_space("cjk_bleu", "acme"), "notes.txt": b"mine"}
+def files_in(folder):
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != RECORD)
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def test_build_only_uploads_nothing_and_replaces_only_an_earlier_build(hub, command, tmp_path):
+    folder, built = tmp_path / "cjk_bleu", build_space("cjk_bleu", "acme")
+    write_space({**built, "app.py": b"old", "old.py": b"old", "edited.py": b"old"}, folder)
+    (folder / "clips").mkdir()
+    mine = dict.fromkeys(["mine.py", "edited.py", "clips/mine.wav", "notes.txt"], b"mine")
+    for path, content in mine.items():
+        (folder / path).write_bytes(content)
+    assert command("publish", "--org", "acme", "--build-only", tmp_path, "cjk_bleu").code == 0
+    assert files_in(folder) == {**built, **mine}
     assert hub.requests == []
+
+
+def test_an_edit_to_a_build_is_replaced_only_when_asked(command, tmp_path):
+    words = ("publish", "--org", "acme", "--build-only", tmp_path, "mrr")
+    command(*words)
+    (tmp_path / "mrr/README.md").write_text("mine")
+    refused = command(*words)
+    assert refused.code == 2
+    assert re.search(r"README\.md.*--overwrite", refused.err)
+    assert (tmp_path / "mrr/README.md").read_text() == "mine"
+    assert command(*words, "--overwrite").code == 0
+    assert files_in(tmp_path / "mrr") == build_space("mrr", "acme")
 
 
 def test_a_static_build_differs_in_its_cards_settings_alone(command, tmp_path):
@@ -280,7 +294,7 @@ def test_a_static_build_differs_in_its_cards_settings_alone(command, tmp_path):
         command("publish", "--org", "acme", "--build-only", tmp_path, "--sdk", "static", "mrr").code
         == 0
     )
-    built = {file.name: file.read_bytes() for file in (tmp_path / "mrr").iterdir()}
+    built = files_in(tmp_path / "mrr")
     files = dict(build_space("mrr", "acme"))
     card = files.pop("README.md").replace(b"sdk: gradio", b"sdk: static")
     assert built == {**files, "README.md": card.replace(b"file: app.py", b"file: index.html")}
@@ -291,7 +305,7 @@ def test_a_folder_that_is_no_build_is_left_alone(command, tmp_path):
     (tmp_path / "cjk_chrf/README.md").write_text("mine")
     finished = command("publish", "--build-only", tmp_path, "cjk_bleu", "cjk_chrf")
     assert finished.code == 2
-    assert "not an earlier build" in finished.err
+    assert "no record of writing: README.md" in finished.err
     assert [file.name for file in tmp_path.rglob("*.*")] == ["README.md"]
     assert (tmp_path / "cjk_chrf/README.md").read_text() == "mine"
 

@@ -8,12 +8,21 @@ from huggingface_hub.errors import HfHubHTTPError
 from speechgauge import SpeechgaugeError, __version__, list_metrics
 from speechgauge.hub import uploading
 from speechgauge.hub.building import build_space
+from speechgauge.hub.ownership import RECORD
 
 TAG = f"v{__version__}"
 
 
+def held(repository, revision="main"):
+    return {path: content for path, content in repository.at(revision).items() if path != RECORD}
+
+
 def writes(hub):
-    return [path for method, path in hub.requests if method != "GET" and "create" not in path]
+    return [
+        path
+        for method, path in hub.requests
+        if method not in ("GET", "HEAD") and "create" not in path
+    ]
 
 
 def test_a_module_becomes_a_tagged_space(hub, command):
@@ -23,7 +32,7 @@ def test_a_module_becomes_a_tagged_space(hub, command):
     (space,) = hub.repositories.values()
     assert space.settings["sdk"] == "gradio"
     assert len(space.commits) == 2
-    assert space.at(TAG) == {**space.commits[0], **build_space("cer_consistency", "acme")}
+    assert held(space, TAG) == {**space.commits[0], **build_space("cer_consistency", "acme")}
 
 
 def test_publishing_twice_changes_nothing(hub, command):
@@ -51,7 +60,7 @@ def test_a_free_account_gets_static_spaces_and_is_told_once(hub, command):
     assert re.match(r"note: .*HTTP 402.*PRO subscription.*will be static", note)
     assert kinds(hub) == dict.fromkeys(["mrr", "cjk_bleu", "speechgauge"], "static")
     space = hub.repositories["spaces/acme/mrr"]
-    assert space.at(TAG) == {**space.commits[0], **build_space("mrr", "acme", "static")}
+    assert held(space, TAG) == {**space.commits[0], **build_space("mrr", "acme", "static")}
     assert creations(hub) == 4
 
 
@@ -90,11 +99,11 @@ def test_a_402_for_another_reason_is_an_error(hub, command):
 def test_the_flag_converts_a_space_and_leaves_its_release(hub, command):
     command("publish", "--org", "acme", "--sdk", "static", "mrr")
     space = hub.repositories["spaces/acme/mrr"]
-    released = dict(space.at(TAG))
+    released = held(space, TAG)
     for sdk, outcome in [("gradio", "converted"), ("gradio", "unchanged"), ("static", "converted")]:
         assert outcome in command("publish", "--org", "acme", "--sdk", sdk, "mrr").out
-        assert space.at("main") == {**released, **build_space("mrr", "acme", sdk)}
-    assert space.at(TAG) == released
+        assert held(space) == {**released, **build_space("mrr", "acme", sdk)}
+    assert held(space, TAG) == released
     space.commits.append({**released, "README.md": released["README.md"] + b"My own words."})
     finished = command("publish", "--org", "acme", "--sdk", "gradio", "mrr")
     assert finished.code == 1
@@ -147,14 +156,41 @@ def test_a_release_is_never_changed(hub):
 
 def test_the_next_release_drops_only_its_own_old_files(hub, monkeypatch):
     api, files = uploading.connect(), build_space("cjk_bleu", "acme")
-    uploading.publish_space(api, "acme/cjk_bleu", {**files, "old.py": b"1", "demo/old.py": b"1"})
+    uploading.publish_space(api, "acme/cjk_bleu", {**files, "old.py": b"1"})
     space = hub.repositories["spaces/acme/cjk_bleu"]
-    owners = {"NOTES.md": b"mine", "tools/mine.py": b"mine"}
+    owners = dict.fromkeys(["NOTES.md", "mine.py", "clips/mine.wav"], b"mine")
     space.commits.append({**space.at("main"), **owners})
     monkeypatch.setattr(uploading, "TAG", "v9.0.0")
     assert uploading.publish_space(api, "acme/cjk_bleu", files).outcome == "published as v9.0.0"
-    assert space.at("v9.0.0") == {**space.commits[0], **files, **owners}
+    assert held(space, "v9.0.0") == {**space.commits[0], **files, **owners}
     assert "old.py" in space.at(TAG)
+
+
+def test_a_new_space_loses_the_hubs_template(hub, command):
+    hub.template = {"README.md": b"A template"}
+    assert command("publish", "--org", "acme", "mrr").code == 0
+    assert b"# mrr" in hub.repositories["spaces/acme/mrr"].at(TAG)["README.md"]
+
+
+@pytest.mark.parametrize("published_before", [False, True])
+def test_the_owners_files_in_a_space_are_replaced_only_when_asked(
+    hub, command, monkeypatch, published_before
+):
+    words = ("publish", "--org", "acme", "mrr")
+    if published_before:
+        command(*words, "--sdk", "static")
+        command(*words, "--sdk", "gradio")
+    else:
+        uploading.connect().create_repo("acme/mrr", repo_type="space", space_sdk="gradio")
+    space = hub.repositories["spaces/acme/mrr"]
+    space.commits.append({**space.at("main"), "app.py": b"mine", "helper.py": b"mine"})
+    monkeypatch.setattr(uploading, "TAG", "v9.0.0")
+    hub.requests.clear()
+    refused = command(*words)
+    assert (refused.code, writes(hub)) == (2, [])
+    assert re.search(r"writing: app\.py\. .*--overwrite", refused.err)
+    assert command(*words, "--overwrite").code == 0
+    assert held(space) == {**space.commits[0], **build_space("mrr", "acme"), "helper.py": b"mine"}
 
 
 def test_a_run_that_stopped_before_the_tag_is_finished(hub, command):
@@ -248,8 +284,24 @@ def test_a_data_set_is_uploaded_once_and_kept_in_step(hub, command, tmp_path):
     repository = hub.repositories["datasets/acme/voices"]
     assert repository.settings.get("visibility") == "private" or repository.settings["private"]
     assert len(repository.commits) == 3
-    assert repository.at("main").keys() == {".gitattributes", "README.md", "en/dev-0.parquet"}
+    assert held(repository).keys() == {".gitattributes", "README.md", "en/dev-0.parquet"}
     assert repository.at("main")["en/dev-0.parquet"] == b"PAR1 first"
+
+
+def test_a_data_set_leaves_the_owners_files_and_never_mixes_with_them(hub, command, tmp_path):
+    folder = exported(tmp_path, "---\nlicense: mit\n---\n")
+    words = ("publish", "--org", "acme", "--dataset", folder)
+    uploading.connect().create_repo("acme/voices", repo_type="dataset")
+    repository = hub.repositories["datasets/acme/voices"]
+    repository.commits.append({"README.md": b"mine", "en/train-0.parquet": b"mine"})
+    assert "--overwrite" in command(*words).err
+    assert command(*words, "--overwrite").code == 0
+    assert held(repository).keys() == {"README.md", "en/train-0.parquet", "en/test-0.parquet"}
+
+    repository.commits.append({**repository.at("main"), "en/test-1.parquet": b"mine"})
+    refused = command(*words, "--overwrite")
+    assert (refused.code, len(repository.commits)) == (2, 4)
+    assert "rows of the same split: en/test-1.parquet" in refused.err
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,18 @@ import json
 
 import pytest
 
-from speechgauge.models.cache import read_output, write_output
+from speechgauge.models.cache import building, read_output, write_output
 from speechgauge.models.voice.sim_o import SIM_O
 from speechgauge.models.voice.utmos_strong import RELEASE
 
 MODEL = f"models/ctranslate2-{'0' * 24}/model.bin"
-STRANGERS = ("notes.txt", "outputs/ab/thesis.txt", "models/mine/weights.pt", "datasets/mine.tsv")
+STRANGERS = (
+    "notes.txt",
+    "outputs/ab/thesis.txt",
+    "models/mine/weights.pt",
+    "datasets/mine.tsv",
+    "datasets/202401011200-results/mine.tsv",
+)
 
 
 @pytest.fixture
@@ -28,10 +34,12 @@ def test_info_counts_what_is_ours(command, cache):
 
 
 def test_clear_removes_only_what_is_ours(command, cache):
+    with building(download := cache / "datasets/0123456789ab-set.zip") as new:
+        new.mkdir()
     assert command("cache", "clear").code == 0
     assert read_output("key", disk=True) is None and (cache / MODEL).exists()
     assert command("cache", "clear", "--all").code == 0
-    assert not (cache / MODEL).exists()
+    assert not (cache / MODEL).exists() and not download.exists()
     assert all((cache / name).exists() for name in STRANGERS)
 
 

@@ -13,7 +13,7 @@ from rich.filesize import decimal
 from speechgauge.cli.display import new_table, output_console, print_json, say
 from speechgauge.core.errors import counted
 from speechgauge.core.files import cache_root
-from speechgauge.models.cache import forget_outputs
+from speechgauge.models.cache import forget_outputs, was_built
 
 _FOLDERS = {
     "outputs": "transcripts, embeddings and other model outputs",
@@ -76,8 +76,12 @@ def _clear(names: list[str]) -> None:
 def _entries(name: str) -> Iterator[Path]:
     """What speechgauge itself put into the folder."""
     places, spelling = _OURS[name]
-    found = (cache_root() / name).glob(places)
-    return (path for path in found if re.fullmatch(spelling, path.name.removeprefix(".")))
+    for path in (cache_root() / name).glob(places):
+        if not re.fullmatch(spelling, path.name.removeprefix(".")):
+            continue
+        # A user's 202401011200-results is spelled like a download. Locks and scraps are hidden.
+        if name != "datasets" or path.name.startswith(".") or was_built(path):
+            yield path
 
 
 def _size(name: str) -> tuple[int, int]:

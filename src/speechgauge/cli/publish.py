@@ -8,7 +8,7 @@ from pathlib import Path
 
 from speechgauge.app.serving import OVERVIEW
 from speechgauge.core.errors import OptionError, warn
-from speechgauge.hub.building import Files, build_space, check_destination, repository, write_space
+from speechgauge.hub.building import Files, build_space, changes_in, repository, write_space
 from speechgauge.hub.pages import SDKS
 from speechgauge.hub.uploading import (
     PaidPlanError,
@@ -37,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sdk", choices=SDKS, help="the kind of Space; else gradio if the plan allows, or static"
     )
     parser.add_argument("--private", action="store_true", help="make new repositories private")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace your own files where names clash"
+    )
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument(
         "--build-only", type=Path, metavar="DIR", help="write DIR/NAME/, and upload nothing"
@@ -69,16 +72,18 @@ def _publish_spaces(arguments: argparse.Namespace) -> None:
     if arguments.build_only is None:
         _upload({repository(name, org): files for name, files in spaces.items()}, arguments)
         return
-    for name in spaces:
-        check_destination(arguments.build_only / name)
     for name, files in spaces.items():
-        write_space(files, arguments.build_only / name)
+        changes_in(arguments.build_only / name, files, overwrite=arguments.overwrite)
+    for name, files in spaces.items():
+        write_space(files, arguments.build_only / name, overwrite=arguments.overwrite)
         _report(f"{arguments.build_only / name}: built, {len(files)} files")
 
 
 def _upload(spaces: Mapping[str, Files], arguments: argparse.Namespace) -> None:
     api, sdk, asked = connect(), arguments.sdk or "gradio", arguments.sdk is not None
-    publish = partial(publish_space, api, convert=asked, private=arguments.private)
+    publish = partial(
+        publish_space, api, convert=asked, private=arguments.private, overwrite=arguments.overwrite
+    )
     for repo, files in spaces.items():
         try:
             published = publish(repo, files, sdk)
@@ -90,7 +95,7 @@ def _upload(spaces: Mapping[str, Files], arguments: argparse.Namespace) -> None:
             warn(f"{refusal} {_FALLING_BACK}")
             sdk = "static"
             published = publish(repo, files, sdk)
-        kind = " (static)" * (published.sdk == "static")
+        kind = " (static)" if published.sdk == "static" else ""
         _report(f"{api.endpoint}/spaces/{repo}: {published.outcome}{kind}")
 
 
@@ -101,7 +106,9 @@ def _publish_dataset(arguments: argparse.Namespace) -> None:
     repo = f"{arguments.org}/{arguments.dataset.resolve().name}"
     check_repository_name(repo)
     api = connect()
-    changed = publish_dataset(api, repo, files, private=arguments.private)
+    changed = publish_dataset(
+        api, repo, files, private=arguments.private, overwrite=arguments.overwrite
+    )
     _report(f"{api.endpoint}/datasets/{repo}: {'published' if changed else 'unchanged'}")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from speechgauge.app.serving import OVERVIEW
-from speechgauge.core.errors import InputError, SpeechgaugeError
+from speechgauge.core.errors import SpeechgaugeError
 from speechgauge.core.files import write_atomically
 from speechgauge.core.version import __version__
 from speechgauge.hub.library import (
@@ -19,6 +19,15 @@ from speechgauge.hub.library import (
     reachable,
     read_source,
     requirements_of,
+)
+from speechgauge.hub.ownership import (
+    RECORD,
+    Changes,
+    changes,
+    digests_by_path,
+    digests_of,
+    read_record,
+    record_of,
 )
 from speechgauge.hub.pages import (
     module_card,
@@ -33,9 +42,6 @@ from speechgauge.metrics.registry import list_metrics, scorer_class
 Files = Mapping[str, bytes]
 
 LIBRARY = "speechgauge_library"
-# The paths that a build may write, or that release 0.1.0 did. Other files are the owner's.
-BUILT_PATTERNS = ("*.py", "demo/*.py", "clips/*", "README.md", "index.html", "requirements.txt")
-_MARK = "Written by `speechgauge publish`"
 
 _IMPORTS = f"""\
 from .{LIBRARY} import unpacked
@@ -45,7 +51,7 @@ REQUIREMENTS = {{requirements}}
 with unpacked("{{name}}", REQUIREMENTS):
 {{imports}}"""
 _APP = f'''\
-"""The demo. {_MARK} {__version__}.
+"""The demo. Written by `speechgauge publish` {__version__}.
 
 SPEECHGAUGE_APP_OPTIONS holds options, such as the models, as a JSON object.
 SPEECHGAUGE_APP_ITEMS is how many items a model scores for one request.
@@ -93,7 +99,9 @@ def build_space(name: str, org: str, sdk: str = "gradio") -> Files:
     package, library = bundle({**scoring, **demo})
 
     declared = [line for own in scorers for line in listed(_read(own.name, "requirements.txt"))]
-    to_load = requirements_of(declared, {p for s in scoring.values() for p in s.at_once})
+    # evaluate brings pyarrow, but would let pip take one that fails beside the user's numpy.
+    imported = {"pyarrow", *(package for own in scoring.values() for package in own.at_once)}
+    to_load = requirements_of(declared, imported)
     to_serve = requirements_of(to_load, {p for s in demo.values() for p in s.imported})
     cards = {own.name: module_card(_read(own.name, "README.md"), own, org) for own in scorers}
     texts = {
@@ -123,25 +131,23 @@ def for_sdk(files: Files, sdk: str) -> Files:
     return {**files, "README.md": with_sdk(files["README.md"].decode(), sdk).encode()}
 
 
-def check_destination(folder: Path) -> None:
-    """Only an earlier build is replaced: ``metrics/<name>`` is an easy folder to name."""
-    app = folder / "app.py"
-    if app.is_file() and _MARK.encode() in app.read_bytes():
-        return
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists, and is not an earlier build. Name another folder.")
+def changes_in(folder: Path, files: Files, *, overwrite: bool = False) -> Changes:
+    """Refuses to replace a file of the user's: ``metrics/<name>`` is an easy folder to name."""
+    stored = folder / RECORD
+    record = read_record(stored.read_bytes(), folder) if stored.is_file() else {}
+    found = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*")}
+    present = {path: digests_of(found[path])[0] for path in found.keys() & {*files, *record}}
+    return changes(digests_by_path(files), present, record, folder, overwrite=overwrite)
 
 
-def write_space(files: Files, folder: Path) -> None:
-    check_destination(folder)
-    # First, as it marks the folder as a build even if this one is interrupted.
-    write_atomically(folder / "app.py", files["app.py"], durable=False)
-    for path, content in files.items():
-        write_atomically(folder / path, content, durable=False)
-    for pattern in BUILT_PATTERNS:
-        for file in folder.glob(pattern):
-            if file.relative_to(folder).as_posix() not in files:
-                file.unlink()
+def write_space(files: Files, folder: Path, *, overwrite: bool = False) -> None:
+    written, deleted = changes_in(folder, files, overwrite=overwrite)
+    for path in written:
+        write_atomically(folder / path, files[path], durable=False)
+    for path in deleted:
+        (folder / path).unlink()
+    # Last, so that after an interruption each file is the recorded one or the new one.
+    write_atomically(folder / RECORD, record_of(digests_by_path(files)), durable=False)
 
 
 def _read(name: str, file: str) -> str:

@@ -18,8 +18,10 @@ PACKAGE = Path(__file__).parents[1]
 
 # Where a package is not imported by the name that pip knows.
 _IMPORT_NAMES = {
+    "markdown-it-py": "markdown_it",
     "mecab-python3": "MeCab",
     "openai-whisper": "whisper",
+    "pillow": "PIL",
     "protobuf": "google.protobuf",
     "pyyaml": "yaml",
     "scikit-learn": "sklearn",

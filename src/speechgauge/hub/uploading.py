@@ -1,21 +1,29 @@
 """Making a repository on the Hub hold a Space or an exported data set, and tagging a release."""
 
-import hashlib
 import importlib.metadata
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
 from speechgauge.core.errors import InputError, SpeechgaugeError, some
 from speechgauge.core.version import __version__
-from speechgauge.hub.building import BUILT_PATTERNS, Files, for_sdk
+from speechgauge.hub.building import Files, for_sdk
+from speechgauge.hub.ownership import (
+    RECORD,
+    Digests,
+    changes,
+    differing,
+    digests_by_path,
+    read_record,
+    record_of,
+)
 from speechgauge.hub.pages import SDKS
-from speechgauge.models.checkpoints import file_digest
 
 _NO_LICENCE = ("", "unknown", "none", "null")
 
@@ -101,6 +109,7 @@ def publish_space(
     *,
     convert: bool = False,
     private: bool = False,
+    overwrite: bool = False,
 ) -> Published:
     """Uploads and tags this release. A tag never moves.
 
@@ -124,7 +133,9 @@ def publish_space(
         files = for_sdk(files, sdk)
         released = _listing(api, repo, "space", TAG)
         if "app.py" not in released:
-            _commit(api, repo, "space", files, BUILT_PATTERNS, f"Release {__version__}")
+            # A new Space holds only the Hub's template.
+            may_replace = overwrite or present is None
+            _commit(api, repo, "space", files, f"Release {__version__}", overwrite=may_replace)
             api.create_tag(repo, tag=TAG, repo_type="space", exist_ok=True)
             return Published(sdk, f"published as {TAG}")
         if changed := _changed_for_any_sdk(files, released):
@@ -135,69 +146,82 @@ def publish_space(
         if present == sdk:
             return Published(sdk, f"unchanged, {TAG}")
         card = {"README.md": files["README.md"]}
-        if _changed_for_any_sdk(card, _listing(api, repo, "space", "main")):
+        current = _listing(api, repo, "space", "main")
+        if _changed_for_any_sdk(card, current):
             raise SpeechgaugeError(
                 f"The card of {repo} has changed since {TAG}, so it was left alone. In its "
                 f"README.md, set `sdk: {sdk}` and `app_file: {SDKS[sdk]}`."
             )
-        _commit(api, repo, "space", card, (), f"Become a {sdk} Space")
+        record = {**_record(api, repo, "space", current), **digests_by_path(card)}
+        _push(api, repo, "space", {**card, RECORD: record_of(record)}, [], f"Become a {sdk} Space")
         return Published(sdk, f"converted, {TAG}")
 
 
-def publish_dataset(api: Any, repo: str, files: Contents, *, private: bool = False) -> bool:
+def publish_dataset(
+    api: Any, repo: str, files: Contents, *, private: bool = False, overwrite: bool = False
+) -> bool:
     """False if the repository held these files already."""
     with _explained(repo, api.endpoint):
         api.create_repo(repo, repo_type="dataset", private=private or None, exist_ok=True)
-        return _commit(api, repo, "dataset", files, ["*.parquet"], "Upload the data set")
+        return _commit(api, repo, "dataset", files, "Upload the data set", overwrite=overwrite)
 
 
 def _commit(
-    api: Any, repo: str, kind: str, files: Contents, ours: Sequence[str], message: str
+    api: Any, repo: str, kind: str, files: Contents, message: str, *, overwrite: bool
 ) -> bool:
-    """One commit, if anything differs. Left-over files that match ``ours`` are deleted."""
+    """One commit, if anything differs."""
+    present, digests = _listing(api, repo, kind, "main"), digests_by_path(files)
+    record = _record(api, repo, kind, present)
+    written, deleted = changes(digests, present, record, repo, overwrite=overwrite)
+    _refuse_other_shards(repo, files, present.keys() - {*files, *deleted})
+    if written or deleted:
+        added = {**{path: files[path] for path in written}, RECORD: record_of(digests)}
+        _push(api, repo, kind, added, deleted, message)
+    return bool(written or deleted)
+
+
+def _refuse_other_shards(repo: str, files: Contents, others: set[str]) -> None:
+    """``datasets`` reads data/test-*.parquet as one split, whoever wrote each file."""
+    splits = {path.partition("-")[0] for path in files if path.endswith(".parquet")}
+    tables = [path for path in sorted(others) if path.endswith(".parquet")]
+    if mixed := [path for path in tables if path.partition("-")[0] in splits]:
+        raise InputError(
+            f"{repo} holds other files that would be read as rows of the same split: "
+            f"{some(mixed)}. Delete them there, or give the folder another name."
+        )
+
+
+def _push(
+    api: Any, repo: str, kind: str, added: Contents, deleted: list[str], message: str
+) -> None:
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
-    remote = _listing(api, repo, kind, "main")
-    stale = [path for path in remote if path not in files and _matches(path, ours, kind)]
     operations = [
-        *(CommitOperationAdd(path, files[path]) for path in _changed(files, remote)),
-        *(CommitOperationDelete(path) for path in stale),
+        *(CommitOperationAdd(path, content) for path, content in added.items()),
+        *map(CommitOperationDelete, deleted),
     ]
-    if operations:
-        api.create_commit(repo, operations, commit_message=message, repo_type=kind)
-    return bool(operations)
+    api.create_commit(repo, operations, commit_message=message, repo_type=kind)
 
 
-def _matches(path: str, patterns: Sequence[str], kind: str) -> bool:
-    # A data set's files lie at any depth; a Space's only where the patterns say.
-    root = "/" if kind == "space" else ""
-    return any(PurePosixPath(root + path).match(root + pattern) for pattern in patterns)
-
-
-def _listing(api: Any, repo: str, kind: str, revision: str) -> dict[str, Any]:
+def _listing(api: Any, repo: str, kind: str, revision: str) -> dict[str, str]:
+    """Each file's digest."""
     entries = []
     with _tolerating(404):
         entries = list(api.list_repo_tree(repo, recursive=True, revision=revision, repo_type=kind))
-    return {entry.path: entry for entry in entries if hasattr(entry, "blob_id")}
+    files = (entry for entry in entries if hasattr(entry, "blob_id"))
+    return {file.path: file.lfs.sha256 if file.lfs else file.blob_id for file in files}
 
 
-def _changed(files: Contents, remote: Mapping[str, Any]) -> list[str]:
-    return [path for path, content in files.items() if not _is_same(content, remote.get(path))]
+def _record(api: Any, repo: str, kind: str, present: Mapping[str, str]) -> Digests:
+    if RECORD not in present:
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        file = api.hf_hub_download(repo, RECORD, repo_type=kind, local_dir=folder)
+        return read_record(Path(file).read_bytes(), repo)
 
 
-def _changed_for_any_sdk(files: Files, remote: Mapping[str, Any]) -> list[str]:
-    return min((_changed(for_sdk(files, sdk), remote) for sdk in SDKS), key=len)
-
-
-def _is_same(content: bytes | Path, entry: Any) -> bool:
-    if entry is None:
-        return False
-    if entry.lfs and isinstance(content, Path):
-        return bool(entry.lfs.sha256 == file_digest(content))
-    data = content.read_bytes() if isinstance(content, Path) else content
-    if entry.lfs:
-        return bool(entry.lfs.sha256 == hashlib.sha256(data).hexdigest())
-    return bool(entry.blob_id == hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest())
+def _changed_for_any_sdk(files: Files, present: Mapping[str, str]) -> list[str]:
+    return min((differing(digests_by_path(for_sdk(files, sdk)), present) for sdk in SDKS), key=len)
 
 
 @contextmanager

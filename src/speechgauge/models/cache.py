@@ -125,6 +125,10 @@ def building(folder: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def was_built(folder: Path) -> bool:
+    return (folder / _SIZES_FILE).is_file()
+
+
 def is_whole(folder: Path) -> bool:
     """Whether ``building`` made it, and no file has since been lost or cut."""
     try:

@@ -141,8 +141,10 @@ def _scores(summaries: Sequence[Summary]) -> str:
         most = _KEYS_SHOWN if len(summaries) == 1 else _KEYS_AMONG_OTHERS
         shown += rows[:most]
         folded += rows[most:]
+    if not folded:
+        return _table(shown)
     more = f"<summary>{counted(len(folded), 'more score')}</summary>{_table(folded)}"
-    return _table(shown) + f"<details>{more}</details>" * bool(folded)
+    return f"{_table(shown)}<details>{more}</details>"
 
 
 def _row(key: Key, scores: dict[str, Any]) -> str:

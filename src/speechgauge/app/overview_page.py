@@ -41,9 +41,11 @@ class OverviewPage:
         self._options, self._clips, self._model_items = options, clips, model_items
 
     def draw(self) -> None:
-        fewer = f", or {self._model_items:,} for a module with a model"
+        fewer = ""
+        if self._model_items < limits.ITEMS:
+            fewer = f", or {self._model_items:,} for a module with a model"
         models = models_note([*self._scorers.values()], self._options)
-        gr.Markdown(f"{_INTRODUCTION}{fewer * (self._model_items < limits.ITEMS)}.")
+        gr.Markdown(f"{_INTRODUCTION}{fewer}.")
         with gr.Accordion("The models", open=False):
             gr.Markdown(models)
         with gr.Row():
@@ -132,7 +134,5 @@ def _title(outcome: Outcome, manifest: str) -> str:
     items, skipped = len(outcome.names), sum(map(bool, outcome.about["skipped"]))
     scored = items - skipped if outcome.summaries else 0
     partly = any(len(own.skipped or ()) < skipped for own in outcome.summaries)
-    return (
-        f"{counted(items, 'item')} in {manifest}: {scored:,} scored, {skipped:,} skipped"
-        + " by one module or more" * partly
-    )
+    title = f"{counted(items, 'item')} in {manifest}: {scored:,} scored, {skipped:,} skipped"
+    return f"{title} by one module or more" if partly else title

@@ -5,7 +5,7 @@ OPT_IN := real_weights or upstream or slurm or packaging
 # One thread a worker: two workers share two cores better than one worker's threads do.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --disable-warnings
 
-.PHONY: demo test test-slow lint test-real-weights test-transformers-4 test-upstream test-slurm test-packaging
+.PHONY: demo test test-slow lint test-real-weights test-transformers-4 test-upstream test-slurm test-packaging test-lowest
 
 demo: .venv/demo-ready
 	$(BIN)/speechgauge demo
@@ -46,6 +46,14 @@ test-slurm: .venv/dev-ready
 test-packaging: .venv/dev-ready
 	$(BIN)/pytest -q -m packaging
 
+# Scores in a new environment that has the oldest allowed release of each required package.
+# Several of those have no wheels after Python 3.11.
+test-lowest: .venv/uv/bin/uv
+	$< venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$< pip install --quiet --python .venv-lowest --resolution lowest-direct --editable .
+	$< pip install --quiet --python .venv-lowest pytest hypothesis
+	.venv-lowest/bin/pytest -q --disable-warnings tests/packaging/test_without_extras.py
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
@@ -58,6 +66,10 @@ $(BIN)/pip:
 .venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
 	touch $@ .venv/demo-ready
+
+# pip cannot choose the oldest releases.
+.venv/uv/bin/uv: | $(BIN)/pip
+	$(PIP) --target .venv/uv 'uv>=0.8'
 
 # Kept off the path, as every other test must pass without it. It needs ffmpeg's libraries.
 .venv/torchcodec: | $(BIN)/pip

@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
         for pattern, action in {
             r"/api/repos/create": self.create,
             r"/api/validate-yaml": lambda: self.send({}),
-            rf"/api/{_REPO}": self.describe,
+            rf"/api/{_REPO}(?:/revision/main)?": self.describe,
             rf"/api/{_REPO}/tree/([^/]+)/?": self.tree,
             rf"/api/{_REPO}/preupload/main": self.preupload,
             rf"/api/{_REPO}/commit/main": self.commit,

@@ -252,13 +252,12 @@ def test_a_function_that_changed_under_its_name_is_noticed(frame, command):
         return mos > limit
 
     low, high = (functools.partial(above, limit=limit) for limit in (1, 4.2))
-    alike, unlike = (
-        speechgauge.compare([speechgauge.score(frame, f) for f in (low, other)])
-        for other in (functools.partial(above, limit=1), high)
+    first, alike, unlike = (
+        speechgauge.score(frame, f) for f in (low, functools.partial(above, limit=1), high)
     )
-    assert "different functions" in str(unlike.notes) and "different functions" not in str(
-        alike.notes
-    )
+    assert speechgauge.compare([first, alike]).records()[0]["difference"] == 0
+    with pytest.raises(InputError, match="different functions of one name"):
+        speechgauge.compare([first, unlike])
     for shard, function in (("1", low), ("2", high)):
         speechgauge.score(frame, function, shard=f"{shard}/2", output=shard)
     assert "a function's code" in command("merge", "1", "2").err

@@ -51,6 +51,12 @@ def test_coverage_and_false_alarms(items, speakers, by_speaker):
     assert 0.02 <= alarms <= 0.08
 
 
+@pytest.mark.parametrize("items", [3, 5])
+def test_few_items_raise_no_more_false_alarms(items):
+    _, difference, alarms = trials(items, items, by_speaker=False)
+    assert difference >= 0.92 and alarms <= 0.08
+
+
 def test_a_true_difference_is_covered_and_found():
     _, difference, found = trials(200, 200, by_speaker=False, gain=0.04)
     assert 0.92 <= difference <= 0.98 and found > 0.9

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import speechgauge
+from speechgauge.report.formats import FORMATS
 from support.samples import AUDIO, PROMPTS, read_lines
 
 AWKWARD = "=a|b_{c}&<i>50%\\$#"
@@ -153,3 +155,87 @@ def test_the_latex_has_a_papers_names_and_units(command, compare, store, corpus)
     latex = command("compare", *runs, "--keys", "wer", "--format", "latex").out
     assert " & poor & good & Difference & " in latex
     assert rf"WER (\%) $\downarrow$ & {before} & {after} & $-$" in latex and r"\dagger" in latex
+
+
+def test_no_escape_code_reaches_the_terminal(command, store, corpus, capsys):
+    code = "\x1b]0;title\x07\x9b2J\u202e"
+    column = f"room{code}"
+    marked = [
+        {**row, "id": row["id"] + code, "predictions": f"{code} a", column: f"{at % 2}{code}"}
+        for at, row in enumerate(corpus(4))
+    ]
+    rows = [{**row, "speaker": code} for row in marked]
+    flags = ("--by", column, "--resample-by", column, "--set", "normalize=none")
+    runs = [store(f"{name}{code}", rows, "--metrics", "error_rate", *flags) for name in "ab"]
+    shown = [
+        command(name, *runs, "--by", column, "--format", shape)
+        for name in ("compare", "table")
+        for shape in FORMATS
+    ]
+    shown.append(command("score", "manifest.jsonl", *flags, "--error-report", "-"))
+    assert {finished.code for finished in shown} == {0}
+    run = speechgauge.score(rows, "error_rate", by=column, normalize="none", error_report="-")
+    texts = [capsys.readouterr().out, *(finished.out + finished.err for finished in shown)]
+    texts += [speechgauge.table(runs, format=shape, by=column) for shape in FORMATS]
+    texts += [show(own) for own in (run, speechgauge.compare(runs)) for show in (str, repr)]
+    assert all(text and not set(text) & set("\x1b\x07\x9b\u202e") for text in texts)
+    assert json.loads(speechgauge.table(runs, format="json"))["scores"][0]["system"] == runs[0]
+
+
+def test_other_texts_are_compared_only_if_they_are_each_systems_own(command, compare):
+    def words(text):
+        return len(text.split())
+
+    for name, texts in {"a": ["one", "two", "three"], "b": ["un", "deux", "tr ois"]}.items():
+        speechgauge.score({"text": texts}, words, output=name)
+        speechgauge.score({"text": texts, "sources": list("123")}, words, output=f"from-{name}")
+    for name in ("compare", "table"):
+        refused = command(name, "a", "b")
+        assert refused.code == 2 and "different text in 3 items" in refused.err
+        assert "--own-text" in refused.err and command(name, "a", "b", "--own-text").code == 0
+    assert "--own-text" in speechgauge.write_report(["a", "b"]).read_text("utf-8")
+    assert "--own-text" not in speechgauge.write_report(["a", "b"], own_text=True).read_text(
+        "utf-8"
+    )
+    assert compare("from-a", "from-b")[0]["difference"] == pytest.approx(1 / 3)
+
+
+def test_a_lag_is_compared_only_on_the_items_that_have_it_in_both(command, compare):
+    # YAAL leaves out a trace that writes nothing before its source ends.
+    for name, firsts in {"a": [200, 400, 900], "b": [300, 500, 1000]}.items():
+        trace = {"prediction": "a b", "reference": "a b", "source_length": 1000}
+        lines = [json.dumps({**trace, "delays": [first, 1000]}) for first in firsts]
+        Path("log.jsonl").write_text("\n".join(lines))
+        assert command("score", "--traces", "log.jsonl", "--output", name).code == 0
+    yaal, laal = compare("a", "b", "--keys", "yaal,laal")
+    assert (yaal["baseline_score"], yaal["system_score"]) == (500, 400)
+    assert (yaal["difference"], yaal["verdict"]) == (None, "not tested")
+    assert laal["difference"] == pytest.approx(400 / 3)
+    assert "yaal: not compared" in speechgauge.write_report(["a", "b"]).read_text("utf-8")
+    table = command("table", "a", "b", "--keys", "yaal", "--json")
+    assert "yaal: not compared" in table.err and "--common-items" in table.err
+    assert not any(cell["best"] for cell in json.loads(table.out)["scores"])
+    [yaal] = compare("a", "b", "--keys", "yaal", "--common-items")
+    assert (yaal["difference"], yaal["items"]) == (100, 2)
+
+
+def test_too_few_resamples_to_show_a_difference_are_refused(command, store, corpus):
+    runs = store("poor", corpus(60, 0.5)), store("good", corpus(60, 0.1, seed=1))
+    refused = command("compare", *runs, "--by", "speaker", "--resamples", 100)
+    assert refused.code == 2 and "Give --resamples 750" in refused.err
+    assert command("compare", *runs, "--resamples", 100).code == 0
+
+
+def test_a_shard_does_not_pass_for_the_whole_run(command, store, corpus):
+    runs = [store(f"r{seed}", corpus(seed=seed), "--shard", "1/2") for seed in (0, 1)]
+    for name in ("compare", "table"):
+        refused = command(name, *runs)
+        assert refused.code == 2 and "r0 is only shard 1/2" in refused.err
+        assert command(name, *runs, "--common-items").code == 0
+
+
+def test_a_report_never_draws_items_where_speakers_were_asked_for(command, store, corpus):
+    store("a", [{key: row[key] for key in row if key != "speaker"} for row in corpus()])
+    store("b", corpus(seed=1))
+    assert command("report", "a", "b", "--resample-by", "speaker").code == 0
+    assert "a has no column speaker to resample by" in Path("report.html").read_text("utf-8")

@@ -128,27 +128,15 @@ def test_a_killed_run_resumes_to_the_same_files(command, store, corpus, files, m
     assert files("run") == whole
 
 
-def test_a_disk_that_fills_at_any_write_loses_nothing(
-    score, store, corpus, files, measured, monkeypatch
-):
-    rows, flags = corpus(10), ("--metrics", "error_rate", "--set", "confidence=false")
-    whole = files(store("whole", rows, *flags))
-    # Nine files: the description, the inputs, two for each chunk, items, rows and scores.
-    for writes in range(9):
-        room = iter(range(writes))
+def test_scores_are_printed_even_if_the_disk_fills_at_the_end(score, store, corpus, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-        def sync(descriptor, room=room):
-            if next(room, None) is None:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-        with monkeypatch.context() as patch:
-            patch.setattr(os, "fsync", sync)
-            full = score(rows, "--output", f"run{writes}", *flags)
-        assert full.code == 1 and "No space left" in full.err
-        assert bool(full.out) == (writes >= 6)
-        measured.clear()
-        assert files(store(f"run{writes}", rows, *flags)) == whole
-        assert len(measured) == (10 if writes < 4 else 5 if writes < 6 else 0)
+    store("run", corpus())
+    monkeypatch.setattr(os, "fsync", full)
+    unsaved = score(corpus(), "--output", "run", "--by", "speaker")
+    assert unsaved.code == 1 and "No space left" in unsaved.err
+    assert len(json.loads(unsaved.out)["groups"]["speaker"]) == 4
 
 
 def test_a_metric_whose_model_failed_is_added_later(

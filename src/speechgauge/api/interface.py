@@ -21,10 +21,11 @@ from speechgauge.core.progress import Advance
 from speechgauge.core.wording import escaped, printable
 from speechgauge.engine.scoring import unseen
 from speechgauge.inputs.sources import SYSTEM
-from speechgauge.report.error_report import write_errors
+from speechgauge.report.error_report import report_file, write_errors
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 from speechgauge.runs.adding import add_metrics, is_run_folder
 from speechgauge.runs.comparison import Comparison, Design, compare_runs
+from speechgauge.runs.guarding import files_named
 from speechgauge.runs.keeping import Conclusion, Destination
 from speechgauge.runs.layout import WHOLE, Shard
 from speechgauge.runs.request import Request, read_systems, resolve, score_systems
@@ -81,6 +82,9 @@ def score(
         earlier = data if isinstance(data, Run) else open_run(data)
         return _as_run("", add_metrics(earlier, request), earlier.name)
     sources = sources_of(data, flags, prefer_split=SYSTEM not in request.by)
+    report = report_file(flags.get("error_report"))
+    inputs = files_named(sources, [*metrics, *options.values()])
+    request = replace(request, to=replace(request.to, error_report=report, inputs=inputs))
     readings = read_systems(sources, request)
     if flags.keys() & set(SHARING_FLAGS):
         if "" not in readings:
@@ -91,8 +95,7 @@ def score(
         raise OptionError("An error report is of one system. Pick it with system=.")
     runs = {name: _as_run(name, own) for name, own in score_systems(readings, request)}
     if wants_errors:
-        place, rate = flags.get("error_report"), flags.get("error_report_rate")
-        write_errors(runs[""].scored, place, rate, sys.stdout)
+        write_errors(runs[""].scored, report, flags.get("error_report_rate"), sys.stdout)
     if "" in runs and hasattr(data, "iloc") and len(data) == len(runs[""].corpus):
         runs[""].given = data.filter(["id"]).copy()
     return runs.get("", runs)
@@ -115,11 +118,12 @@ def compare(
     seed: int | None = None,
     all_pairs: bool = False,
     common_items: bool = False,
+    own_text: bool = False,
 ) -> Comparison:
     """Test each run against the first. ``runs`` is a dict by name or a list, of runs or folders."""
     named = _named(runs, names)
     design = Design.of(
-        named[0], as_list(keys), as_list(by), resample_by, resamples=resamples, seed=seed
+        named[0], as_list(keys), as_list(by), resample_by, own_text, resamples=resamples, seed=seed
     )
     comparison = compare_runs(named, design, all_pairs=all_pairs, common_items=common_items)
     for note in comparison.notes:
@@ -139,18 +143,19 @@ def write_report(
     resample_by: str | None = None,
     resamples: int | None = None,
     seed: int | None = None,
+    own_text: bool = False,
 ) -> Path:
     """Write one HTML page about one run or several, and return its path."""
     named, path = _named(runs, names), Path(output).expanduser()
     design = Design.of(
-        named[0], as_list(keys), as_list(by), resample_by, resamples=resamples, seed=seed
+        named[0], as_list(keys), as_list(by), resample_by, own_text, resamples=resamples, seed=seed
     )
     write_page(named, design, path, title, audio_mb)
     return path
 
 
 def _as_run(system: str, conclusion: Conclusion, name: str = "") -> Run:
-    result, about = conclusion.result, f"{printable(system)}: " * bool(system)
+    result, about = conclusion.result, f"{printable(system)}: " if system else ""
     failures = [f"{about}{one} was not scored. {cause}" for one, cause in result.errors.items()]
     if not conclusion.scored.metrics:
         raise ModelError("\n".join(failures))

@@ -5,10 +5,12 @@ from pathlib import Path
 from speechgauge.api.interface import AnyPath, Names, Runs, _named
 from speechgauge.api.keywords import as_list
 from speechgauge.core.errors import warn
+from speechgauge.core.files import write_output
 from speechgauge.report.formats import chosen_format
-from speechgauge.report.systems_table import table_text, write_table
+from speechgauge.report.systems_table import table_text
 from speechgauge.report.tabulating import systems_table
 from speechgauge.runs.comparison import Design
+from speechgauge.runs.guarding import guard_output
 
 
 def table(
@@ -23,6 +25,7 @@ def table(
     resamples: int | None = None,
     seed: int | None = None,
     common_items: bool = False,
+    own_text: bool = False,
     unranked: Names = None,
 ) -> str:
     """The table for a paper: a row a system, of which the first is the baseline.
@@ -33,14 +36,16 @@ def table(
     """
     path = None if output is None else Path(output).expanduser()
     chosen, named = chosen_format(format, path), _named(runs, names)
+    guard_output(path, named)
     design = Design.of(
-        named[0], as_list(keys), as_list(by), resample_by, resamples=resamples, seed=seed
+        named[0], as_list(keys), as_list(by), resample_by, own_text, resamples=resamples, seed=seed
     )
     made = systems_table(
         named, design, as_list(names), common_items=common_items, unranked=as_list(unranked)
     )
     for note in made.notes:
         warn(note)
+    text = table_text(made, chosen)
     if path:
-        write_table(made, chosen, path)
-    return table_text(made, chosen)
+        write_output(path, text)
+    return text

@@ -11,7 +11,8 @@ from speechgauge.cli.flags import (
     read_design,
     read_runs,
 )
-from speechgauge.core.files import write_atomically
+from speechgauge.core.files import write_output
+from speechgauge.core.wording import printable
 from speechgauge.report.formats import (
     FORMATS,
     as_csv,
@@ -21,6 +22,7 @@ from speechgauge.report.formats import (
     chosen_format,
 )
 from speechgauge.runs.comparison import NUMERIC, Comparison, compare_runs
+from speechgauge.runs.guarding import guard_output
 from speechgauge.runs.layout import document_bytes
 
 _TEXT_FORMATS = {"markdown": as_markdown, "csv": as_csv, "latex": as_latex}
@@ -53,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output else None
     chosen = chosen_format(arguments.format, path)
     runs = read_runs(arguments)
+    guard_output(path, runs)
     comparison = compare_runs(
         runs,
         read_design(arguments, runs),
@@ -61,11 +64,11 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if path:
         content = (
-            document_bytes(as_document(comparison))
+            document_bytes(as_document(comparison)).decode()
             if chosen == "json"
-            else _TEXT_FORMATS[chosen](comparison).encode(errors="backslashreplace")
+            else _TEXT_FORMATS[chosen](comparison)
         )
-        write_atomically(path, content)
+        write_output(path, content)
         say(f"The comparison is in {path}.")
     if path or chosen == "table":
         _print_table(comparison)
@@ -93,4 +96,4 @@ def _print_table(comparison: Comparison) -> None:
         console.print(table)
         console.print()
     for line in (comparison.method, *comparison.signatures):
-        console.print(line, style="dim", soft_wrap=True)
+        console.print(printable(line), style="dim", soft_wrap=True)

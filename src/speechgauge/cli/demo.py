@@ -11,7 +11,8 @@ from speechgauge.audio.cells import read_clip
 from speechgauge.cli.display import output_console, say
 from speechgauge.cli.main import main
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItem, ModelError
+from speechgauge.core.errors import BadItem, ModelError, OptionError
+from speechgauge.core.wording import printable
 from speechgauge.demo.captions import LiveCaptions
 from speechgauge.demo.systems import write_systems
 from speechgauge.inputs.manifest import read_manifest
@@ -23,6 +24,7 @@ from speechgauge.streaming.simulator import simulate
 
 _EXAMPLES = Path(__file__).parents[1] / "demo"
 _CAPTION_STEP_MS = 1000
+_MARK = ".speechgauge-demo"
 # Metrics whose weights come in a package: that package, and the extra that installs it.
 _OPTIONAL = {"speaker_sim": ("resemblyzer", "resemblyzer"), "dnsmos": ("speechmos", "dnsmos")}
 
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    demo = _Demo(Path(arguments.output))
+    demo = _Demo(_claimed(Path(arguments.output)))
     demo.translation()
     demo.recognition()
     try:
@@ -50,6 +52,17 @@ def run(arguments: argparse.Namespace) -> int:
         demo.codes.append(1)
     demo.reports()
     return max(demo.codes)
+
+
+def _claimed(folder: Path) -> Path:
+    """The demo replaces what it wrote before, so it must have the folder to itself."""
+    if folder.exists() and not (folder / _MARK).exists() and any(folder.iterdir()):
+        raise OptionError(
+            f"{folder} has files that the demo could replace. Give --output a new or empty folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARK).touch()
+    return folder
 
 
 class _Demo:
@@ -87,7 +100,7 @@ class _Demo:
 
     def heading(self, title: str, explanation: str) -> None:
         self._console.print(f"\n{title}", style="bold underline")
-        self._console.print(f"{explanation}\n")
+        self._console.print(f"{printable(explanation)}\n")
 
     def translation(self) -> None:
         self.heading(
@@ -154,5 +167,5 @@ class _Demo:
                 raise heard
             rate = formula.rate("wer", formula.row(text, heard["text"]).values)
             self._console.print(f"  text   {text}")
-            verdict = f"  heard  {heard['text']}  (WER {rate:.0%})\n"
+            verdict = f"  heard  {printable(heard['text'])}  (WER {rate:.0%})\n"
             self._console.print(verdict, style="red" if rate else "green")

@@ -75,6 +75,11 @@ def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metrics", metavar="A,B", help="every score of these metrics")
     add_grouping_arguments(parser)
     parser.add_argument("--resamples", metavar="N", help="else 1,000, or 50 for each test")
+    parser.add_argument(
+        "--own-text",
+        action="store_true",
+        help="the column text is each system's own, such as its translation, and may differ",
+    )
     parser.add_argument("--seed", metavar="N", help="else the baseline's")
 
 
@@ -98,6 +103,7 @@ def read_design(arguments: argparse.Namespace, runs: Sequence[Run]) -> Design:
         [*comma_list(arguments.keys), *whole_metrics(comma_list(arguments.metrics), runs)],
         grouping_columns(arguments),
         arguments.resample_by,
+        arguments.own_text,
         resamples=arguments.resamples,
         seed=arguments.seed,
     )

@@ -1,7 +1,7 @@
 """``speechgauge merge``."""
 
 import argparse
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,19 +22,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    shards = [Folder(Path(folder)) for folder in arguments.runs]
-    merged = merge(shards)
-    reporting = grouped(
-        merged.description.reporting,
-        merged.corpus,
-        grouping_columns(arguments),
-        arguments.resample_by,
-    )
-    merged = replace(merged, description=replace(merged.description, reporting=reporting))
+    paths = [Path(folder) for folder in arguments.runs]
     folder = Path(arguments.output) if arguments.output else None
-    if folder and shards[1:] and any(folder.resolve() == run.path.resolve() for run in shards):
+    is_in_place = folder is not None and folder.resolve() in [path.resolve() for path in paths]
+    if is_in_place and paths[1:]:
         raise OptionError(f"{folder} is one of the shards. Choose another --output.")
-    with locked(folder) if folder else nullcontext():
+    # A run that is read is locked first. Any other folder is made only once the shards are sound.
+    with ExitStack() as stack:
+        if folder and is_in_place and folder.exists():
+            stack.enter_context(locked(folder))
+        merged = merge([Folder(path) for path in paths])
+        by, stored = grouping_columns(arguments), merged.description.reporting
+        reporting = grouped(stored, merged.corpus, by, arguments.resample_by)
+        merged = replace(merged, description=replace(merged.description, reporting=reporting))
+        if folder and not is_in_place:
+            stack.enter_context(locked(folder))
         conclusion = conclude_merged(merged, Destination(folder, arguments.overwrite))
     if arguments.json:
         print_json(conclusion.result.to_json())

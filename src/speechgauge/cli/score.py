@@ -1,7 +1,6 @@
 """``speechgauge score``."""
 
 import argparse
-import io
 import shlex
 import sys
 from collections.abc import Iterable
@@ -20,11 +19,12 @@ from speechgauge.cli.flags import (
 )
 from speechgauge.cli.input_flags import add_input_arguments, read_sources
 from speechgauge.core.errors import OptionError
-from speechgauge.core.wording import escaped, printable
+from speechgauge.core.wording import printable
 from speechgauge.inputs.sources import Sources
 from speechgauge.metrics.protocols import PROTOCOLS
-from speechgauge.report.error_report import UNITS, write_errors
+from speechgauge.report.error_report import UNITS, report_file, write_errors
 from speechgauge.runs.adding import add_metrics, is_run_folder
+from speechgauge.runs.guarding import files_named
 from speechgauge.runs.keeping import Conclusion, Destination
 from speechgauge.runs.layout import WHOLE
 from speechgauge.runs.request import Request, read_systems, resolve, score_systems
@@ -65,9 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request = _request(arguments)
+    sources = read_sources(arguments)
+    request = _request(arguments, sources)
     codes, systems = [], dict[str, Conclusion]()
-    for system, conclusion in _conclusions(read_sources(arguments), request):
+    for system, conclusion in _conclusions(sources, request):
         if system and not arguments.json:
             output_console().print("\n" * bool(systems) + printable(system), style="bold underline")
         elif arguments.json and not system:
@@ -83,20 +84,15 @@ def run(arguments: argparse.Namespace) -> int:
     if request.to.details and systems[""].scored.metrics:
         # Standard output holds one JSON object and nothing else.
         stream = sys.stderr if arguments.json else sys.stdout
-        report = io.StringIO()
-        write_errors(
-            systems[""].scored, arguments.error_report, arguments.error_report_rate, report
-        )
-        stream.write(escaped(report.getvalue()))
+        path, rate = request.to.error_report, arguments.error_report_rate
+        write_errors(systems[""].scored, path, rate, stream)
     return max(codes)
 
 
 def _conclusions(sources: Sources, request: Request) -> Iterable[tuple[str, Conclusion]]:
     if is_run_folder(sources.manifest):
-        if sources != Sources(sources.manifest) or request.sharing or request.shard != WHOLE:
-            raise OptionError(
-                "A run is scored from its own inputs, in one process. Give no others."
-            )
+        if sources != Sources(sources.manifest):
+            raise OptionError("A run is scored from its own inputs. Give no others.")
         [earlier] = named_runs([sources.manifest])
         return [("", add_metrics(earlier.in_memory(), request))]
     readings = read_systems(sources, request)
@@ -105,18 +101,20 @@ def _conclusions(sources: Sources, request: Request) -> Iterable[tuple[str, Conc
     return score_systems(readings, request)
 
 
-def _request(arguments: argparse.Namespace) -> Request:
+def _request(arguments: argparse.Namespace, sources: Sources) -> Request:
     if arguments.metrics is not None and not comma_list(arguments.metrics):
         raise OptionError("--metrics names no metric.")
     folder = Path(arguments.output) if arguments.output else None
     sharing = sharing_of(arguments.words, arguments.devices, read_slurm(arguments), folder)
     details = bool(arguments.error_report or arguments.error_report_rate) and not arguments.worker
     options = {"protocol": arguments.protocol, **given_options(arguments)}
+    metrics, report = comma_list(arguments.metrics), report_file(arguments.error_report)
+    inputs = files_named(sources, [*metrics, *options.values()])
     return Request(
-        *resolve(comma_list(arguments.metrics), options),
+        *resolve(metrics, options),
         by=grouping_columns(arguments),
         resample_by=arguments.resample_by,
-        to=Destination(folder, arguments.overwrite, details),
+        to=Destination(folder, arguments.overwrite, details, report, inputs),
         shard=arguments.shard or WHOLE,
         sharing=sharing,
         progress=progress_bar,

@@ -7,9 +7,11 @@ from pathlib import Path
 from speechgauge.cli.compare import add_shared_arguments
 from speechgauge.cli.display import output_console, say
 from speechgauge.cli.flags import collector_paused, comma_list, read_design, read_runs
+from speechgauge.core.files import write_output
 from speechgauge.report.formats import chosen_format
-from speechgauge.report.systems_table import for_terminal, table_text, terminal_remarks, write_table
+from speechgauge.report.systems_table import for_terminal, table_text, terminal_remarks
 from speechgauge.report.tabulating import systems_table
+from speechgauge.runs.guarding import guard_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output else None
     chosen = chosen_format(arguments.format, path)
     runs = read_runs(arguments)
+    guard_output(path, runs)
     design, names = read_design(arguments, runs), comma_list(arguments.names)
     table = systems_table(
         runs,
@@ -35,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         unranked=comma_list(arguments.unranked),
     )
     if path:
-        write_table(table, chosen, path)
+        write_output(path, table_text(table, chosen))
         say(f"The table is in {path}.")
     if path or chosen == "table":
         console = output_console()

@@ -29,14 +29,28 @@ def written_beside(
     path: Path, content: bytes | Iterable[bytes], *, durable: bool = True
 ) -> Iterator[Path]:
     """A whole temporary file. ``content`` may come in parts, as a run's can outgrow memory."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_sibling(path)
     try:
-        with temporary.open("wb") as file:
-            file.writelines([content] if isinstance(content, bytes) else content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        write_bytes(temporary, content, durable=durable)
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    """Under a name that nothing reads until the file is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def write_output(path: Path, text: str) -> None:
+    """To the file that a user named, through any link. A pipe or a device must not be replaced."""
+    content = text.encode(errors="backslashreplace")
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
+    else:
+        write_atomically(path.resolve(), content)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from speechgauge.core.scorer import Key
 
 ARROWS: dict[str | None, str] = {"higher": "↑", "lower": "↓", None: ""}
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def is_defined(value: float | None) -> bool:
@@ -88,8 +89,7 @@ def printable(text: str) -> str:
 
 def escaped(text: str) -> str:
     """With each control character but the newline and the tab written out, as in \\x1b."""
-    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
 def spreadsheet_text(text: str) -> str:

@@ -6,19 +6,25 @@ from typing import TextIO
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import OptionError, counted
+from speechgauge.core.files import write_output
 from speechgauge.core.measurements import Measurements
+from speechgauge.core.wording import escaped
 from speechgauge.engine.result import Scored
 from speechgauge.report.errors import AlignedUtterance, error_report
+from speechgauge.runs.guarding import ERROR_REPORT_START
 from speechgauge.text.alignment import JOINTS, Alignment
 
 # The first that a metric gives is the one reported.
 UNITS = {"mer": "mixed units", "wer": "words", "cer": "characters"}
 
 
-def write_errors(
-    scored: Scored, place: str | Path | None, rate: str | None, stream: TextIO
-) -> None:
-    """To the file at ``place``, or to ``stream`` if that is "-" or not given."""
+def report_file(place: str | Path | None) -> Path | None:
+    """None where the report is to be printed."""
+    return Path(place).expanduser() if place and place != "-" else None
+
+
+def write_errors(scored: Scored, path: Path | None, rate: str | None, stream: TextIO) -> None:
+    """To the file at ``path``, or else to ``stream``."""
     rates, reports = [rate] if rate else list(UNITS), []
     for table in scored.tables.values():
         if found := next((own for own in rates if f"{own}_alignment" in table.details), None):
@@ -28,13 +34,11 @@ def write_errors(
             f"There is no error report, as nothing was aligned for {' or '.join(rates)}. It needs "
             "the metric error_rate or cer_consistency; the option error_rates adds a rate."
         )
-    text = "\n".join(reports)
-    if place is None or place == "-":
+    text = escaped("\n".join(reports))
+    if path is None:
         stream.write(f"\n{text}\n")
     else:
-        path = Path(place).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        write_output(path, text)
 
 
 def _report(table: Measurements, rate: str, corpus: Corpus) -> str:
@@ -49,7 +53,7 @@ def _report(table: Measurements, rate: str, corpus: Corpus) -> str:
         for item, runs in zip(table.ids, table.details[f"{rate}_alignment"], strict=True)
         if item not in table.skipped
     ]
-    heading = [f"Errors in {UNITS[rate]}", table.signature]
+    heading = [ERROR_REPORT_START + UNITS[rate], table.signature]
     if table.skipped:
         heading.append(f"Left out: {counted(len(table.skipped), 'skipped item')}.")
     return "\n".join([*heading, "", error_report(utterances, UNITS[rate])])

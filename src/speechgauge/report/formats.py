@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import OptionError, did_you_mean
-from speechgauge.core.wording import printable, spreadsheet_text
+from speechgauge.core.wording import escaped, printable, spreadsheet_text
 from speechgauge.runs.comparison import NUMERIC, Comparison, Difference
 
 FORMATS = ("table", "json", "markdown", "csv", "latex")
@@ -126,7 +126,7 @@ def latex_number(number: str) -> str:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return spreadsheet_text(value).replace("\r", " ")
+        return escaped(spreadsheet_text(value).replace("\r", " "))
     if isinstance(value, bool):
         return str(value).lower()
     return "" if isinstance(value, float) and math.isnan(value) else value
@@ -140,5 +140,5 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """The braces at the end keep two dashes, commas or quotes from becoming one sign."""
-    escaped = "".join(_LATEX.get(character, character) for character in printable(text))
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)
+    spelled = "".join(_LATEX.get(character, character) for character in printable(text))
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", spelled)

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from speechgauge.core.errors import OptionError, counted
-from speechgauge.core.files import write_atomically
+from speechgauge.core.files import write_output
 from speechgauge.core.scorer import Note
 from speechgauge.core.version import __version__
 from speechgauge.core.wording import key_heading
@@ -19,6 +19,7 @@ from speechgauge.report.listing import lead_key, listings, texts
 from speechgauge.report.players import Players
 from speechgauge.report.views import View, unpacked, views_of
 from speechgauge.runs.comparison import Design
+from speechgauge.runs.guarding import guard_output
 from speechgauge.runs.headings import asked_scores
 from speechgauge.runs.run import Run
 
@@ -30,8 +31,7 @@ def write_page(
     runs: Sequence[Run], design: Design, path: Path, title: str, audio_mb: float
 ) -> None:
     """Audio beyond ``audio_mb`` is linked by its path from the page."""
-    if path.is_dir():
-        raise OptionError(f"{path} is a folder. --output names the page, such as report.html.")
+    guard_output(path, runs)
     for column in filter(None, [*design.by, design.resample_by]):
         if not any(column in ("id", *run.corpus.columns) for run in runs):
             raise OptionError(f"No run has the column {column!r}.")
@@ -68,7 +68,7 @@ def write_page(
         # With no "<" in it, no text can end the element that holds the data.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"),
     )
-    write_atomically(path, page.encode(errors="backslashreplace"))
+    write_output(path, page)
 
 
 def _notes(views: Sequence[View]) -> dict[str, dict[str, list[View]]]:

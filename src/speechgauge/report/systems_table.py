@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console, Group
 from rich.table import Table as Grid
 from rich.text import Text
 
-from speechgauge.core.files import write_atomically
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit, key_heading, paper_decimals, printable
 from speechgauge.report.formats import (
@@ -87,12 +85,21 @@ class Column:
         margins = [cell.margin for cell in cells]
         return paper_decimals(self.key, [cell.score for cell in cells], [*margins, *gaps])
 
+    @property
+    def is_uneven(self) -> bool:
+        """Two scores that rest on different items have no difference."""
+        return any(
+            math.isnan(test.difference) and math.isfinite(test.baseline_score + test.system_score)
+            for test in filter(None, (cell.test for cell in self.cells.values()))
+        )
+
     @cached_property
     def best(self) -> set[str]:
         """The systems that are best as printed, so that equal numbers look equal."""
         key, cells = self.key, [own for own in self.cells.items() if own[0] not in self.unranked]
         scores = {n: round(c.score, self.places) for n, c in cells if math.isfinite(c.score)}
-        if not self.ranked or len(scores) < 2 or not (key.better or key.ideal is not None):
+        has_aim = key.better or key.ideal is not None
+        if not self.ranked or self.is_uneven or len(scores) < 2 or not has_aim:
             return set()
         aim = {"higher": max(scores.values()), "lower": min(scores.values())}.get(
             key.better or "", in_unit(key, key.ideal)
@@ -131,10 +138,6 @@ def table_text(table: Table, shape: str) -> str:
     """In one of the ``FORMATS``."""
     writers = {"table": _plain, "json": _json, "markdown": _markdown, "csv": _csv, "latex": _latex}
     return writers[shape](table)
-
-
-def write_table(table: Table, shape: str, path: Path) -> None:
-    write_atomically(path, table_text(table, shape).encode(errors="backslashreplace"))
 
 
 def for_terminal(table: Table) -> Group:

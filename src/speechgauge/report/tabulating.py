@@ -1,8 +1,9 @@
 """From runs to the table of systems: which scores, on which items, tested how."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key
@@ -10,7 +11,7 @@ from speechgauge.engine.measured import NO_VALUE, Measured
 from speechgauge.engine.result import Group, Scored
 from speechgauge.engine.summary import Reporting
 from speechgauge.report.systems_table import Cell, Column, Table
-from speechgauge.runs.comparison import Comparison, Design, compare_pairings
+from speechgauge.runs.comparison import Comparison, Design, compare_pairings, require_whole
 from speechgauge.runs.headings import asked_scores, shown_keys
 from speechgauge.runs.pairing import Pairing, pair_up
 from speechgauge.runs.run import Run
@@ -39,6 +40,7 @@ def systems_table(
     An ``unranked`` row, such as the true recordings, is not tested and is never the best. The
     baseline is the first of the others.
     """
+    require_whole(runs, common_items=common_items)
     test_sets = _test_sets(runs) if "lang" in design.by else {"": list(runs)}
     system_of = _system_names(runs, names, test_sets.values())
     systems = list(dict.fromkeys(system_of.values()))
@@ -48,8 +50,9 @@ def systems_table(
     baseline = ranked[0]
     keys = shown_keys(runs)
     wanted = _wanted_scores(keys, design)
+    pair = partial(pair_up, common_items=common_items, own_text=design.own_text)
     blocks = [
-        _block(label, sorted(own, key=lambda r: ranked.index(system_of[r])), metric, common_items)
+        _block(label, sorted(own, key=lambda r: ranked.index(system_of[r])), metric, pair)
         for label, members in test_sets.items()
         for metric in dict.fromkeys(wanted.values())
         if (own := [run for run in members if metric in run.metrics])
@@ -121,9 +124,9 @@ def _wanted_scores(keys: Mapping[Run, Mapping[str, list[Key]]], design: Design) 
     return {name: metric_of[name] for name in asked if name in metric_of}
 
 
-def _block(test_set: str, runs: Sequence[Run], metric: str, common_items: bool) -> _Block:
+def _block(test_set: str, runs: Sequence[Run], metric: str, pair: Callable[..., Pairing]) -> _Block:
     first, *others = runs
-    pairings = [pair_up(first, run, metric, common_items=common_items) for run in others]
+    pairings = [pair(first, run, metric) for run in others]
     if not pairings:
         return _Block(test_set, {first: first.metrics[metric]}, [])
     shared = set.intersection(*(set(pairing.sides[0].ids) for pairing in pairings))
@@ -221,8 +224,11 @@ def _scope(columns: Sequence[Column], blocks: Sequence[_Block]) -> Iterator[str]
         most[column.group] = max(most.get(column.group, 0), column.items)
     yield f"Scores on {', '.join(size(items, group) for group, items in most.items())}."
     for column in columns:
-        if column.items < most[column.group]:
-            name = column.key.title or column.key.name
+        name = column.key.title or column.key.name
+        if column.is_uneven:
+            where = f" ({column.group})" if column.group else ""
+            yield f"{name}{where} rests on other items for each system, and is not compared."
+        elif column.items < most[column.group]:
             yield f"{name} rests on {size(column.items, column.group)}."
     metrics = [rows for block in blocks for rows in block.rows.values()]
     if any(len(rows.tables) > 1 for rows in metrics):

@@ -11,6 +11,7 @@ from speechgauge.report.systems_table import Cell, Column, Table
 from speechgauge.report.views import View
 from speechgauge.runs.comparison import Comparison, Design, Difference, compare_pairings
 from speechgauge.runs.pairing import Pairing, Unlike, pair_up
+from speechgauge.runs.run import Run
 
 # For each run and metric, the first run that measures the same thing. That may be itself.
 Baselines = Mapping[View, Mapping[str, View]]
@@ -49,7 +50,7 @@ def compare_views(views: Sequence[View], design: Design) -> Compared:
         causes = []
         for earlier in (own for own in views[: view.number] if baselines[own].get(metric) is own):
             try:
-                pairings.append(pair_up(earlier.run, view.run, metric, common_items=True))
+                pairings.append(_paired(earlier.run, view.run, metric, design))
             except Unlike as error:
                 causes.append(error.cause)
                 continue
@@ -57,11 +58,18 @@ def compare_views(views: Sequence[View], design: Design) -> Compared:
             break
         else:
             refusals.update(dict.fromkeys(causes[:1]))
-    column = design.resample_by
-    if column and not all(column in ("id", *p.baseline.corpus.columns) for p in pairings):
-        design = replace(design, resample_by=None)
     comparison = compare_pairings(pairings, replace(design, by=()))
     return Compared(views, baselines, pairings, comparison, list(refusals))
+
+
+def _paired(baseline: Run, system: Run, metric: str, design: Design) -> Pairing:
+    pairing = pair_up(baseline, system, metric, common_items=True, own_text=design.own_text)
+    if design.resample_by not in (None, "id", *baseline.corpus.columns):
+        raise Unlike(
+            f"{baseline.name} has no column {design.resample_by} to resample by, so {system.name} "
+            "is not tested against it. --resample-by id draws single items."
+        )
+    return pairing
 
 
 def summary_table(compared: Compared) -> Table:

@@ -1,7 +1,8 @@
 """Adding metrics to a finished run, from the inputs that it stores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,19 @@ from speechgauge.core.errors import BadItem, InputError, OptionError, some
 from speechgauge.core.options import COMMON_OPTIONS
 from speechgauge.core.scorer import Scorer
 from speechgauge.core.signature import protocol_of
+from speechgauge.engine.plan import Plan
 from speechgauge.engine.result import Scored
 from speechgauge.inputs.column import typed
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, is_path
 from speechgauge.metrics.own import OwnMetric
 from speechgauge.metrics.protocols import protocol_for
+from speechgauge.runs.guarding import files_of_run, guard_error_report
 from speechgauge.runs.identity import digest
-from speechgauge.runs.keeping import Conclusion, Destination
-from speechgauge.runs.layout import DESCRIPTION, WHOLE, is_audio_cell
+from speechgauge.runs.keeping import Conclusion, Keeper
+from speechgauge.runs.layout import DESCRIPTION, WHOLE, Description, is_audio_cell, item_lines
 from speechgauge.runs.request import Request, score_systems
-from speechgauge.runs.run import InMemory, Run, by_metric
+from speechgauge.runs.run import Run, is_offered
 
 
 def is_run_folder(data: Any) -> bool:
@@ -30,24 +33,61 @@ def is_run_folder(data: Any) -> bool:
 
 def add_metrics(run: Run, request: Request) -> Conclusion:
     """The earlier run's options and way of reporting hold, unless the request has others."""
-    earlier, to = run.description.reporting, request.to
+    if request.sharing or request.shard != WHOLE:
+        raise OptionError("A metric is added to a run in one process, and not in shards.")
+    earlier = run.description.reporting
     options = {name: value for name, value in vars(earlier).items() if name in COMMON_OPTIONS}
     options.update(_stored_options(run, request))
+    if request.to.error_report:
+        named = [*request.to.inputs, *files_of_run(run)]
+        guard_error_report(request.to.error_report, request.to.folder, named, run.corpus)
     request = replace(
         request,
-        scorers=_missing_from(run, request.scorers),
+        scorers=_missing_from(run, request.scorers, request.to.folder),
         options={**options, **request.options},
         by=request.by or earlier.by,
         resample_by=request.resample_by or earlier.resample_by,
-        to=Destination(details=True),
+        to=replace(request.to, details=True, error_report=None),
+        keeper=partial(_Adder, run.in_memory()),
     )
-    [(_, added)] = score_systems({"": Reading(_corpus_again(run, request.scorers))}, request)
-    if not added.scored.metrics:
-        return added
-    whole = _joined(run, added.contents(), added.result.errors)
-    if to.folder is not None:
-        Run(whole.contents(), run.name).save(to.folder, overwrite=to.overwrite)
-    return replace(whole, folder=to.folder)
+    [(_, whole)] = score_systems({"": Reading(_corpus_again(run, request.scorers))}, request)
+    return whole
+
+
+class _Adder(Keeper):
+    """Keeps the earlier run's rows beside the new. Where both have a metric, the new one counts."""
+
+    def __init__(self, earlier: Run, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._earlier = earlier
+
+    def conclude(self, scored: Scored) -> Conclusion:
+        if self._stored is None or not scored.metrics:
+            return Conclusion(scored, scored.result(self._reporting))
+        added = {*scored.errors, *(metric.name for metric in scored.metrics)}
+        kept = [metric for name, metric in self._earlier.metrics.items() if name not in added]
+        failed = {name: cause for name, cause in self._earlier.errors.items() if name not in added}
+        whole = Scored(self._stored[1], [*kept, *scored.metrics], {**failed, **scored.errors})
+        return self._concluded(whole, item_lines(kept))
+
+    def _described(self, plan: Plan) -> tuple[Description, Corpus]:
+        new, read = super()._described(plan)
+        old, stored = self._earlier.description, self._earlier.contents.corpus
+        _require_same_audio(stored, read, self._earlier.name)
+        first_read = set(new.scored_columns) - set(old.scored_columns)
+        corpus = stored.with_columns({**stored.columns, **{n: read.columns[n] for n in first_read}})
+        added = {table.metric for table in new.tables.values()}
+        kept = {name: table for name, table in old.tables.items() if table.metric not in added}
+        scored_columns = sorted({*old.scored_columns, *new.scored_columns})
+        description = replace(
+            new,
+            metrics=list(dict.fromkeys([*old.metrics, *new.metrics])),
+            tables={**kept, **new.tables},
+            scored_columns=scored_columns,
+            inputs=digest(corpus, scored_columns),
+            counted_as=old.counted_as,
+        )
+        return description, corpus
 
 
 def _stored_options(run: Run, request: Request) -> dict[str, Any]:
@@ -82,15 +122,26 @@ def _stored_options(run: Run, request: Request) -> dict[str, Any]:
         if values and all(value == values[0] for value in values):
             if str(values[0]).startswith("function:"):
                 raise OptionError(f"{run.name} was scored with {name}={values[0]}. Give {name}.")
-            found[name] = values[0]
+            if is_offered(name, values[0]):
+                found[name] = values[0]
+            else:
+                request.say(
+                    f"{run.name} was scored with {name}={values[0]}, which this release does not "
+                    f"have. What is added has the default {name}."
+                )
     return found
 
 
-def _missing_from(run: Run, scorers: Sequence[type[Scorer]]) -> list[type[Scorer]]:
+def _missing_from(
+    run: Run, scorers: Sequence[type[Scorer]], output: Path | None
+) -> list[type[Scorer]]:
     """The metrics still to score. The user's own are scored again, as they may have changed."""
     if run.description.shard != WHOLE:
         raise InputError(f"{run.name} is one shard of a run. Merge the shards first.")
     missing = [s for s in scorers if s.name not in run.metrics or issubclass(s, OwnMetric)]
+    if not missing and output and run.folder and output.resolve() == run.folder.resolve():
+        # The same command may have been stopped at its very end. It finds its rows there.
+        missing = list(scorers)
     if not missing:
         raise OptionError(
             f"Name a metric to add to {run.name}, which has {', '.join(run.metrics)}."
@@ -107,28 +158,6 @@ def _corpus_again(run: Run, scorers: Sequence[type[Scorer]]) -> Corpus:
         if not meaning(name):
             columns[name] = typed(columns[name])
     return stored.with_columns(columns)
-
-
-def _joined(earlier: Run, new: InMemory, errors: Mapping[str, str]) -> Conclusion:
-    """Two runs of the same items as one. Where both have a metric, the added one counts."""
-    old = earlier.in_memory().contents
-    _require_same_audio(old.corpus, new.corpus, earlier.name)
-    kept = {n: t for n, t in old.tables.items() if t.metric not in new.description.metrics}
-    failed = {m: e for m, e in earlier.errors.items() if m not in new.description.metrics}
-    first_read = set(new.description.scored_columns) - set(old.description.scored_columns)
-    columns = {name: new.corpus.columns[name] for name in first_read}
-    corpus = old.corpus.with_columns({**old.corpus.columns, **columns})
-    scored_columns = sorted({*old.description.scored_columns, *new.description.scored_columns})
-    description = replace(
-        new.description,
-        metrics=list(dict.fromkeys([*old.description.metrics, *new.description.metrics])),
-        tables={**{name: t.take([]) for name, t in kept.items()}, **new.description.tables},
-        scored_columns=scored_columns,
-        inputs=digest(corpus, scored_columns),
-    )
-    tables = {**kept, **new.tables}
-    scored = Scored(corpus, by_metric(tables), {**failed, **errors})
-    return Conclusion(scored, scored.result(description.reporting), (description, corpus))
 
 
 def _given(cell: Any) -> Any:

@@ -1,6 +1,6 @@
 """Who may write a run folder: one live command, and only for the run that the folder holds."""
 
-import shutil
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, SpeechgaugeError, warn
+from speechgauge.runs.committing import current, is_removed, settle
 from speechgauge.runs.identity import differences
 from speechgauge.runs.layout import (
     DESCRIPTION,
@@ -19,11 +20,10 @@ from speechgauge.runs.layout import (
     ROWS,
     SCORES,
     Description,
+    table_files,
 )
-from speechgauge.runs.reading import Damaged, read_description
-
-# In the order in which they are removed: what is left is always a run that can resume.
-_OWN_FILES = (SCORES, ROWS, PARTS, ITEMS, INPUTS, DESCRIPTION)
+from speechgauge.runs.parts import chunk_places, chunks_in
+from speechgauge.runs.reading import Damaged, holds_a_run, read_description
 
 
 class WriteError(SpeechgaugeError):
@@ -43,9 +43,8 @@ def writing(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system frees the lock of a process that is killed, so none is ever left behind."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a run needs a folder.")
+    """The system frees the lock of a process that is killed. What that one committed is settled."""
+    require_usable(folder)
     lock = FileLock(folder / LOCK, timeout=0)
     try:
         # Where a file system has no locks, the writer's look at run.json is the only guard.
@@ -59,6 +58,8 @@ def locked(folder: Path) -> Iterator[None]:
             ) from None
         raise
     try:
+        with writing(folder):
+            settle(folder)
         yield
     finally:
         with suppress(OSError):
@@ -66,48 +67,52 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def require_usable(folder: Path) -> None:
+    """Outside a run, whatever has one of a run's names is the user's."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run needs a folder.")
+    names = (DESCRIPTION, SCORES, INPUTS, ROWS, ITEMS, PARTS)
+    taken = [name for name in names if os.path.lexists(folder / name)]
+    if taken and not holds_a_run(folder):
+        raise InputError(
+            f"{folder} is not a run folder, and already has {taken[0]}. Choose another --output."
+        )
+
+
 def held_run(
     folder: Path, new: Description, stored: Corpus, *, overwrite: bool
-) -> Description | None:
-    """The folder's run, if the new one can take it up. Any other needs ``overwrite``."""
+) -> tuple[Description | None, bool]:
+    """The folder's run, if it can be read, and whether the new one takes it up.
+
+    To replace a run needs ``overwrite``.
+    """
     if not (folder / DESCRIPTION).exists():
-        if taken := [name for name in _OWN_FILES[:-1] if (folder / name).exists()]:
-            raise InputError(
-                f"{folder} is not a run folder, and already has {taken[0]}. Choose another."
-            )
-        return None
+        return None, False
     try:
         held = read_description(folder)
     except Damaged as error:
-        if not (folder / INPUTS).exists():
-            raise
         if not overwrite:
             raise InputError(f"{error} --overwrite scores the run again.") from None
         warn(f"{error} The run is scored again.")
-        return None
+        return None, False
     found = differences(held, new, stored)
-    if found and not overwrite and _has_rows(folder):
+    if found and not overwrite and has_rows(folder, held):
         listed = "".join(f"  {difference}\n" for difference in found)
-        every = ",".join(dict.fromkeys([*held.metrics, *new.metrics]))
-        adding = f" To keep its metrics and add to them, name them all: {every}."
-        raise InputError(
-            f"{folder} holds a different run (stored against new):\n{listed}"
-            "Choose another --output, or replace that run with --overwrite."
-            + adding
-            * (not set(held.metrics) <= set(new.metrics))
-        )
-    return None if found else held
+        advice = "Choose another --output, or replace that run with --overwrite."
+        if not set(held.metrics) <= set(new.metrics):
+            every = ",".join(dict.fromkeys([*held.metrics, *new.metrics]))
+            advice += f" To keep its metrics and add to them, name them all: {every}."
+        raise InputError(f"{folder} holds a different run (stored against new):\n{listed}{advice}")
+    for name in table_files(table for table in new.tables if table not in held.tables):
+        if os.path.lexists(folder / name) and not is_removed(folder, name):
+            raise InputError(
+                f"{folder / name} is no file of the run in {folder}, and would be replaced. "
+                "Move it, or choose another --output."
+            )
+    return held, not found
 
 
-def _has_rows(folder: Path) -> bool:
+def has_rows(folder: Path, held: Description) -> bool:
     """A run that stopped before its first row must not block the command that mends it."""
-    return any(path.is_file() for name in (ROWS, PARTS) for path in (folder / name).rglob("*"))
-
-
-def remove_run(folder: Path) -> None:
-    """Other files in the folder stay."""
-    for path in (folder / name for name in _OWN_FILES):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    is_stored = any(current(folder, name).exists() for name in table_files(held.tables))
+    return is_stored or any(map(chunks_in, chunk_places(folder, held.tables)))

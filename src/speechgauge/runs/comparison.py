@@ -32,6 +32,7 @@ from speechgauge.engine.measured import (
     resample,
 )
 from speechgauge.inputs.headers import our_name
+from speechgauge.metrics.own import OwnMetric
 from speechgauge.runs.headings import asked_scores, shown_keys
 from speechgauge.runs.pairing import Pairing, pair_up
 from speechgauge.runs.run import Run
@@ -42,16 +43,19 @@ NUMERIC = ("baseline score", "system score", "difference", "95% interval", "p", 
 _LEAST_RESAMPLES = 1000
 # The least p-value is 1 / resamples, and after correction it must still lie well under the level.
 _RESAMPLES_A_TEST = 50
-_ENOUGH_UNITS = 10
 
 
 @dataclass(frozen=True)
 class Design:
-    """What is tested, and how. With no ``keys``, every score is."""
+    """What is tested, and how. With no ``keys``, every score is.
+
+    With ``own_text``, the column ``text`` is each system's own, and may differ.
+    """
 
     keys: Collection[str] = ()
     by: Sequence[str] = ()
     resample_by: str | None = None
+    own_text: bool = False
     resamples: int | None = None
     seed: int = 12345
 
@@ -62,6 +66,7 @@ class Design:
         keys: Collection[str],
         by: Sequence[str],
         resample_by: str | None,
+        own_text: bool,
         **draws: Any,
     ) -> "Design":
         """What the user does not say of ``resample_by`` and the ``seed`` is as in the baseline."""
@@ -71,6 +76,7 @@ class Design:
             keys,
             [our_name(column, columns) for column in by],
             our_name(resample_by, columns) if resample_by else stored.resample_by,
+            own_text,
             **{"seed": stored.seed, **given},
         )
 
@@ -182,13 +188,17 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Scope:
-    """A pairing's rows in one group, with the scores of the keys to test."""
+    """A pairing's rows in one group, with the scores of the keys to test.
+
+    A score that is ``uneven`` rests on other items in one run than in the other.
+    """
 
     pairing: Pairing
     group: str
     sides: tuple[Measured, Measured]
     scores: Mapping[Key, tuple[float, float]]
     clusters: Clusters
+    uneven: bool = False
 
 
 def compare_runs(
@@ -197,6 +207,7 @@ def compare_runs(
     """Each run against the first, or every pair, on the metrics that all of them have."""
     if len(runs) < 2:
         raise OptionError("compare needs two runs or more: the baseline, then the others.")
+    require_whole(runs, common_items=common_items)
     held = [run.metrics for run in runs]
     shared = [metric for metric in held[0] if all(metric in own for own in held)]
     if not shared:
@@ -213,42 +224,54 @@ def compare_runs(
         design = replace(design, keys=asked)
     pairs = list(combinations(runs, 2)) if all_pairs else [(runs[0], run) for run in runs[1:]]
     pairings = [
-        pair_up(*pair, metric, common_items=common_items) for metric in shared for pair in pairs
+        pair_up(*pair, metric, common_items=common_items, own_text=design.own_text)
+        for metric in shared
+        for pair in pairs
     ]
-    comparison = compare_pairings(pairings, design)
+    comparison = compare_pairings(pairings, design, common_items=common_items)
     if not comparison.differences:
         raise InputError(f"The runs have no score for {', '.join(design.keys or shared)}.")
     return replace(comparison, notes=[*notes, *comparison.notes])
 
 
-def compare_pairings(pairings: Sequence[Pairing], design: Design) -> Comparison:
+def require_whole(runs: Sequence[Run], *, common_items: bool) -> None:
+    """A shard's scores would pass for those of the whole corpus."""
+    for run in runs:
+        if (shard := run.description.shard).count > 1 and not common_items:
+            raise InputError(
+                f"{run.name} is only shard {shard} of a run. Join the shards with `speechgauge "
+                "merge`, or give --common-items to use the items that it has."
+            )
+
+
+def compare_pairings(
+    pairings: Sequence[Pairing], design: Design, *, common_items: bool = False
+) -> Comparison:
     """All the tests are one family, for the correction. The design's keys name scores alone."""
-    scopes = [scope for pairing in pairings for scope in _scopes(pairing, design) if scope.scores]
-    tests = sum(len(scope.scores) for scope in scopes)
+    wholes = (scope for pairing in pairings for scope in _scopes(pairing, design))
+    parts = (scope for whole in wholes for scope in _on_equal_items(whole, common_items))
+    scopes = [scope for scope in parts if scope.scores]
+    tests = sum(len(scope.scores) for scope in scopes if not scope.uneven)
     resamples = design.resamples or max(_LEAST_RESAMPLES, _RESAMPLES_A_TEST * tests)
     notes = [note for pairing in pairings for note in pairing.notes]
-    if tests / (resamples + 1) > LEVEL:
-        notes.append(f"With {resamples:,} resamples, none of {tests:,} tests can be significant.")
     found: list[Difference] = []
     for scope in scopes:
-        differences, units = _test(scope, resamples, design.seed)
+        differences = _test(scope, resamples, design.seed)
         found += differences
-        whole = len(scope.sides[0].ids)
-        notes += [
-            f"{own.key} is defined for only {own.items:,} of {counted(whole, 'item')}."
-            for own in differences
-            if own.items < whole and not scope.group
-        ]
-        notes += _other_items_notes(scope) if not scope.group else []
-        if units < _ENOUGH_UNITS and not scope.group:
-            noun = "item" if scope.clusters is None else f"{design.resample_by} value"
-            notes.append(f"With only {counted(units, noun)}, the tests are rough.")
+        if not scope.group:
+            notes += _notes_on_items(scope, differences)
     corrected = holm([difference.p for difference in found])
     found = [
         replace(difference, p_corrected=p, significant=p <= LEVEL)
         for difference, p in zip(found, corrected, strict=True)
     ]
-    keys, groups = _ranks([d.key for d in found]), _ranks(["", *(d.group for d in found)])
+    if any(own.p == 1 / (resamples + 1) and not own.significant for own in found):
+        raise OptionError(
+            f"With {resamples:,} resamples, none of {tests:,} tests can be significant. Give "
+            f"--resamples {_RESAMPLES_A_TEST * tests}, or fewer --keys."
+        )
+    keys = _ranks([key.name for pairing in pairings for key in pairing.sides[0].keys])
+    groups = _ranks(["", *(difference.group for difference in found)])
     baselines = _ranks([difference.baseline for difference in found])
     found.sort(key=lambda d: (baselines[d.baseline], keys[d.key], groups[d.group]))
     signatures = [signature for pairing in pairings for signature in pairing.signatures]
@@ -273,6 +296,30 @@ def _scopes(pairing: Pairing, design: Design) -> Iterator[_Scope]:
             yield _Scope(pairing, f"{column}={name}", sides, _scores(sides, design.keys), within)
 
 
+def _on_equal_items(scope: _Scope, common_items: bool) -> Iterator[_Scope]:
+    """A lag, or a user's own score, leaves out the items that it could not be taken of.
+
+    Those may be a system's worst, so they count as skipped. Other scores, such as a precision,
+    are defined to rest on what each system put out.
+    """
+    is_own = issubclass(scope.sides[0].scorer_class, OwnMetric)
+    keys = [key for key in scope.scores if key.lag or is_own]
+    partly = [side.partly_defined() for side in scope.sides] if keys else []
+    uneven: dict[frozenset[str], list[Key]] = {}
+    for key in keys:
+        ours, theirs = (frozenset(own.get(key.name, scope.sides[0].ids)) for own in partly)
+        if ours != theirs and all(map(is_defined, scope.scores[key])):
+            uneven.setdefault(ours & theirs, []).append(key)
+    apart = {key for own in uneven.values() for key in own}
+    yield replace(scope, scores={k: pair for k, pair in scope.scores.items() if k not in apart})
+    for ids, own in uneven.items():
+        if common_items and ids:
+            sides = scope.sides[0].only(ids), scope.sides[1].only(ids)
+            yield replace(scope, sides=sides, scores=_scores(sides, [key.name for key in own]))
+        else:
+            yield replace(scope, scores={key: scope.scores[key] for key in own}, uneven=True)
+
+
 def _scores(
     sides: tuple[Measured, Measured], keys: Collection[str]
 ) -> dict[Key, tuple[float, float]]:
@@ -289,7 +336,7 @@ def _scores(
     }
 
 
-def _test(scope: _Scope, resamples: int, seed: int) -> tuple[list[Difference], int]:
+def _test(scope: _Scope, resamples: int, seed: int) -> list[Difference]:
     (ours, theirs), sizes = resample(scope.sides, scope.clusters, resamples, seed)
     every, partly = scope.sides[0].ids, [side.partly_defined() for side in scope.sides]
     differences = []
@@ -298,6 +345,7 @@ def _test(scope: _Scope, resamples: int, seed: int) -> tuple[list[Difference], i
         ids = min((own.get(key.name, every) for own in partly), key=len)
         units = sum(sizes) if ids is every else count_units(ids, scope.clusters)
         drawn = theirs[key.name] - ours[key.name]
+        difference = math.nan if scope.uneven else after - before
         differences.append(
             Difference(
                 key=key.name,
@@ -307,24 +355,34 @@ def _test(scope: _Scope, resamples: int, seed: int) -> tuple[list[Difference], i
                 items=len(ids),
                 baseline_score=before,
                 system_score=after,
-                difference=after - before,
-                **vars(paired_test(after - before, drawn, units, seed, len(sizes))),
+                difference=difference,
+                **vars(paired_test(difference, drawn, units, seed, len(sizes))),
                 p_corrected=math.nan,
                 significant=False,
                 better=key.better,
             )
         )
-    return differences, sum(sizes)
+    return differences
 
 
-def _other_items_notes(scope: _Scope) -> list[str]:
-    ours, theirs = (side.partly_defined() for side in scope.sides)
-    keys = [key.name for key in scope.scores if not key.occasional]
-    unlike = [key for key in keys if set(ours.get(key, ())) != set(theirs.get(key, ()))]
+def _notes_on_items(scope: _Scope, differences: Sequence[Difference]) -> list[str]:
+    pairing, whole = scope.pairing, len(scope.pairing.sides[0].ids)
+    keys = some([key.name for key in scope.scores])
+    if scope.uneven:
+        return [
+            f"{keys}: not compared, being defined for other items in {pairing.system.name} than "
+            f"in {pairing.baseline.name}. `compare --common-items` uses the items that both have."
+        ]
+    if (items := len(scope.sides[0].ids)) < whole:
+        return [
+            f"{keys}: compared on the {items:,} of {counted(whole, 'item')} that have it in both "
+            f"{pairing.baseline.name} and {pairing.system.name}."
+        ]
     return [
-        f"{some(unlike)}: defined for other items in {scope.pairing.system.name} than in "
-        f"{scope.pairing.baseline.name}, so part of the difference may come from the items."
-    ] * bool(unlike)
+        f"{own.key} is defined for only {own.items:,} of {counted(whole, 'item')}."
+        for own in differences
+        if own.items < whole
+    ]
 
 
 def _ranks(names: Sequence[str]) -> dict[str, int]:

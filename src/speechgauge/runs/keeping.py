@@ -1,6 +1,6 @@
 """Keeping rows while they are measured, and ending a run: its result, and its folder."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,11 +26,16 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Destination:
-    """With ``details``, transcripts and the like stay in memory, as well as in any folder."""
+    """With ``details``, transcripts and the like stay in memory, as well as in any folder.
+
+    ``inputs`` name the files and folders that neither the run nor its error report may replace.
+    """
 
     folder: Path | None = None
     overwrite: bool = False
     details: bool = False
+    error_report: Path | None = None
+    inputs: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -64,11 +69,8 @@ class Keeper:
         self._writer: RunWriter | None = None
 
     def open(self, plan: Plan) -> Mapping[Job, Measurements]:
-        inputs, folder = Inputs(plan), self._to.folder
-        description, corpus = inputs.describe(self._shard, self._reporting)
-        if self._shard.count > 1:
-            description = replace(description, outlines=inputs.outlines(self._shard.count))
-        self._stored = description, corpus
+        folder = self._to.folder
+        description, corpus = self._stored = self._described(plan)
         if folder is None:
             return {}
         self._stack.enter_context(locked(folder))
@@ -95,8 +97,18 @@ class Keeper:
         return chunk if self._to.details else replace(chunk, details={})
 
     def conclude(self, scored: Scored) -> Conclusion:
+        return self._concluded(scored, {})
+
+    def _described(self, plan: Plan) -> tuple[Description, Corpus]:
+        inputs = Inputs(plan)
+        description, corpus = inputs.describe(self._shard, self._reporting)
+        if self._shard.count > 1:
+            description = replace(description, outlines=inputs.outlines(self._shard.count))
+        return description, corpus
+
+    def _concluded(self, scored: Scored, items: Mapping[str, Iterable[bytes]]) -> Conclusion:
         conclusion = Conclusion(scored, scored.result(self._reporting), self._stored)
-        return _saved(conclusion, self._writer, {})
+        return _saved(conclusion, self._writer, items)
 
     def _earlier_rows(self, writer: RunWriter, name: str) -> Measurements:
         """An item that an earlier call skipped is an error, unless this one skips too."""
@@ -118,18 +130,18 @@ def conclude_merged(merged: Merged, to: Destination) -> Conclusion:
     if to.folder is not None:
         writer = RunWriter(to.folder, description, merged.corpus, overwrite=to.overwrite)
     result = scored.result(description.reporting)
-    return _saved(Conclusion(scored, result, (description, merged.corpus)), writer, files)
+    items = {name: lines_in_order(own, tables[name]) for name, own in files.items()}
+    return _saved(Conclusion(scored, result, (description, merged.corpus)), writer, items)
 
 
 def _saved(
-    conclusion: Conclusion, writer: RunWriter | None, files: Mapping[str, Sequence[Path]]
+    conclusion: Conclusion, writer: RunWriter | None, items: Mapping[str, Iterable[bytes]]
 ) -> Conclusion:
     if writer is None:
         return conclusion
-    tables = conclusion.scored.tables
-    items = {name: lines_in_order(own, tables[name]) for name, own in files.items()}
     try:
-        writer.finish(tables, conclusion.result.to_json(), items)
+        writer.require_no_loss(conclusion.result.errors)
+        writer.finish(conclusion.scored.tables, conclusion.result.to_json(), items)
     except WriteError as error:
         return replace(conclusion, unsaved=error)
     return replace(conclusion, folder=writer.folder)

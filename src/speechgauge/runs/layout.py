@@ -14,13 +14,17 @@ from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.measurements import Floats, Measurements
 from speechgauge.core.signature import method_difference, method_of
 from speechgauge.core.version import __version__
+from speechgauge.core.wording import CONTROLS
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.summary import Reporting
 
 FORMAT, FORMAT_VERSION = "speechgauge-run", 1
 DESCRIPTION, SCORES, INPUTS = "run.json", "scores.json", "inputs.jsonl"
 ROWS, ITEMS, PARTS = "rows", "items", "parts"
-SHARDS, LOCK = "shards", ".lock"
+SHARDS = "shards"
+# Of the hidden files that are there while a run is written.
+OUR_PREFIX = ".speechgauge-"
+LOCK = f"{OUR_PREFIX}lock"
 
 # Where a file lies, and how a fault was worded, play no part in a score.
 _INCIDENTAL = {"path", "file", "problem", "source", "oddities"}
@@ -136,6 +140,18 @@ class Description:
         return f"metrics: {', '.join(self.metrics)} against {', '.join(other.metrics)}"
 
 
+def rows_file(table: str) -> str:
+    return f"{ROWS}/{table}.jsonl"
+
+
+def items_file(table: str) -> str:
+    return f"{ITEMS}/{table}.jsonl"
+
+
+def table_files(tables: Iterable[str]) -> list[str]:
+    return [name for table in tables for name in (rows_file(table), items_file(table))]
+
+
 def check_version(stored: Any, name: object) -> None:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(f"{name} is not a run folder: its {DESCRIPTION} is another program's.")
@@ -170,7 +186,9 @@ def without_nan(value: Any) -> Any:
 
 
 def document_bytes(document: Mapping[str, Any]) -> bytes:
-    return _utf8(json.dumps(without_nan(document), ensure_ascii=False, indent=2))
+    """A terminal may show it, and obeys more characters than JSON must escape."""
+    text = json.dumps(without_nan(document), ensure_ascii=False, indent=2)
+    return _utf8(re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def line_bytes(record: Mapping[str, Any]) -> bytes:
@@ -224,6 +242,15 @@ def item_records(measured: Measured, table: Measurements) -> Iterator[dict[str, 
         }
         details = {n: c[position] for n, c in table.details.items() if c[position] is not None}
         yield {"id": item, "scores": own, "details": details}
+
+
+def item_lines(metrics: Iterable[Measured]) -> dict[str, Iterable[bytes]]:
+    """Each table's items file, from tables that have their details."""
+    return {
+        name: map(line_bytes, item_records(metric, table))
+        for metric in metrics
+        for name, table in metric.tables.items()
+    }
 
 
 def _cells(rows: Floats) -> list[Any]:

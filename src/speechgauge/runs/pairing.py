@@ -13,7 +13,7 @@ from speechgauge.engine.measured import Measured
 from speechgauge.inputs.headers import meaning
 from speechgauge.runs.layout import essence
 from speechgauge.runs.matching import partner_ids
-from speechgauge.runs.run import Run
+from speechgauge.runs.run import Run, is_offered
 
 # The inputs that a system is measured against, and that it did not make.
 _YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text")
@@ -40,14 +40,16 @@ class Pairing:
     notes: Sequence[str]
 
 
-def pair_up(baseline: Run, system: Run, metric: str, *, common_items: bool) -> Pairing:
+def pair_up(
+    baseline: Run, system: Run, metric: str, *, common_items: bool, own_text: bool
+) -> Pairing:
     runs = f"{baseline.name} and {system.name}"
     try:
         ids, how = partner_ids(baseline, system)
     except InputError as error:
         raise Unlike(str(error)) from None
     sides = baseline.metrics[metric], _renamed(system.metrics[metric], system.corpus.ids, ids)
-    notes = [how] * bool(how)
+    notes = [how] if how else []
 
     def listed(items: Iterable[str]) -> str:
         names = [baseline.corpus.name(item) for item in sorted(items, key=natural_key)]
@@ -77,19 +79,24 @@ def pair_up(baseline: Run, system: Run, metric: str, *, common_items: bool) -> P
         _require_same_method(baseline, system, (a, b), (a.signature, b.signature))
     for what, unlike_items in _unlike_yardsticks(baseline, system, ids, pairs[0], shared).items():
         message = f"{runs} were scored against different {what} in {listed(unlike_items)}."
-        # What speech should say may be each system's own translation.
         if what != "text":
             raise Unlike(message)
-        notes.append(message)
+        if not (own_text or _have_one_source(baseline, system, ids, shared)):
+            raise Unlike(
+                f"{message} If each system speaks its own text, such as its translation, "
+                "give --own-text."
+            )
+        notes.append(f"{runs} each speak their own text, which differs in {listed(unlike_items)}.")
     signatures: list[str] = []
     for a, b in pairs:
         for name in _OTHER_YARDSTICKS:
             if len({table.other_inputs.get(name) for table in (a, b)} - {None}) > 1:
                 raise Unlike(f"{runs} were scored against a different {name}.")
         if a.settings.get("code") != b.settings.get("code"):
-            notes.append(
+            raise Unlike(
                 f"{metric}: {runs} were scored by different functions of one name, or by one that "
-                "was changed in between. The difference may be the function's."
+                "was changed in between. Score both with one function. Functions that are given "
+                "one version count as the same."
             )
         signed = _signed(ours, a), _signed(theirs, b)
         _require_same_method(baseline, system, (a, b), signed)
@@ -156,10 +163,9 @@ def _require_same_method(
     """The release that scored a run plays no part."""
     if len(set(map(method_of, signatures))) == 1:
         return
-    # A method that has been replaced cannot be run again.
-    (run, table), (_, model) = sorted(
-        zip((system, baseline), reversed(tables), strict=True), key=lambda side: side[1].method
-    )
+    # The advice is to follow the baseline, unless only the system's method can still be run.
+    sides = zip((system, baseline), reversed(tables), strict=True)
+    (run, table), (_, model) = sorted(sides, key=lambda side: _can_be_run_again(*side))
     scorer = run.metrics[table.metric].scorer_class
     options = {
         name: model.settings[name]
@@ -176,6 +182,12 @@ def _require_same_method(
         f"Score {run.name} again with {' and '.join(words) or 'this release'}.",
         signatures,
     )
+
+
+def _can_be_run_again(run: Run, table: Measurements) -> bool:
+    scorer = run.metrics[table.metric].scorer(table)
+    offered = (is_offered(name, table.settings.get(name)) for name in scorer.own_options)
+    return scorer.method == table.method and all(offered)
 
 
 def _unlike_yardsticks(
@@ -201,6 +213,20 @@ def _unlike_yardsticks(
         if unlike:
             found["references or source lengths" if name == "traces" else column] = unlike
     return found
+
+
+def _have_one_source(
+    baseline: Run, system: Run, ids: Sequence[str], shared: Collection[str]
+) -> bool:
+    """Whether the same sources or references show that both systems had the same task."""
+    ours, theirs = baseline.corpus.columns, system.corpus.columns
+    names = [name for name in ("sources", "references") if name in ours and name in theirs]
+    for name in names:
+        one = dict(zip(baseline.corpus.ids, ours[name], strict=True))
+        two = dict(zip(ids, theirs[name], strict=True))
+        if not all(isinstance(one[i], str | list) and one[i] and one[i] == two[i] for i in shared):
+            return False
+    return bool(names)
 
 
 def _gist(name: str, cell: Any) -> Any:

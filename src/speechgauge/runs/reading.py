@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,19 +14,22 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.runs.committing import current
 from speechgauge.runs.layout import (
     DESCRIPTION,
+    FORMAT,
     INPUTS,
-    ITEMS,
-    ROWS,
     SCORES,
     SHARDS,
     Description,
     check_version,
+    items_file,
+    rows_file,
     table_from,
 )
 
 _LINES_AT_ONCE = 2000
+_OUR_FORMAT = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
 
 
 class Damaged(InputError):
@@ -37,12 +41,12 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._stamp = self._written()
+        self._stamp = stamp_of(path)
         self.description = read_description(path)
         if self._stamp is None:
             raise InputError(f"{path} is not finished. Run its command again, and it resumes.")
         with reading(path / SCORES):
-            self.result: dict[str, Any] = json.loads((path / SCORES).read_bytes())
+            self.result: dict[str, Any] = json.loads(current(path, SCORES).read_bytes())
             if not all(isinstance(self.result[key], dict) for key in ("scores", "errors")):
                 raise ValueError("it holds no scores")
         self._require_unchanged()
@@ -50,7 +54,7 @@ class Folder:
     @cached_property
     def corpus(self) -> Corpus:
         """The stored inputs, with audio paths made absolute."""
-        path = self.path / INPUTS
+        path = current(self.path, INPUTS)
         columns: dict[str, list[Any]] = {}
         with reading(path):
             for block in _blocks(path):
@@ -71,7 +75,7 @@ class Folder:
         ids: dict[str, list[str]] = {}
         for name, header in self.description.tables.items():
             if header.metric not in self.result["errors"]:
-                tables[name] = read_rows(self.path / ROWS / f"{name}.jsonl", header)
+                tables[name] = read_rows(current(self.path, rows_file(name)), header)
                 ids.setdefault(header.metric, []).extend(tables[name].ids)
         self._require_unchanged()
         for metric, own in ids.items():
@@ -82,21 +86,14 @@ class Folder:
         return tables
 
     def items_file(self, table: str) -> Path:
-        return self.path / ITEMS / f"{table}.jsonl"
+        return current(self.path, items_file(table))
 
     def items(self, table: str) -> Iterator[dict[str, Any]]:
         yield from read_items(self.items_file(table))
         self._require_unchanged()
 
-    def _written(self) -> tuple[int, int] | None:
-        """Tells one ``scores.json`` from the next: it is removed before any other file changes."""
-        with suppress(OSError):
-            status = (self.path / SCORES).stat()
-            return status.st_ino, status.st_mtime_ns
-        return None
-
     def _require_unchanged(self) -> None:
-        if self._written() != self._stamp:
+        if stamp_of(self.path) != self._stamp:
             raise InputError(f"{self.path} was written again while it was being read.")
 
     def _find_audio(self, cells: Sequence[dict[str, Any]]) -> None:
@@ -109,6 +106,21 @@ class Folder:
         base = max(bases, key=lambda b: sum(Path(located(b, c)).exists() for c in cells[:20]))
         for cell in cells:
             cell["path"] = located(base, cell)
+
+
+def stamp_of(folder: Path) -> tuple[int, int] | None:
+    """Tells one finished run in the folder from the next: every change writes ``scores.json``."""
+    with suppress(OSError):
+        status = current(folder, SCORES).stat()
+        return status.st_ino, status.st_mtime_ns
+    return None
+
+
+def holds_a_run(folder: Path) -> bool:
+    """Whether its ``run.json`` is ours, even if that is damaged."""
+    with suppress(OSError):
+        return bool(_OUR_FORMAT.search((folder / DESCRIPTION).read_bytes()))
+    return False
 
 
 def has_path(cell: Any) -> bool:
@@ -126,7 +138,7 @@ def read_description(folder: Path) -> Description:
             "`speechgauge score --output FOLDER` writes one."
         )
     with reading(folder / DESCRIPTION):
-        stored = json.loads((folder / DESCRIPTION).read_bytes())
+        stored = json.loads(current(folder, DESCRIPTION).read_bytes())
         check_version(stored, folder)
         return Description.from_json(stored)
 

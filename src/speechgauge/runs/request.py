@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,6 +33,7 @@ from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
 from speechgauge.metrics.protocols import PROTOCOLS
 from speechgauge.metrics.registry import known_options, list_metrics, parse_options, scorer_class
 from speechgauge.runs.claiming import locked
+from speechgauge.runs.guarding import guard_error_report, guard_run_folder
 from speechgauge.runs.keeping import Conclusion, Destination, Keeper, Say, conclude_merged
 from speechgauge.runs.layout import WHOLE, Shard, is_audio_cell
 from speechgauge.runs.merging import merge
@@ -57,6 +58,7 @@ class Request:
     sharing: Sharing | None = None
     progress: Progress = unseen
     say: Say = lambda message: None
+    keeper: Callable[..., Keeper] = Keeper
 
 
 def resolve(metrics: Sequence[Any], options: Options) -> tuple[list[type[Scorer]], dict[str, Any]]:
@@ -100,14 +102,18 @@ def score_systems(
     first = next(iter(readings.values()))
     request = replace(request, scorers=request.scorers or _default_scorers(first, request))
     systems = {name: _System(reading, request) for name, reading in readings.items()}
+    folders = _folders(request.to.folder, list(systems)) if request.to.folder else {}
+    for folder in folders.values():
+        guard_run_folder(folder, request.to.inputs)
+    if report := request.to.error_report:
+        guard_error_report(report, request.to.folder, request.to.inputs, first.corpus)
     if "" in systems:
         yield "", systems[""].score(request.to, request.sharing)
         return
-    folders = _folder_names(list(systems)) if request.to.folder else {}
     for system in list(systems.values())[1:] if request.sharing is None else ():
         system.check()
     for name, system in systems.items():
-        to = replace(request.to, folder=request.to.folder and request.to.folder / folders[name])
+        to = replace(request.to, folder=folders.get(name))
         yield name, system.score(to, request.sharing and request.sharing.of_system(name))
 
 
@@ -159,7 +165,7 @@ class _System:
         request = self._request
         with ExitStack() as stack:
             kept = replace(to, details=to.details or self._reporting.per_item)
-            keeper = Keeper(kept, request.shard, self._reporting, request.say, stack)
+            keeper = request.keeper(kept, request.shard, self._reporting, request.say, stack)
             store = keeper if to.folder or to.details else None
             return keeper.conclude(
                 score_corpus(
@@ -251,10 +257,10 @@ def _require_a_metric(scorers: Sequence[type[Scorer]], corpus: Corpus) -> None:
         )
 
 
-def _folder_names(systems: Sequence[str]) -> dict[str, str]:
+def _folders(output: Path, systems: Sequence[str]) -> dict[str, Path]:
     """A system's name is the user's text, and may not lead out of the folder."""
     names = {system: re.sub(r"[^\w+.-]+|^\.|\.$", "_", system)[:60] for system in systems}
     folded = [name.casefold() for name in names.values()]
     if alike := [system for system, name in names.items() if folded.count(name.casefold()) > 1]:
         raise InputError(f"These systems would share a folder. Rename one: {some(alike)}.")
-    return names
+    return {system: output / name for system, name in names.items()}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import Corpus, file_name
-from speechgauge.core.errors import InputError, counted
+from speechgauge.core.errors import InputError, OptionError, counted
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import (
@@ -23,8 +23,9 @@ from speechgauge.core.wording import (
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.result import Scored
 from speechgauge.metrics.own import scorer_of_table
+from speechgauge.metrics.registry import parse_options
 from speechgauge.runs.claiming import locked
-from speechgauge.runs.layout import Description, is_audio_cell, item_records, line_bytes
+from speechgauge.runs.layout import Description, is_audio_cell, item_lines, item_records
 from speechgauge.runs.reading import Folder, with_details
 from speechgauge.runs.writing import RunWriter
 
@@ -143,14 +144,11 @@ class Run:
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run's folder. A different run that it holds needs ``overwrite``."""
         path, contents = Path(folder).expanduser(), self.in_memory().contents
-        items = {
-            name: map(line_bytes, item_records(metric, contents.tables[name]))
-            for metric in self.metrics.values()
-            for name in metric.tables
-        }
         with locked(path):
             writer = RunWriter(path, self.description, contents.corpus, overwrite=overwrite)
-            writer.finish(contents.tables, self.result, items)
+            if not overwrite:
+                writer.require_no_loss(self.errors)
+            writer.finish(contents.tables, self.result, item_lines(by_metric(contents.tables)))
         self.folder = path
 
     def in_memory(self) -> "Run":
@@ -187,8 +185,9 @@ class Run:
         ]
         languages = {"lang": self.languages} if len(self.languages) > 1 else {}
         for column, groups in {**languages, **self.groups}.items():
+            heading = printable(f"by {column}")
             yield [
-                {"metric": _heading(key), f"by {column}": printable(name), **_cells(key, group)}
+                {"metric": _heading(key), heading: printable(name), **_cells(key, group)}
                 for key in keys
                 for name, group in list(groups.items())[:_GROUPS_SHOWN]
                 if key.name in group["scores"]
@@ -210,6 +209,17 @@ def by_metric(tables: Mapping[str, Measurements]) -> list[Measured]:
     for name, table in tables.items():
         parts.setdefault(table.metric, {})[name] = table
     return [Measured(scorer_of_table(next(iter(own.values()))), own) for own in parts.values()]
+
+
+def is_offered(option: str, value: Any) -> bool:
+    """Whether this release can score with the value that a run stores for an option."""
+    if str(value).startswith("function:"):
+        return True
+    try:
+        parse_options({option: value})
+    except OptionError:
+        return False
+    return True
 
 
 def named_runs(runs: Sequence[Any], names: Sequence[str] | None = None) -> list[Run]:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -12,11 +13,11 @@ from speechgauge.engine.plan import Plan
 from speechgauge.engine.summary import Reporting
 from speechgauge.metrics.registry import parse_options
 from speechgauge.models.devices import cores
-from speechgauge.runs.claiming import held_run, locked, remove_run
+from speechgauge.runs.claiming import held_run, require_usable
 from speechgauge.runs.identity import Inputs
 from speechgauge.runs.keeping import Destination, Say
-from speechgauge.runs.layout import DESCRIPTION, SCORES, SHARDS, WHOLE, Shard, all_shards
-from speechgauge.runs.reading import Folder, item_offsets
+from speechgauge.runs.layout import DESCRIPTION, SHARDS, WHOLE, Shard, all_shards
+from speechgauge.runs.reading import Folder, item_offsets, stamp_of
 from speechgauge.runs.slurm import SPEECHGAUGE, Slurm, require_done, run_on_slurm
 
 # The flags that share work out. Each takes one value, and none is passed on to a shard.
@@ -74,11 +75,8 @@ def read_devices(spelling: str) -> list[str]:
 def already_scored(to: Destination, plan: Plan, reporting: Reporting) -> bool:
     """Whether the folder holds this very run, finished. A different run is refused."""
     assert to.folder is not None
-    if not (to.folder / DESCRIPTION).exists():
-        return False
-    # A run that is to be replaced stays until the shards are merged.
-    held = held_run(to.folder, *Inputs(plan).describe(WHOLE, reporting), overwrite=to.overwrite)
-    return held is not None and _can_be_reused(plan) and _is_done(to.folder, plan)
+    is_same = _is_taken_up(to, Inputs(plan), WHOLE, reporting)
+    return is_same and _can_be_reused(plan) and _is_done(to.folder, plan)
 
 
 def score_in_shards(
@@ -89,22 +87,24 @@ def score_in_shards(
     assert folder is not None
     shards = all_shards(sharing.slurm.shards if sharing.slurm else len(devices))
     places = {shard: (folder / SHARDS / shard.name).absolute() for shard in shards}
-    for shard, place in places.items():
-        if not (place / DESCRIPTION).exists():
-            continue
-        if not held_run(place, *inputs.describe(shard, reporting), overwrite=to.overwrite):
-            with locked(place):
-                remove_run(place)
-        elif not _can_be_reused(plan):
-            (place / SCORES).unlink(missing_ok=True)
+    # Each of these stays until its worker has scored, and is not done until then.
+    outdated = {
+        shard: stamp_of(place)
+        for shard, place in places.items()
+        if not _is_taken_up(replace(to, folder=place), inputs, shard, reporting)
+        or not _can_be_reused(plan)
+    }
 
     def command(shard: Shard) -> list[str]:
-        device = [f"--set=device={devices[shard.number - 1]}"] if devices else []
-        flags = (f"--shard={shard}", f"--output={places[shard]}", "--worker", *device)
+        flags = [f"--shard={shard}", f"--output={places[shard]}", "--worker"]
+        if devices:
+            flags.append(f"--set=device={devices[shard.number - 1]}")
+        if to.overwrite:
+            flags.append("--overwrite")
         return with_flags(sharing.words, *flags)
 
     def is_done(shard: Shard) -> bool:
-        return _is_done(places[shard], plan)
+        return stamp_of(places[shard]) != outdated.get(shard) and _is_done(places[shard], plan)
 
     if sharing.slurm:
         run_on_slurm(sharing.slurm, folder / "logs", command, is_done, say)
@@ -112,6 +112,15 @@ def score_in_shards(
         say(f"Sharing {len(plan.corpus):,} items between {', '.join(devices)}.")
         _run_here([shard for shard in shards if not is_done(shard)], folder, command, is_done, say)
     return [Folder(place) for place in places.values()]
+
+
+def _is_taken_up(to: Destination, inputs: Inputs, shard: Shard, reporting: Reporting) -> bool:
+    """Describing the inputs decodes their audio, so it waits until there is a run to compare."""
+    assert to.folder is not None
+    require_usable(to.folder)
+    if not (to.folder / DESCRIPTION).exists():
+        return False
+    return held_run(to.folder, *inputs.describe(shard, reporting), overwrite=to.overwrite)[1]
 
 
 def _can_be_reused(plan: Plan) -> bool:
@@ -137,7 +146,9 @@ def _run_here(
     is_done: Callable[[Shard], bool],
     say: Say,
 ) -> None:
-    logs = {shard: folder / "logs" / f"{shard.name}.log" for shard in shards}
+    # A name of its own replaces no file of the user's.
+    call = uuid.uuid4().hex[:8]
+    logs = {shard: folder / "logs" / f"{shard.name}.{call}.log" for shard in shards}
     threads = max(1, cores() // max(1, len(shards)))
     environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
     with ExitStack() as stack:

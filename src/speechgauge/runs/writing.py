@@ -1,13 +1,11 @@
 """Writing a run folder, so that a kill or a full disk loses nothing that was written.
 
-Every file is written under another name and renamed. ``run.json`` comes first and claims the
-folder, each chunk goes into ``parts/``, and ``scores.json`` comes last and marks the run finished.
+``run.json`` claims an empty folder, and each chunk goes into ``parts/``. Nothing else changes until
+every row is there, when one commit puts the whole run in the place of whatever run was there.
 """
 
-import filecmp
+import functools
 import os
-import shutil
-import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,32 +15,34 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import warn
+from speechgauge.core.errors import some, warn
 from speechgauge.core.files import write_atomically, written_beside
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.core.signature import method_of, short_digest
-from speechgauge.runs.claiming import WriteError, held_run, remove_run, writing
+from speechgauge.runs.claiming import WriteError, has_rows, held_run, writing
+from speechgauge.runs.committing import commit
+from speechgauge.runs.identity import digest
 from speechgauge.runs.layout import (
     DESCRIPTION,
     INPUTS,
-    ITEMS,
     PARTS,
-    ROWS,
     SCORES,
     Description,
     document_bytes,
+    items_file,
     line_bytes,
     row_lines,
+    rows_file,
+    table_files,
 )
+from speechgauge.runs.parts import add_chunk, chunk_places, chunks_in, metric_of, remove_chunks
 from speechgauge.runs.reading import Damaged, has_path, item_offsets, read_rows
-
-_ABANDONED_AFTER = 3600
 
 
 class RunWriter:
     """Claims a locked folder for this run, or takes up the same run where it stopped.
 
-    A run that is taken up stays as it was until ``finish``. The rows of the tables named in
+    The run that the folder holds stays as it was until ``finish``. The rows of the tables named in
     ``afresh`` are never taken from an earlier call.
     """
 
@@ -59,29 +59,32 @@ class RunWriter:
             description = replace(description, written_in=str(folder.resolve()))
         self.folder, self._description, self._corpus = folder, description, corpus
         self._items_files: dict[str, list[Path]] = {name: [] for name in description.tables}
+        self._afresh, self._call = set(afresh), uuid.uuid4().hex[:16]
+        self._digest = functools.cache(functools.partial(digest, corpus))
+        held: Description | None = description
+        self.takes_up = self._replaces = False
         with writing(folder):
-            held = held_run(folder, description, corpus, overwrite=overwrite)
-            if held is None and (folder / DESCRIPTION).exists():
-                remove_run(folder)
-            if held is None and not self._claim(description):
-                held = held_run(folder, description, corpus, overwrite=False)
+            if not self._claim(description):
+                held, self.takes_up = held_run(folder, description, corpus, overwrite=overwrite)
+                self._replaces = not self.takes_up
+            if held and self._replaces and not has_rows(folder, held):
+                (folder / SCORES).unlink(missing_ok=True)
+                write_atomically(folder / DESCRIPTION, document_bytes(description.to_json()))
+                held, self._replaces = description, False
             self._claimed = (folder / DESCRIPTION).read_bytes()
-            self.takes_up = held is not None
-            if held is None:
-                write_atomically(folder / INPUTS, self._input_lines())
-            else:
-                self._check_taking_up(held)
-        self._held = set((held or description).tables) - set(afresh)
-        self._afresh = set(afresh)
-        self._call = uuid.uuid4().hex[:16]
+        self._held = held.tables if held else {}
+        if held and self.takes_up:
+            self._check_taking_up(held)
 
     def stored_rows(self, name: str) -> Measurements:
         """The rows that earlier calls left. Of two for one item, the later counts."""
         header = self._description.tables[name]
         tables, seen = [header], set[str]()
-        pairs = [(rows, rows.with_suffix(f".{ITEMS}")) for rows in self._parts(name).glob("*.rows")]
-        final = [self._final_files(name)] * (name in self._held)
-        for rows, items in reversed([*final, *sorted(pairs)]):
+        pairs = chunks_in(self._place(name))
+        if self.takes_up and name in self._held and name not in self._afresh:
+            final = self.folder / rows_file(name), self.folder / items_file(name)
+            pairs = [final, *chunks_in(self.folder / PARTS / name), *pairs]
+        for rows, items in reversed(pairs):
             try:
                 if rows.exists():
                     table, whole = read_rows(rows, header), item_offsets(items).keys() - seen
@@ -93,47 +96,59 @@ class RunWriter:
         return concatenate(tables)
 
     def add_part(self, name: str, table: Measurements, items: Iterable[Mapping[str, Any]]) -> None:
-        stem = self._parts(name) / f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}"
         with writing(self.folder):
             self._require_claim()
-            # The rows come second, as it is they that mark these items done.
-            write_atomically(stem.with_suffix(f".{ITEMS}"), map(line_bytes, items))
-            write_atomically(stem.with_suffix(f".{ROWS}"), row_lines(table))
-        self._items_files[name].append(stem.with_suffix(f".{ITEMS}"))
+            path = add_chunk(self._place(name), row_lines(table), map(line_bytes, items))
+        self._items_files[name].append(path)
 
     def items_files(self, name: str) -> list[Path]:
         """Those that ``stored_rows`` read and ``add_part`` wrote, the oldest first."""
         return self._items_files[name]
 
+    def require_no_loss(self, failed: Collection[str]) -> None:
+        """Where these metrics were not scored, a run that the folder holds must not give way."""
+        was_scored = any(
+            table.metric in failed and (self.folder / rows_file(name)).exists()
+            for name, table in self._held.items()
+        )
+        if failed and (self._replaces or was_scored):
+            raise WriteError(
+                f"{self.folder} keeps the run that it had, as {some(list(failed))} could not be "
+                "scored. Mend that or leave it out of --metrics, or choose another --output."
+            )
+
     def finish(
         self,
         tables: Mapping[str, Measurements],
         result: Mapping[str, Any],
-        items: Mapping[str, Iterable[bytes]] | None = None,
+        items: Mapping[str, Iterable[bytes]],
     ) -> None:
-        """``items`` are the lines of each table's items file, unless they were added as parts."""
+        """``items`` are the lines of the items files, of tables that were not added as parts."""
+        files: dict[str, Iterable[bytes]] = {}
+        for name, table in tables.items():
+            sources = self._items_files[name]
+            if name in items or sources != [self.folder / items_file(name)]:
+                files[items_file(name)] = items.get(name) or lines_in_order(sources, table)
+                files[rows_file(name)] = row_lines(table)
+        files[INPUTS] = self._input_lines()
+        files[DESCRIPTION] = [document_bytes(self._description.to_json())]
+        files[SCORES] = [document_bytes(result)]
+        gone = table_files(name for name in self._held if name not in tables)
         with writing(self.folder):
             self._require_claim()
-            for name, table in tables.items():
-                rows_file, items_file = self._final_files(name)
-                if items or self._items_files[name] != [items_file]:
-                    lines = items[name] if items else lines_in_order(self.items_files(name), table)
-                    self._replace(items_file, lines)
-                    self._replace(rows_file, row_lines(table))
-            for name in self._description.tables.keys() - tables.keys() - self._held:
-                # Rows that a killed call left must not come under this run.json.
-                self._final_files(name)[0].unlink(missing_ok=True)
-            if self.takes_up:
-                self._replace(self.folder / INPUTS, self._input_lines())
-                self._replace(
-                    self.folder / DESCRIPTION, document_bytes(self._description.to_json())
-                )
-            self._replace(self.folder / SCORES, document_bytes(result))
-        self._tidy(tables)
+            if self._replaces:
+                # Only run.json says whose these chunks are, so they must not outlast it.
+                places = chunk_places(self.folder, self._held)
+                remove_chunks(place for place in places if place.name in self._held)
+            commit(self.folder, files, [name for name in gone if (self.folder / name).exists()])
+        with suppress(OSError):
+            self._tidy(failed=result["errors"])
 
     def _claim(self, description: Description) -> bool:
-        """False if another process was first. A link, unlike a rename, replaces nothing."""
+        """False if the folder has a run. A link, unlike a rename, replaces nothing."""
         path = self.folder / DESCRIPTION
+        if path.exists():
+            return False
         with written_beside(path, document_bytes(description.to_json())) as temporary:
             try:
                 os.link(temporary, path)
@@ -162,26 +177,13 @@ class RunWriter:
         if held.reporting != self._description.reporting and (self.folder / SCORES).exists():
             warn(f"{self.folder} keeps its rows; {SCORES} is rewritten for the new settings.")
 
-    def _parts(self, name: str) -> Path:
-        """Where run.json does not yet say how a table is made, its folder's name does."""
-        if name in self._held:
-            return self.folder / PARTS / name
+    def _place(self, name: str) -> Path:
+        """The folder of a table's chunks is named for all that shapes them, whatever the run."""
         header = self._description.tables[name]
-        made = [method_of(header.signature), header.other_inputs, self._description.inputs]
+        inputs = self._digest(frozenset(["lang", *header.columns.values()]))
+        made = [method_of(header.signature), header.columns, header.other_inputs, inputs]
         mark = self._call if name in self._afresh else short_digest(made)
         return self.folder / PARTS / f"{name}+{mark}"
-
-    def _final_files(self, name: str) -> tuple[Path, Path]:
-        return self.folder / ROWS / f"{name}.jsonl", self.folder / ITEMS / f"{name}.jsonl"
-
-    def _replace(self, path: Path, content: bytes | Iterable[bytes]) -> None:
-        """Old scores never stand beside new files."""
-        with written_beside(path, content) as temporary:
-            if path.exists():
-                if filecmp.cmp(temporary, path, shallow=False):
-                    return
-                (self.folder / SCORES).unlink(missing_ok=True)
-            temporary.replace(path)
 
     def _input_lines(self) -> Iterator[bytes]:
         base, columns = self.folder.resolve(), self._corpus.columns
@@ -189,18 +191,12 @@ class RunWriter:
             cells = {name: _relative(cells[position], base) for name, cells in columns.items()}
             yield line_bytes({"id": item, **cells})
 
-    def _tidy(self, finished: Collection[str]) -> None:
-        """The parts of a metric whose model failed midway stay, for the next call."""
-        kept = {self._parts(name) for name in self._description.tables if name not in finished}
-        for parts in set((self.folder / PARTS).glob("*")) - kept:
-            shutil.rmtree(parts, ignore_errors=True)
-        with suppress(OSError):
-            (self.folder / PARTS).rmdir()
-        patterns = (*(f".{n}" for n in (DESCRIPTION, SCORES, INPUTS)), f"{ROWS}/", f"{ITEMS}/")
-        for path in (path for start in patterns for path in self.folder.glob(f"{start}.*.tmp")):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
-                    path.unlink()
+    def _tidy(self, failed: Collection[str]) -> None:
+        """The chunks of a metric whose model failed midway stay, for the next call."""
+        places = chunk_places(self.folder, self._held)
+        remove_chunks(place for place in places if metric_of(place) not in failed)
+        for claim in self.folder.glob(f".{DESCRIPTION}.{'[0-9a-f]' * 32}.tmp"):
+            claim.unlink()
 
 
 def lines_in_order(files: Sequence[Path], table: Measurements) -> Iterator[bytes]:

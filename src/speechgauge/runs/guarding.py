@@ -1,0 +1,154 @@
+"""An output never takes the place of an input or of a run's file. It is refused before the work."""
+
+# os.path answers False where pathlib raises, as for a sentence too long to be a file's name.
+# ruff: noqa: PTH100, PTH111, PTH116, PTH118
+
+import dataclasses
+import os
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from speechgauge.core.corpus import Corpus, FileName, has_audio_suffix
+from speechgauge.core.errors import InputError, OptionError
+from speechgauge.core.file_names import as_on_disk
+from speechgauge.core.user_code import names_a_function
+from speechgauge.inputs.sources import Sources, is_path
+from speechgauge.runs.layout import (
+    DESCRIPTION,
+    INPUTS,
+    ITEMS,
+    OUR_PREFIX,
+    PARTS,
+    ROWS,
+    SCORES,
+    table_files,
+)
+from speechgauge.runs.parts import CHUNK_NAME
+from speechgauge.runs.reading import holds_a_run, read_description
+from speechgauge.runs.run import Run
+
+# How an error report starts. One that lies in a folder of inputs is no input itself.
+ERROR_REPORT_START = "Errors in "
+_TOP_FILES = (DESCRIPTION, SCORES, INPUTS)
+
+
+def guard_output(output: Path | None, runs: Sequence[Run]) -> None:
+    """For a page or a table that is made from these runs."""
+    if output is not None:
+        _require_no_run_file("--output", output)
+        _require_no_input("--output", [output], (name for r in runs for name in files_of_run(r)))
+
+
+def guard_error_report(
+    report: Path, folder: Path | None, named: Iterable[str], corpus: Corpus
+) -> None:
+    """``named`` are the inputs' files and folders, and ``folder`` is where the run will be."""
+    _require_no_run_file("--error-report", report, folder)
+    _require_no_input("--error-report", [report], _everything_read(report, named, corpus))
+
+
+def guard_run_folder(folder: Path, named: Iterable[str]) -> None:
+    _require_no_input("--output", _own_files(folder), named)
+    if not folder.exists():
+        _require_no_run_file("--output", folder)
+
+
+def files_named(sources: Sources, words: Iterable[Any]) -> list[str]:
+    """Whatever may name a file or a folder, among the sources and the metrics' and options'."""
+    given = [source for _, source in sources.given]
+    every: list[Any] = [sources.manifest, sources.traces, sources.segmentation, sources.documents]
+    names = [os.fspath(name) for name in [*every, *given, *words] if is_path(name)]
+    scripts = [name.rpartition(":")[0] for name in names if names_a_function(name)]
+    # Lhotse keeps the recordings beside their supervisions.
+    paths = [Path(name) for name in names if "supervisions" in Path(name).name]
+    beside = [str(p.with_name(p.name.replace("supervisions", "recordings"))) for p in paths]
+    return [*names, *scripts, *beside]
+
+
+def files_of_run(run: Run) -> Iterator[str]:
+    """Its own, its clips, and those that its options name."""
+    yield from map(str, _own_files(run.folder) if run.folder else ())
+    yield from _clips(run.corpus.columns)
+    for table in run.description.tables.values():
+        yield from filter(is_path, table.settings.values())
+
+
+def _require_no_run_file(flag: str, output: Path, future_run: Path | None = None) -> None:
+    future = future_run.resolve() if future_run else None
+    if output.is_dir() or (future and future.is_relative_to(output.resolve())):
+        raise OptionError(f"{output} is a folder, and {flag} names a file.")
+    # The run's file may itself be a link, or lie in a folder that is one.
+    spellings = (output.resolve(), output.parent.resolve() / output.name, os.path.abspath(output))
+    for folder in filter(None, (_folder_that_uses(Path(path)) for path in spellings)):
+        if holds_a_run(folder) or (future and folder.is_relative_to(future)):
+            raise OptionError(
+                f"{flag} {output} would replace a file of the run in {folder}. Choose another name."
+            )
+
+
+def _folder_that_uses(path: Path) -> Path | None:
+    """The folder in which a run would have a file at this path."""
+    name = path.name.lower()
+    if CHUNK_NAME.fullmatch(name):
+        return path.parent.parent.parent
+    if path.parent.name.lower() in (ROWS, ITEMS) and name.endswith(".jsonl"):
+        return path.parent.parent
+    if name in (*_TOP_FILES, ROWS, ITEMS, PARTS) or name.startswith(OUR_PREFIX):
+        return path.parent
+    return None
+
+
+def _require_no_input(flag: str, outputs: Collection[Path], inputs: Iterable[str]) -> None:
+    """The inputs are looked at only if an output is there to be replaced."""
+    replaced = {_identity(path): path for path in outputs if path.is_file()}
+    for name in inputs if replaced else ():
+        if output := replaced.get(_identity(as_on_disk(os.path.expanduser(name)))):
+            raise OptionError(
+                f"{flag} would replace {output}, which is the input {name}. Choose another name."
+            )
+
+
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    """The same for every spelling of a file, and every link to it."""
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return status.st_dev, status.st_ino
+    return None
+
+
+def _own_files(folder: Path) -> list[Path]:
+    names = list(_TOP_FILES)
+    with suppress(InputError):
+        names += table_files(read_description(folder).tables)
+    return [folder / name for name in names]
+
+
+def _everything_read(report: Path, named: Iterable[str], corpus: Corpus) -> Iterator[str]:
+    with report.open("rb") as file:
+        is_report = file.read(len(ERROR_REPORT_START)) == ERROR_REPORT_START.encode()
+    for name in named:
+        yield name
+        for parent, _, files in () if is_report else os.walk(as_on_disk(os.path.expanduser(name))):
+            yield from (os.path.join(parent, file) for file in files)
+    yield from _clips(corpus.columns)
+    # The user's scripts, and all that they import.
+    modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+    yield from filter(is_path, (names.get("__file__") for names in modules))
+
+
+def _clips(value: Any) -> Iterator[str]:
+    """The files that are named anywhere in a cell, a column or a table."""
+    if isinstance(value, FileName | os.PathLike) or (
+        isinstance(value, str) and has_audio_suffix(value)
+    ):
+        yield os.fspath(value)
+    elif isinstance(value, Mapping):
+        yield from filter(is_path, [value.get("path")])
+        yield from _clips(list(value.values()))
+    elif isinstance(value, list | tuple):
+        yield from (name for entry in value for name in _clips(entry))
+    elif dataclasses.is_dataclass(value):
+        yield from _clips(vars(value))

@@ -105,6 +105,29 @@ def test_slurm_reruns_only_the_shard_that_failed(command, fragile, tmp_path):
     assert logged(tmp_path)[::2] == kept
 
 
+@pytest.mark.slurm
+def test_slurm_replaces_the_old_traces_when_every_shard_is_done(command, words, fragile, tmp_path):
+    command(*words, "--agent-class", "Scheduled", "--lockstep")
+    old = logged(tmp_path)
+    assert command(*fragile, "--slurm", 2, "--overwrite").code == 1
+    assert logged(tmp_path) == old
+    (tmp_path / "trap").unlink()
+    assert "Submitted 1 of 2 shards" in command(*fragile, "--slurm", 2).err
+    require_whole_log(tmp_path)
+
+
+def test_shards_go_on_with_an_overwrite_that_failed(command, words, fragile, tmp_path):
+    command(*words, "--agent-class", "Scheduled", "--lockstep")
+    old = logged(tmp_path)
+    assert command(*fragile, "--overwrite").code == 1
+    (tmp_path / "trap").unlink()
+    command(*fragile, "--shard", "1/2")
+    assert "without --shard replaces the old" in command(*fragile, "--shard", "2/2").err
+    assert logged(tmp_path) == old
+    assert "3 of 3 utterances were already done" in command(*fragile).err
+    require_whole_log(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("more", "message"),
     [

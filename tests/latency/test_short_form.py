@@ -104,7 +104,7 @@ def test_a_line_that_fits_both_units_follows_its_log(latency):
             {"delays": [1, 2, 3], "source_length": 3, "source": "a small test"},
             "mix speech and text sources.* 1 trace with a text source, in words, such as item 1",
         ),
-        ({"prediction": "你好啊"}, "mix units.*1 trace with delays of characters.*latency_unit"),
+        ({"prediction": "abc"}, "mix units.*1 trace with delays of characters.*latency_unit"),
         ({"prediction": "1.wav", "durations": [9] * 3}, "mix speech and text outputs"),
     ],
 )
@@ -115,7 +115,7 @@ def test_traces_of_different_kinds_are_not_averaged(latency, other, message, on_
 
 
 def test_a_named_unit_skips_the_other(latency):
-    traces = [GOOD, {**GOOD, "prediction": "你好啊"}]
+    traces = [GOOD, {**GOOD, "prediction": "abc"}]
     scores = latency(traces, latency_unit="word", on_error="skip")
     assert (scores["al"], scores["simul_latency_skipped"]) == (500, 1)
 

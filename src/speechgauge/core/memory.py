@@ -1,5 +1,6 @@
 """State that lives as long as the process."""
 
+import os
 import sys
 import threading
 import types
@@ -21,11 +22,22 @@ def process_wide(name: str, build: Callable[[], T]) -> T:
     return state[name]
 
 
+def after_fork(mend: Callable[[], None]) -> None:
+    """``mend`` runs in each child that is forked from here on. Windows has no fork."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=mend)
+
+
 class Recent:
     """The most recently used values, up to a total size."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
+        self._start_empty()
+        # Another thread may hold the lock at a fork, halfway through a change.
+        after_fork(self._start_empty)
+
+    def _start_empty(self) -> None:
         self._size = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()

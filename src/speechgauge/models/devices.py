@@ -10,6 +10,7 @@ from pathlib import Path
 
 from speechgauge.core.errors import OptionError, needs
 from speechgauge.core.options import Option, Options, choice
+from speechgauge.models.forks import refuse_inherited
 
 FLOAT32 = "float32"
 PRECISION_OPTION = {
@@ -23,6 +24,7 @@ def resolve_device(option: str) -> str:
     """A device that exists. Avoids importing torch, which takes seconds, where there is no GPU."""
     if option == "cpu" or (option == "auto" and not _may_have_gpu()):
         return "cpu"
+    refuse_inherited("gpu", "device=cpu")
     with needs("speech", "torch"):
         import torch
     # torch calls an AMD card under ROCm "cuda" too.

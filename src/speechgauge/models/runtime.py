@@ -30,6 +30,7 @@ from speechgauge.models.devices import (
     resolve_device,
     with_precision,
 )
+from speechgauge.models.forks import leave_inherited_threads, watch_forks
 from speechgauge.models.weights import build
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class Movable(Protocol):
 M = TypeVar("M", bound=Movable)
 
 _MODELS: dict[tuple[Hashable, str], Movable] = process_wide("models", dict)
+watch_forks(_MODELS)
 # For each model and device that ran out of memory, the largest batch that may still fit.
 _FITTING: dict[Hashable, int] = process_wide("fitting", dict)
 # The model that is being run, with its device and the precision to cast to.
@@ -55,6 +57,7 @@ _RUNNING: ContextVar[tuple[str, str, str]] = ContextVar("running", default=("", 
 
 def shared_model(key: Hashable, device: str, load: Callable[[], M]) -> M:
     """The model called ``key``, on ``device``. Ask again for each use: it may have been parked."""
+    leave_inherited_threads()
     try:
         if (key, device) not in _MODELS:
             tell(f"Models run on {described(device)}.")
@@ -173,6 +176,7 @@ def loading(checkpoint: Checkpoint, option: str) -> Iterator[None]:
     """Load quietly and undisturbed, turning any fault in the files into a ModelError."""
     with needs("speech", "torch", "transformers"):
         from transformers.utils import logging
+    leave_inherited_threads()
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()

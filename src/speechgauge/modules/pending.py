@@ -1,5 +1,7 @@
 """The items given to ``add`` and ``add_batch``, kept until ``compute``."""
 
+import mmap
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -31,7 +33,8 @@ class Pending:
     def __init__(self, scorer: type[Scorer]) -> None:
         self._scorer = scorer
         self.columns: dict[str, list[Any]] = {}
-        self._spool: IO[bytes] | None = None
+        # By process: a forked child must not write in its parent's file.
+        self._spools: dict[int, IO[bytes]] = {}
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -42,7 +45,7 @@ class Pending:
             name: [(c.facts().rate, c.samples()) if isinstance(c, Clip) else c for c in cells]
             for name, cells in self.columns.items()
         }
-        return {**vars(self), "columns": columns, "_spool": None}
+        return {**vars(self), "columns": columns, "_spools": {}}
 
     def stage(self, batch: Columns, options: Options) -> Columns:
         """The batch, checked and copied, ready for ``extend``. Nothing is stored yet."""
@@ -95,9 +98,8 @@ class Pending:
 
     def clear(self) -> None:
         self.columns = {}
-        if self._spool is not None:
-            self._spool.close()
-            self._spool = None
+        while self._spools:
+            self._spools.popitem()[1].close()
 
     def _keep(self, cell: Any, kind: Kind, options: Options) -> Any:
         if kind.name == "audio" and options.get("sampling_rate") is None and _is_bare(cell):
@@ -112,11 +114,13 @@ class Pending:
             samples, rate = value.samples(), value.facts().rate
         except BadItem as problem:
             return problem.with_traceback(None)
-        if self._spool is None:
-            self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        offset = self._spool.seek(0, 2)
-        self._spool.write(samples.data)
-        return Clip(partial(_read_back, self._spool, offset, samples.nbytes, rate), value.name)
+        if os.getpid() not in self._spools:
+            self._spools[os.getpid()] = tempfile.TemporaryFile()  # noqa: SIM115
+        spool = self._spools[os.getpid()]
+        offset = spool.tell()
+        spool.write(samples.data)
+        spool.flush()
+        return Clip(partial(_read_back, spool, offset, samples.nbytes, rate), value.name)
 
 
 def _is_bare(cell: Any) -> bool:
@@ -126,5 +130,6 @@ def _is_bare(cell: Any) -> bool:
 
 
 def _read_back(spool: IO[bytes], offset: int, size: int, rate: int) -> tuple[Samples, int]:
-    spool.seek(offset)
-    return np.frombuffer(spool.read(size), dtype=np.float32), rate
+    """Mapped, as a parent and its forked children would move each other's place in the file."""
+    with mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return np.frombuffer(content[offset : offset + size], dtype=np.float32), rate

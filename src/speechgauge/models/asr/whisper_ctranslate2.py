@@ -66,6 +66,8 @@ def _weights_unpacked() -> Iterator[None]:
 class Engine:
     """The loaded model, with its tokenizer and its features."""
 
+    owns_threads = True
+
     def __init__(
         self, checkpoint: Checkpoint, device: str, settings: WhisperSettings, precision: str
     ) -> None:

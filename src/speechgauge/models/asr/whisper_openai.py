@@ -13,6 +13,7 @@ from speechgauge.models.asr.whisper_settings import read_json, require_language,
 from speechgauge.models.asr.word_times import Timed
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import require_support, resolve_device
+from speechgauge.models.forks import refuse_inherited
 from speechgauge.models.runtime import (
     load_pretrained,
     loading,
@@ -84,6 +85,8 @@ class OpenAIWhisper(Recogniser):
         return self.one_by_one(lambda window: self.run(window)["text"], windows)
 
     def timed_pieces(self, window: Samples) -> list[Timed]:
+        # The package times words with numba, which would kill this process.
+        refuse_inherited("numba", "asr_backend=auto")
         self.model()
         return [
             Timed(word["word"], float(word["start"]), float(word["end"]))

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -128,6 +129,21 @@ def test_the_language_must_be_one_that_can_be_forced(lang, message):
         consistency(AUDIO[:1], TEXTS[:1], lang=lang)
 
 
+def test_a_ctc_model_is_refused_a_language_that_it_cannot_write(tmp_path):
+    with pytest.raises(speechgauge.OptionError, match="does not know the language 'zh'"):
+        consistency(AUDIO[:1], ["你好"], lang="zh", asr_model="facebook/wav2vec2-base-960h")
+    files = {
+        "config.json": {"model_type": "wav2vec2"},
+        "tokenizer_config.json": {"target_lang": "eng"},
+        "vocab.json": {"eng": {"a": 0}, "deu": {"ä": 0}},
+        "model.safetensors": {},
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(json.dumps(content))
+    with pytest.raises(speechgauge.OptionError, match="does not know the language 'de'"):
+        consistency(AUDIO[:1], ["Guten Tag"], lang="de", asr_model=tmp_path)
+
+
 def test_bad_items_are_listed_before_a_model_is_looked_for():
     with pytest.raises(speechgauge.BadItemsError) as raised:
         consistency([AUDIO[0], "gone.wav", b""], ["a", "b", None], asr_model="/no/such/model")
@@ -205,6 +221,14 @@ def test_only_the_first_seconds_are_heard():
     assert first["wer_consistency"] == 0 and "first:3s" in first["cer_consistency_signature"]
 
 
+def test_a_function_too_hears_only_the_first_seconds():
+    def count(clips, lang):
+        return [str(len(clip)) for clip in clips]
+
+    first = consistency(AUDIO[:1], TEXTS[:1], asr_model=count, asr_first_seconds=1)
+    assert transcripts(first) == [str(RATE)] and "first:1s" in first["cer_consistency_signature"]
+
+
 @pytest.mark.skipif(transformers.__version__.startswith("4."), reason="Qwen3-ASR came with 5")
 def test_qwen_in_a_batch_equals_the_documented_call_on_each_clip(tmp_path, monkeypatch):
     monkeypatch.setattr("speechgauge.models.asr.with_transformers._QWEN_TOKENS", 12)
@@ -216,7 +240,7 @@ def test_qwen_in_a_batch_equals_the_documented_call_on_each_clip(tmp_path, monke
         inputs = processor.apply_transcription_request(padded, language="Japanese")
         ids = model.generate(**inputs, max_new_tokens=12)[0, inputs.input_ids.shape[1] :]
         expected.append(processor.decode(ids, return_format="transcription_only"))
-    heard = consistency([(RATE, c) for c in CLIPS[:3]], TEXTS[:3], asr_model=tmp_path, lang="ja")
+    heard = consistency([(RATE, c) for c in CLIPS[:3]], ["はい"] * 3, asr_model=tmp_path, lang="ja")
     assert transcripts(heard) == expected and len(set(expected)) == 3
     with pytest.raises(speechgauge.OptionError, match="does not know"):
         consistency(AUDIO[:1], TEXTS[:1], asr_model=tmp_path, lang="zu")

@@ -6,30 +6,31 @@ from speechgauge.audio.clip import Clip
 from speechgauge.core.errors import BadItem, counted, warn
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.options import Options
-from speechgauge.models.asr.recogniser import RATE
+from speechgauge.models.asr.recogniser import samples_to_hear, signed_start
 from speechgauge.models.cache import Output, outputs_for
 
 _BATCH_SIZE = 16
 
 
 class OwnRecogniser:
-    """It gets whole clips, however long. A silent clip is not shown to it, as to any other."""
+    """Its clips are not cut into windows. A silent clip is not shown to it, as to any other."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
         self._function: UserFunction = options["asr_model"]
-        plain = {"asr_beams": 1, "asr_first_seconds": None, "precision": "float32"}
+        plain = {"asr_beams": 1, "precision": "float32"}
         if given := [name for name, value in plain.items() if options[name] != value]:
             warn(f"{given[0]} has no effect on {self._function.name}, which does its own decoding.")
 
     def signature(self) -> dict[str, str]:
-        return {"asr_model": str(self._function)}
+        return {"asr_model": str(self._function), **signed_start(self._options)}
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
         if self._function.version is None:
             return self._in_batches(clips)
         # The cache serves every project on the machine, and names and versions repeat.
-        recipe = f"transcript:{self._function}:{self._function.fingerprint}:{self._options['lang']}"
+        parts = [self._function, self._function.fingerprint, self._options["lang"]]
+        recipe = ":".join(map(str, ["transcript", *parts, *signed_start(self._options).values()]))
         return outputs_for(clips, recipe, self._in_batches, disk=self._options["cache"])
 
     def _in_batches(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
@@ -50,7 +51,8 @@ class OwnRecogniser:
 
     def _texts(self, batch: Sequence[Clip]) -> list[str]:
         # Copies, as the function may change them.
-        found = self._function([clip.samples(RATE).copy() for clip in batch], self._options["lang"])
+        clips = [samples_to_hear(clip, self._options).copy() for clip in batch]
+        found = self._function(clips, self._options["lang"])
         texts = (
             list(found) if isinstance(found, Iterable) and not isinstance(found, str | dict) else []
         )

@@ -87,7 +87,8 @@ class Recogniser(ABC):
         }
 
     def recipe(self, output: str) -> str:
-        more = [f"beam{self.beams}"] * (self.beams > 1) + [*self._settings().values()]
+        beams = [f"beam{self.beams}"] if self.beams > 1 else []
+        more = [*beams, *self._settings().values()]
         parts = [f"{output}-{_VERSION}", self.backend, self.checkpoint.identity, self.lang, *more]
         return ":".join(parts)
 
@@ -101,8 +102,7 @@ class Recogniser(ABC):
         return self._outputs("words", clips, lambda missing: [*map(self._time_words, missing)])
 
     def _settings(self) -> dict[str, str]:
-        first = self.options["asr_first_seconds"]
-        return {**({"first": f"{first:g}s"} if first else {}), **signed_precision(self.options)}
+        return {**signed_start(self.options), **signed_precision(self.options)}
 
     def _outputs(
         self,
@@ -113,13 +113,9 @@ class Recogniser(ABC):
         run = computing(self.checkpoint.identity, self.options, autocast=False)(run)
         return outputs_for(clips, self.recipe(output), run, disk=self.options["cache"])
 
-    def _samples(self, clip: Clip) -> Samples:
-        first = self.options["asr_first_seconds"]
-        return clip.samples(RATE)[: round(first * RATE) if first else None]
-
     def _time_words(self, clip: Clip) -> Output | BadItem:
         try:
-            samples = self._samples(clip)
+            samples = samples_to_hear(clip, self.options)
         except BadItem as problem:
             return problem
         words = [
@@ -137,7 +133,7 @@ class Recogniser(ABC):
             # A batch decodes until its longest text ends, so clips of like length go together.
             for index in sorted(range(len(clips)), key=lambda at: -clips[at].facts().duration):
                 try:
-                    samples = self._samples(clips[index])
+                    samples = samples_to_hear(clips[index], self.options)
                 except BadItem as problem:
                     problems[index] = problem
                     continue
@@ -156,6 +152,17 @@ class Recogniser(ABC):
             problems.get(index) or {"text": joint.join(filter(None, parts)), "silent": not parts}
             for index, parts in enumerate(texts)
         ]
+
+
+def samples_to_hear(clip: Clip, options: Options) -> Samples:
+    first = options["asr_first_seconds"]
+    return clip.samples(RATE)[: round(first * RATE) if first else None]
+
+
+def signed_start(options: Options) -> dict[str, str]:
+    """The part of a signature, and of a cache key. A clip that is heard whole has none."""
+    first = options["asr_first_seconds"]
+    return {"first": f"{first:g}s"} if first else {}
 
 
 def batched(windows: Iterable[Samples], size: int) -> Iterator[list[Samples]]:

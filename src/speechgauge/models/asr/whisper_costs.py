@@ -41,7 +41,7 @@ class WhisperSize:
         time = f"{self._seconds_a_clip():.0f} s a clip"
         if clips > 1:
             time += f", or {clips * self._seconds_a_clip() / 60:,.0f} minutes for {clips:,}"
-        turbo = "asr_model=turbo needs half the memory, and " * (self.decoder_layers > 24)
+        turbo = "asr_model=turbo needs half the memory, and " if self.decoder_layers > 24 else ""
         return (
             f"{memory} and, on {counted(cores(), 'core')}, roughly {time}. {turbo}asr_model=base "
             "is far quicker but makes more mistakes."

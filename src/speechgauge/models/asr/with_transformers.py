@@ -29,6 +29,7 @@ from speechgauge.models.runtime import (
     run_alone,
     shared_model,
 )
+from speechgauge.text.languages import in_another_script, language_code
 
 # As the Open TTS Leaderboard has it, which is enough for any 30 s of speech.
 _QWEN_TOKENS = 256
@@ -229,6 +230,19 @@ class TransformersQwen(_OnTransformers):
 
 class TransformersCtc(_OnTransformers):
     model_class = "AutoModelForCTC"
+
+    def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
+        """It cannot be told the language, so its vocabulary must be able to write it."""
+        super().__init__(checkpoint, options)
+        vocabulary = read_json(checkpoint, "vocab.json")
+        # MMS has a vocabulary for each language, and runs with the one that it was saved with.
+        target = read_json(checkpoint, "tokenizer_config.json").get("target_lang")
+        if target and len(vocabulary) > 1 and isinstance(vocabulary.get(target), dict):
+            known = language_code(target.partition("-")[0]) == self.lang
+        else:
+            letters = [token for token in vocabulary if token.isalpha()]
+            known = not letters or len(in_another_script(letters, self.lang)) < len(letters)
+        require_language(checkpoint, self.lang, known=known)
 
     def recognise(self, windows: Iterable[Samples]) -> list[str]:
         self.model()

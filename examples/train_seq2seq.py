@@ -52,7 +52,7 @@ def build_trainer(output_dir):
         train_dataset=dataset,
         eval_dataset=dataset,
         data_collator=DataCollatorForSeq2Seq(tokenizer, model),
-        compute_metrics=make_compute_metrics(tokenizer, evaluation),
+        compute_metrics=make_compute_metrics(tokenizer, evaluation, references=PAIRS.values()),
         callbacks=[ScoreDirectionCallback()],
     )
 

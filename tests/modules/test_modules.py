@@ -139,8 +139,6 @@ def test_unknown_names_point_to_the_nearest():
         stock("cjk_bleu", tokenizer="zh")
     with pytest.raises(speechgauge.OptionError, match="Did you mean 'cjk_bleu'"):
         speechgauge.load("bleu")
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="Did you mean 'lang'"):
-        speechgauge.load("cjk_chrf").compute(predictions=["a"], references=["a"], language="en")
 
 
 @pytest.mark.parametrize(
@@ -186,6 +184,14 @@ def test_ranks_never_mix_evaluations(tmp_path):
         first, second = pool.map(evaluate_on, range(2))
     assert second == [None] * 3
     assert [result["cer_deletions_per_item"] for result in first] == [[4, 3], [3, 2], [2, 1]]
+
+
+def test_a_rank_that_gave_up_waiting_does_not_join_the_wrong_evaluation(tmp_path):
+    places = {"num_process": 2, "process_id": 1, "cache_dir": tmp_path, "timeout": 0}
+    module = speechgauge.load("cjk_chrf", **places)
+    for message in ("Process 0 did not call compute", "Load the module again in every process"):
+        with pytest.raises(speechgauge.SpeechgaugeError, match=message):
+            module.compute(predictions=["a"], references=["a"])
 
 
 @pytest.mark.parametrize(("bad", "message"), [([None], "is None"), ("a", "must be a list")])
@@ -237,11 +243,6 @@ def test_an_undeclared_audio_column_says_how_to_declare_it():
     suite = evaluate.combine([stock("cer_consistency")])
     with pytest.raises(speechgauge.BadItemsError, match=r'columns=\["audio"\]'):
         suite.add_batch(predictions=TEXTS[:1], references=TEXTS[:1], audio=AUDIO[:1])
-
-
-def test_a_configuration_is_not_ignored_in_silence():
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="'ja' is ignored"):
-        stock("cjk_bleu", config_name="ja")
 
 
 def test_a_table_of_references_may_have_gaps():

@@ -75,6 +75,23 @@ def test_each_item_has_its_language(tmp_path, way):
     assert trainer.evaluate()["eval_bleu"] == pytest.approx(sum(s["bleu"] for s in alone) / 2)
 
 
+def test_one_misspelt_language_does_not_set_the_column_aside():
+    rows = [{"references": "a", "lang": "zh"}, {"references": "b", "lang": "no such tongue"}]
+    with pytest.raises(speechgauge.InputError, match=r"item 1: .*no such tongue"):
+        AudioEvaluationCallback(scripted(), rows, "error_rate")
+
+
+def test_an_own_metric_that_fails_on_every_item_does_not_stop_the_training(tmp_path):
+    def lengths(predictions):
+        return {"letters": len(predictions)}
+
+    trainer = small_trainer(tmp_path, metric_for_best_model="letters")
+    generate = scripted(*({"predictions": [text]} for text in (None, "abc", "a")))
+    AudioEvaluationCallback(generate, [{}], lengths).attach(trainer)
+    trainer.train()
+    assert trainer.state.best_metric == 3
+
+
 def test_a_lang_column_that_holds_no_languages_is_left_alone(tmp_path):
     trainer = small_trainer(tmp_path)
     rows = [{"references": MEANT[1], "lang": 7}]

@@ -1,16 +1,18 @@
-"""A scoring model must load whole, whatever the trainer has set up for its own."""
+"""Training that spreads a model over its processes. A scoring model must still load whole."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
 import transformers
 from cases import bertscore
 from safetensors.torch import load_file, save_file
+from trainer.training import ranks
 
 import speechgauge
 from speechgauge.models.checkpoints import find_checkpoint
@@ -69,6 +71,17 @@ def test_under_fsdp_and_zero3_the_scores_are_the_same(model_folder):
     assert found["stock_is_spoilt"] or not transformers.__version__.startswith("4.")
     assert found["fsdp"] == found["zero3"] == found["alone"]
     assert found["kept"] == [True, "torch.bfloat16"]
+
+
+@pytest.mark.slow
+def test_ranks_with_unequal_shares_of_a_sharded_model_count_each_item_once(tmp_path):
+    with ranks(2, Path(__file__).with_name("sharded_rank.py"), tmp_path):
+        pass
+    for rank in "01":
+        found = json.loads((tmp_path / f"rank{rank}.json").read_text())
+        assert "AudioEvaluationCallback" in found.pop("compute_metrics")
+        # Five items, and one batch or three, for each way of sharding.
+        assert list(found.values()) == [pytest.approx([0.3, 0])] * 6
 
 
 @pytest.mark.parametrize("fault", ["meta", "partitioned", "nan", "zero"])

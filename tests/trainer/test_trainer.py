@@ -1,11 +1,7 @@
 import json
 import math
-import os
 import random
 import runpy
-import socket
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import datasets
@@ -16,11 +12,11 @@ import pytest
 import sacrebleu
 import soundfile
 import torch
-from trainer.training import scripted, small_trainer
+from trainer.training import ranks, scripted, small_trainer
 from transformers import EarlyStoppingCallback, TrainerCallback
 
 import speechgauge
-from speechgauge.trainer import AudioEvaluationCallback, make_compute_metrics
+from speechgauge.trainer import AudioEvaluationCallback
 from speechgauge.trainer.direction import find_key
 from support.samples import AUDIO, ROOT, TEXTS, TINY
 
@@ -58,12 +54,6 @@ def test_seq2seq_scores_equal_the_libraries_on_the_decoded_text(tmp_path):
     assert trainer.state.best_metric == min(history)
 
 
-def test_logits_are_refused():
-    compute = make_compute_metrics(None, ["cjk_bleu"])
-    with pytest.raises(speechgauge.InputError, match="predict_with_generate"):
-        compute(SimpleNamespace(predictions=np.zeros((2, 3, 5)), label_ids=np.zeros((2, 3), int)))
-
-
 @pytest.mark.parametrize(
     ("logged", "better"),
     [
@@ -97,8 +87,8 @@ def test_audio_scores_reach_trackers_and_choose_the_checkpoint(tmp_path):
 
     logs = [entry for entry in tracker.logs if "eval_cer_consistency" in entry]
     assert [entry["eval_cer_consistency_skipped"] for entry in logs] == [1, 0, 0]
-    assert [entry["eval_cer_consistency_silent"] for entry in logs] == [0, 0, 1]
-    assert 0 == logs[0]["eval_cer_consistency"] < logs[1]["eval_cer_consistency"]
+    assert [entry["eval_cer_consistency_silent"] for entry in logs[1:]] == [0, 1]
+    assert math.isnan(logs[0]["eval_cer_consistency"])
     assert all(type(value) in (int, float) for entry in logs for value in entry.values())
     assert trainer.state.best_model_checkpoint.endswith("checkpoint-2")
 
@@ -108,12 +98,48 @@ def test_a_later_checkpoint_cannot_win_by_skipping(tmp_path):
     outputs = [["ab", "cx"], ["ab", None], [None, None]]
     generate = scripted(*({"predictions": texts} for texts in outputs))
     rows = [{"references": "ab"}, {"references": "cd"}]
-    AudioEvaluationCallback(generate, rows, ["error_rate"]).attach(trainer)
+    AudioEvaluationCallback(generate, rows, ["error_rate"], on_error="skip").attach(trainer)
     trainer.train()
     logged = [entry["eval_cer"] for entry in trainer.state.log_history if "eval_cer" in entry]
     assert logged[:2] == [0.25, 0]
     assert math.isnan(logged[2])
     assert trainer.state.best_metric == 0.25
+
+
+@pytest.mark.parametrize("bad_step", [1, 2, 3])
+@pytest.mark.parametrize("chosen", ["cer", "chrf"])
+def test_one_bad_item_makes_the_scores_nan_and_training_goes_on(tmp_path, chosen, bad_step):
+    outputs = [["ab", "xx"], ["ab", "cx"]]
+    outputs.insert(bad_step - 1, ["ab", None])
+    trainer = small_trainer(tmp_path, metric_for_best_model=chosen, load_best_model_at_end=True)
+    generate = scripted(*({"predictions": texts} for texts in outputs))
+    rows = [{"references": "ab"}, {"references": "cd"}]
+    modules = ["error_rate", "cjk_chrf"]
+    AudioEvaluationCallback(generate, rows, modules, confidence=True).attach(trainer)
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match='NaN. on_error="skip"'):
+        trainer.train()
+    logged = [entry for entry in trainer.state.log_history if "eval_cer" in entry][bad_step - 1]
+    numbers = {key: value for key, value in logged.items() if not math.isnan(value)}
+    counts = {"eval_error_rate_skipped": 1, "eval_cjk_chrf_skipped": 1}
+    assert numbers == {**counts, "epoch": bad_step, "step": bad_step}
+    assert trainer.state.best_model_checkpoint.endswith("-2" if bad_step == 3 else "-3")
+
+
+def test_a_module_keeps_the_on_error_that_it_was_loaded_with(tmp_path):
+    tone = np.sin(np.arange(8000))
+    rows = [{"reference_audio": (8000, tone)}] * 2
+
+    def scores(on_error):
+        trainer = small_trainer(tmp_path)
+        generate = scripted([(8000, tone), (8000, tone * np.nan)])
+        module = speechgauge.load("duration_ratio", on_error=on_error)
+        AudioEvaluationCallback(generate, rows, module).attach(trainer)
+        return trainer.evaluate()
+
+    assert math.isnan(scores(None)["eval_duration_ratio"])
+    assert scores("skip")["eval_duration_ratio"] == 1
+    with pytest.raises(speechgauge.BadItemsError, match="item 1"):
+        scores("raise")
 
 
 def test_training_is_the_same_with_and_without_evaluating(tmp_path):
@@ -169,11 +195,6 @@ def test_the_data_sets_own_audio_is_not_what_is_scored(tmp_path):
     assert trainer.evaluate()["eval_duration_ratio"] == 0.5
 
 
-def test_a_wrong_option_is_refused_before_training():
-    with pytest.raises(speechgauge.OptionError, match="Did you mean 'lang'"):
-        make_compute_metrics(None, ["cjk_bleu"], language="zh")
-
-
 def test_a_callback_that_was_not_attached_says_so(tmp_path):
     callback = AudioEvaluationCallback(scripted(), [{"text": "a"}], ["duration_ratio"])
     with pytest.raises(speechgauge.InputError, match="attach"):
@@ -199,25 +220,9 @@ def our_scores(history):
 
 @pytest.mark.slow
 def test_two_processes_see_the_scores_of_one(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
-    shared |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}
-    ranks = [
-        subprocess.Popen(
-            [sys.executable, "-c", RANK, ROOT / "examples/train_audio.py", tmp_path],
-            env={**os.environ, **shared, "RANK": rank, "LOCAL_RANK": rank},
-        )
-        for rank in "01"
-    ]
-    try:
+    with ranks(2, "-c", RANK, ROOT / "examples/train_audio.py", tmp_path):
         single = example("train_audio.py").build_trainer(tmp_path / "single")
         single.train()
-        assert [process.wait(400) for process in ranks] == [0, 0]
-    finally:
-        for process in ranks:
-            process.kill()
     expected = our_scores(single.state.log_history)
     assert len(expected) == 2
     for rank in "01":

@@ -1,6 +1,11 @@
 """A real Trainer around a model of four weights."""
 
+import os
 import random
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -38,6 +43,28 @@ def small_trainer(folder, steps=3, eval_dataset=None, callbacks=None, **argument
         eval_dataset=eval_dataset or rows,
         callbacks=callbacks,
     )
+
+
+@contextmanager
+def ranks(count, *words):
+    """Python with these arguments, as the processes of one training. All must succeed."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
+    shared |= {"WORLD_SIZE": str(count), "LOCAL_WORLD_SIZE": str(count), "OMP_NUM_THREADS": "1"}
+    processes = [
+        subprocess.Popen(
+            [sys.executable, *words], env={**os.environ, **shared, "RANK": rank, "LOCAL_RANK": rank}
+        )
+        for rank in map(str, range(count))
+    ]
+    try:
+        yield
+        assert [process.wait(400) for process in processes] == [0] * count
+    finally:
+        for process in processes:
+            process.kill()
 
 
 def scripted(*outputs):

@@ -12,8 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from speechgauge.core.corpus import COLUMNS
-from speechgauge.core.errors import OptionError, did_you_mean, warn
+from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.functions import UserFunction
 
 Options = Mapping[str, Any]
@@ -35,17 +34,15 @@ class Option:
     or_function: bool = False
 
 
-def check_options(given: Options, known: Mapping[str, Option], *, strict: bool) -> dict[str, Any]:
-    """Check names and values. None means not given. Unless strict, an unknown name only warns."""
+def check_options(
+    given: Options, known: Mapping[str, Option], *, strict: bool = True
+) -> dict[str, Any]:
+    """Check names and values. None means not given."""
     parsed = {}
     for name, value in given.items():
         if name not in known:
-            names = [*known] if strict else [*known, *COLUMNS]
-            message = f"Unknown option {name!r}. {did_you_mean(name, names)}"
-            if strict:
-                raise OptionError(message)
-            warn(f"{message} It is ignored.")
-        elif callable(value) and known[name].or_function:
+            raise OptionError(f"Unknown option {name!r}. {did_you_mean(name, known)}")
+        if callable(value) and known[name].or_function:
             parsed[name] = UserFunction.of(value)
         elif value is not None:
             try:
@@ -77,8 +74,10 @@ def number(low: float = -math.inf, high: float = math.inf, *, whole: bool = Fals
         except ValueError:
             parsed = math.nan
         if not (math.isfinite(parsed) and low <= parsed <= high) or (whole and parsed % 1):
-            bounds = f" from {low:g}" * (low > -math.inf) + f" to {high:g}" * (high < math.inf)
-            raise ValueError(f"must be a {'whole ' * whole}number{bounds}")
+            kind = "whole number" if whole else "number"
+            lowest = f" from {low:g}" if low > -math.inf else ""
+            highest = f" to {high:g}" if high < math.inf else ""
+            raise ValueError(f"must be a {kind}{lowest}{highest}")
         return int(parsed) if whole else parsed
 
     return parse

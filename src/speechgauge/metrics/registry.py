@@ -54,6 +54,6 @@ def known_options(wanted: Collection[str] | None = None) -> dict[str, Option]:
     return known
 
 
-def parse_options(given: Options, *, strict: bool = True) -> dict[str, Any]:
+def parse_options(given: Options) -> dict[str, Any]:
     """Any metric takes the options of all, so that they can be combined."""
-    return check_options(given, known_options(given), strict=strict)
+    return check_options(given, known_options(given))

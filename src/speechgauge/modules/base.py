@@ -6,7 +6,7 @@ rounds audio to 16 bits, and leaves locks and rows behind after an error.
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ import datasets
 import evaluate
 
 from speechgauge.audio.cells import with_files_found
-from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.errors import InputError, OptionError, did_you_mean, warn
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError, did_you_mean, warn
 from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.engine.measured import Measured
@@ -25,12 +25,19 @@ from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.metrics.registry import known_options, parse_options
+from speechgauge.modules.keywords import (
+    column_names,
+    combined_with,
+    is_column,
+    meant_for,
+    options_among,
+)
 from speechgauge.modules.pending import Columns, Pending
 from speechgauge.modules.ranks import Offer, Tables, gather, join, offer
 from speechgauge.text.languages import language_code
 
 # ``seed`` is also ours, and means the same: what makes a result repeatable.
-_EVALUATE_ARGUMENTS = frozenset(inspect.signature(evaluate.Metric.__init__).parameters) - {
+EVALUATE_ARGUMENTS = frozenset(inspect.signature(evaluate.Metric.__init__).parameters) - {
     "self",
     "kwargs",
     "seed",
@@ -49,14 +56,18 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
     def scorer_class(self) -> type[Scorer]: ...
 
     def __init__(self, columns: Sequence[str] | None = None, **arguments: Any) -> None:
-        stock = {name: arguments.pop(name) for name in _EVALUATE_ARGUMENTS & arguments.keys()}
+        stock = {name: arguments.pop(name) for name in EVALUATE_ARGUMENTS & arguments.keys()}
         if (config := stock.get("config_name")) not in (None, "default"):
-            warn(f"{self.name} has no configurations, so {config!r} is ignored. Name each option.")
+            raise OptionError(
+                f"{self.name} has no configurations, and so none called {config!r}. "
+                'Give each option by its name, as in lang="ja".'
+            )
         self.options = parse_options(arguments)
         if "lang" in self.options:
             language_code(self.options["lang"])
         self._declared = _declared_columns(self, columns)
         self._pending = Pending(self.scorer_class)
+        self._is_in_step = True
         super().__init__(**{"timeout": _TIMEOUT, **stock})
 
     def __len__(self) -> int:
@@ -82,7 +93,8 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
     ) -> dict[str, Any] | None:
         """Score the stored items and those given here. Afterwards nothing is stored."""
         with abandoned_on_error([self]):
-            columns, options = split_arguments([self], predictions, references, arguments)
+            own = meant_for(self, combined_with(self), arguments)
+            columns, options = split_arguments([self], predictions, references, own)
         return compute_together([self], columns, options)[0]
 
     def _stage(self, columns: Columns) -> Columns:
@@ -96,11 +108,20 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
         self._pending.clear()
 
     def _gather(self, rows: Offer, place: int) -> Sequence[Offer]:
+        if not self._is_in_step:
+            raise SpeechgaugeError(
+                f"An earlier compute of {self.name} did not meet the other processes, so this one "
+                "could be joined with another evaluation. Load the module again in every process."
+            )
+        self._is_in_step = False
         stem = Path(self.data_dir, f"{self.experiment_id}-{self.num_process}-{place}")
+        offers = []
         if self.process_id == 0:
-            return gather(stem, rows, self.num_process, self.timeout)
-        offer(stem, self.process_id, rows, self.timeout)
-        return []
+            offers = gather(stem, rows, self.num_process, self.timeout)
+        else:
+            offer(stem, self.process_id, rows, self.timeout)
+        self._is_in_step = True
+        return offers
 
     def _result(self, tables: Tables, options: Options) -> dict[str, Any] | None:
         if self.process_id:
@@ -149,34 +170,21 @@ def abandoned_on_error(modules: Sequence[SpeechgaugeMetric]) -> Iterator[None]:
         raise
 
 
-def column_names(modules: Sequence[Any]) -> list[str]:
-    """Ours, and those that the user's own metrics read."""
-    own = (wanted.name for module in modules for wanted in module.scorer_class.inputs)
-    return list(dict.fromkeys([*COLUMNS, *own]))
-
-
-def is_column(modules: Sequence[Any], name: str, value: Any) -> bool:
-    """``lang`` is a column where it has an entry for each item, and else an option."""
-    if name == "lang":
-        return isinstance(value, Iterable) and not isinstance(value, str)
-    return name in column_names(modules)
-
-
 def split_arguments(
-    modules: Sequence[SpeechgaugeMetric], predictions: Any, references: Any, named: dict[str, Any]
+    modules: Sequence[Any], predictions: Any, references: Any, named: dict[str, Any]
 ) -> tuple[Columns, Options]:
     columns = {name: value for name, value in named.items() if is_column(modules, name, value)}
-    options = parse_options({n: v for n, v in named.items() if n not in columns}, strict=False)
+    options = options_among(modules, named)
     return only_columns(modules, predictions, references, columns), options
 
 
 def only_columns(
-    modules: Sequence[SpeechgaugeMetric], predictions: Any, references: Any, named: dict[str, Any]
+    modules: Sequence[Any], predictions: Any, references: Any, named: dict[str, Any]
 ) -> Columns:
     for name, value in named.items():
         if not is_column(modules, name, value):
             if name in known_options([name]):
-                each = " Here, give a list with a language for each item." * (name == "lang")
+                each = " Here, give a list with a language for each item." if name == "lang" else ""
                 raise OptionError(f"The option {name} goes to load or compute, not to add.{each}")
             _require_column(name, column_names(modules))
     given = {"predictions": predictions, "references": references, **named}

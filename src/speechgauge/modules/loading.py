@@ -10,7 +10,9 @@ from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import snapshot
 from speechgauge.metrics.own import scorer_for
+from speechgauge.metrics.registry import parse_options
 from speechgauge.modules.base import (
+    EVALUATE_ARGUMENTS,
     SpeechgaugeMetric,
     abandoned_on_error,
     compute_together,
@@ -18,6 +20,7 @@ from speechgauge.modules.base import (
     only_columns,
     split_arguments,
 )
+from speechgauge.modules.keywords import column_names, is_ours
 from speechgauge.modules.pending import Columns
 
 
@@ -36,7 +39,7 @@ class Combined(evaluate.CombinedEvaluations):
 
     def add_batch(self, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items in every module, or in none."""
-        batch = only_columns(self._ours, predictions, references, columns)
+        batch = only_columns(self.evaluation_modules, predictions, references, columns)
         staged = [module._stage(batch) for module in self._ours]
         for module in self._others:
             _inputs(module, [batch])
@@ -51,7 +54,9 @@ class Combined(evaluate.CombinedEvaluations):
         """Every module's result in one dict; None on processes other than 0."""
         try:
             with abandoned_on_error(self._ours):
-                columns, options = split_arguments(self._ours, predictions, references, arguments)
+                columns, options = split_arguments(
+                    self.evaluation_modules, predictions, references, arguments
+                )
                 batches = [*self._batches_for_others, *([columns] if columns else [])]
                 inputs = [_inputs(module, batches) for module in self._others]
             results = dict(
@@ -72,17 +77,14 @@ class Combined(evaluate.CombinedEvaluations):
 
 
 def _inputs(module: Any, batches: list[Columns]) -> dict[str, list[Any]]:
-    """One of ours from the Hub takes every column, and any other those that it declares."""
-    names = batches[0] if batches and is_ours(module) else module._feature_names()
+    """One of ours from the Hub takes all of our columns, and any other those that it declares."""
+    names = module._feature_names()
+    if batches and is_ours(module):
+        names = [name for name in batches[0] if name in ("lang", *column_names([module]))]
     for batch in batches:
         if missing := [name for name in names if name not in batch]:
             raise InputError(f"{module.name} needs the column {missing[0]}.")
     return {name: [cell for batch in batches for cell in batch[name]] for name in names}
-
-
-def is_ours(module: Any) -> bool:
-    """Also true of one from the Hub, which has its own copy of the base class."""
-    return hasattr(module, "scorer_class")
 
 
 class Module(SpeechgaugeMetric):
@@ -115,6 +117,8 @@ def combine(
     """
     if isinstance(modules, str) or not modules:
         raise OptionError(f"combine takes a list of modules, not {modules!r}.")
+    # Here too, as modules from elsewhere never see them.
+    parse_options({n: v for n, v in options.items() if n not in {*EVALUATE_ARGUMENTS, "columns"}})
 
     def loaded(module: Any) -> Any:
         if not hasattr(module, "compute"):

@@ -4,6 +4,7 @@ import math
 import os
 import random
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,16 @@ from speechgauge.engine.plan import with_language_codes
 from speechgauge.inputs.in_memory import as_cells, snapshot
 from speechgauge.metrics.registry import parse_options
 from speechgauge.models.runtime import park_models, undisturbed
-from speechgauge.modules.base import column_names, is_column
+from speechgauge.modules.keywords import column_names, is_column
 from speechgauge.trainer.direction import ScoreDirectionCallback, with_prefix
-from speechgauge.trainer.evaluation import as_evaluation, only_numbers, our_modules
+from speechgauge.trainer.evaluation import as_evaluation, modules_of, only_numbers, our_modules
 from speechgauge.trainer.examples import Examples
-from speechgauge.trainer.processes import on_every_process, score_everywhere
+from speechgauge.trainer.processes import (
+    is_sharded,
+    on_every_process,
+    rank_and_processes,
+    score_everywhere,
+)
 
 Generate = Callable[[Any, list[dict[str, Any]]], Any]
 
@@ -51,9 +57,10 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         self._evaluation = as_evaluation(evaluation)
         super().__init__(self._evaluation)
         modules = our_modules(self._evaluation)
-        self._names = column_names(modules)
+        self._names = column_names(modules_of(self._evaluation))
         has_lang = options.get("lang") is not None or any("lang" in m.options for m in modules)
-        self._examples = Examples(dataset, self._names + ["lang"] * (not has_lang), columns or {})
+        wanted = self._names if has_lang else [*self._names, "lang"]
+        self._examples = Examples(dataset, wanted, columns or {})
         known = {**self._examples.columns}
         if is_column(modules, "lang", options.get("lang")):
             known["lang"] = as_cells("lang", options.pop("lang"))
@@ -64,8 +71,7 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         except ValueError as error:
             raise OptionError(f"generate_batch_size {error}.") from None
         self._offload = offload
-        # A checkpoint's audio never comes again, so caching its outputs would only fill the disk.
-        self._options = {"on_error": "skip", "cache": False, **parse_options(options)}
+        self._options = parse_options(options)
         self._trainer: Any = None
         self._training = False
 
@@ -93,8 +99,12 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         if prefix is None:
             self._settle(args, metrics)
             return
-        scores = {f"{prefix}_{key}": v for key, v in self._score(kwargs["model"], args).items()}
+        scores = {f"{prefix}_{key}": v for key, v in self._score(args.seed).items()}
         metrics.update(scores)
+        skipped = [count for key, count in scores.items() if key.endswith("_skipped")]
+        if args.metric_for_best_model and len(self._examples) in skipped:
+            # The user's own metric shows its keys only once it has scored an item.
+            metrics.setdefault(with_prefix(args.metric_for_best_model), math.nan)
         self._settle(args, metrics)
         if self._training and (found := self._chosen(args, metrics)):
             chosen = with_prefix(args.metric_for_best_model)
@@ -116,43 +126,21 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
                 return prefix.removesuffix(f"_{name}") if name == names[0] else None
         return prefix
 
-    def _score(self, model: Any, args: Any) -> dict[str, float]:
-        size = len(self._examples)
-        batches = [
-            range(at, min(size, at + self._batch_size)) for at in range(0, size, self._batch_size)
-        ]
-        own = batches[args.process_index :: args.world_size]
-        generated: dict[str, dict[int, Any]] = {}
-
-        def generate() -> dict[str, dict[int, str]]:
-            for batch in own:
-                _seed(args.seed + batch.start)
-                for name, cells in self._generate_batch(model, batch).items():
-                    generated.setdefault(name, {}).update(zip(batch, cells, strict=True))
-            # Text is shared, so that every process reads the same language from it.
-            return {
-                name: {at: cell for at, cell in cells.items() if isinstance(cell, str)}
-                for name, cells in generated.items()
-            }
-
+    def _score(self, seed: int) -> dict[str, float]:
+        model, size = self._trainer.model, len(self._examples)
         modes = {module: module.training for module in model.modules()}
         try:
             with undisturbed():
                 model.eval()
-                for texts in on_every_process(generate):
-                    for name, cells in texts.items():
-                        generated.setdefault(name, {}).update(cells)
+                positions, generated = self._generate_share(seed)
                 elsewhere = BadItem("belongs to another process")
                 columns = {
                     name: [cells.get(at, elsewhere) for at in range(size)]
                     for name, cells in generated.items()
                 }
                 corpus = with_files_found(Corpus({**self._known.columns, **columns}))
-                positions = [at for batch in own for at in batch]
                 return only_numbers(
-                    score_everywhere(
-                        self._evaluation, corpus, positions, self._options, args.process_index
-                    )
+                    score_everywhere(self._evaluation, corpus, positions, self._options)
                 )
         finally:
             for module, training in modes.items():
@@ -160,19 +148,60 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
             if self._offload:
                 park_models()
 
-    def _generate_batch(self, model: Any, batch: range) -> dict[str, Sequence[Any]]:
+    def _generate_share(self, seed: int) -> tuple[list[int], dict[str, dict[int, Any]]]:
+        """The positions that this process is to measure, and each column's cells by position."""
+        rank, processes = rank_and_processes()
+        items = range(len(self._examples))
+        batches = [items[at : at + self._batch_size] for at in items[:: self._batch_size]]
+        own = range(rank, len(batches), processes)
+        # The ranks of a sharded model wait for each other at every layer, so they get the same
+        # rows. Otherwise they only take as many turns, and one may repeat a batch to do so.
+        turns: Sequence[int] = range(len(batches))
+        if not is_sharded(self._trainer):
+            turns = [(first + rank) % len(batches) for first in turns[::processes]]
+        output: dict[str, Sequence[Any]] = {}
+        generated: dict[str, dict[int, Any]] = {}
+
+        def generate(turn: int) -> None:
+            _seed(seed + batches[turn].start)
+            output.clear()
+            output.update(self._generate_batch(batches[turn]))
+
+        def keep(turn: int) -> None:
+            for name, cells in output.items() if turn in own else ():
+                kept = zip(batches[turn], map(_kept, cells), strict=True)
+                generated.setdefault(name, {}).update(kept)
+
+        def own_texts() -> dict[str, dict[int, str]]:
+            return {
+                name: {at: cell for at, cell in cells.items() if isinstance(cell, str)}
+                for name, cells in generated.items()
+            }
+
+        # In two steps, so that no process writes a file while another reads it.
+        for turn in turns:
+            on_every_process(partial(generate, turn))
+            on_every_process(partial(keep, turn))
+        # Text is shared, so that every process reads the same language from it.
+        for texts in on_every_process(own_texts):
+            for name, cells in texts.items():
+                generated.setdefault(name, {}).update(cells)
+        return [at for turn in own for at in batches[turn]], generated
+
+    def _generate_batch(self, batch: range) -> dict[str, Sequence[Any]]:
         import torch
 
         with torch.no_grad():
-            output = self._generate(model, [self._examples.example(at) for at in batch])
-        columns: dict[str, Sequence[Any]] = {}
-        for name, column in (output if isinstance(output, Mapping) else {"audio": output}).items():
+            examples = [self._examples.example(at) for at in batch]
+            output = self._generate(self._trainer.model, examples)
+            named = output if isinstance(output, Mapping) else {"audio": output}
+            columns = {name: as_cells(name, column) for name, column in named.items()}
+        for name, cells in columns.items():
             if name not in self._names:
                 raise InputError(f"generate returned {name!r}. {did_you_mean(name, self._names)}")
-            columns[name] = [_kept(cell) for cell in as_cells(name, column)]
-            if len(columns[name]) != len(batch):
+            if len(cells) != len(batch):
                 raise InputError(
-                    f"generate returned {len(columns[name])} of {name} for {len(batch)} examples."
+                    f"generate returned {len(cells)} of {name} for {len(batch)} examples."
                 )
         return columns
 
@@ -198,9 +227,10 @@ def _seed(seed: int) -> None:
 
 def _rank_by_skipped_first(chosen: str, key: str, state: Any, metrics: dict[str, float]) -> None:
     """A checkpoint must not be the best because its hardest clips were broken and left out."""
-    if chosen not in metrics or key not in metrics:
+    if key not in metrics or math.isnan(metrics.get(chosen, math.nan)):
         return
-    fewest = min((entry[key] for entry in state.log_history if key in entry), default=metrics[key])
+    rivals = [entry for entry in state.log_history if not math.isnan(entry.get(chosen, math.nan))]
+    fewest = min((entry[key] for entry in rivals if key in entry), default=metrics[key])
     if metrics[key] < fewest:
         state.best_metric = None
     elif metrics[key] > fewest:

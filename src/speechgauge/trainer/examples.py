@@ -48,7 +48,7 @@ class Examples:
         }
         if "lang" in sources:
             self.columns["lang"] = _spelled(self.columns["lang"], dataset, sources["lang"])
-            if "lang" not in renamed and not _are_languages(self.columns["lang"]):
+            if "lang" not in renamed and not any(map(_is_language, self.columns["lang"])):
                 del self.columns["lang"]
 
     def __len__(self) -> int:
@@ -70,9 +70,9 @@ def _spelled(cells: Sequence[Any], dataset: Any, name: str) -> Sequence[Any]:
     return kind.int2str([*map(int, cells)]) if isinstance(kind, datasets.ClassLabel) else cells
 
 
-def _are_languages(cells: Sequence[Any]) -> bool:
+def _is_language(cell: Any) -> bool:
     """A column called ``lang`` may as well hold the model's own numbers or tokens."""
     try:
-        return all(isinstance(cell, str) and language_code(cell) for cell in cells)
+        return isinstance(cell, str) and bool(language_code(cell))
     except OptionError:
         return False

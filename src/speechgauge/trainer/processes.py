@@ -12,18 +12,63 @@ from speechgauge.engine.plan import Task
 from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.metrics.registry import parse_options
-from speechgauge.trainer.evaluation import modules_of, our_modules, scorer_of
+from speechgauge.trainer.evaluation import (
+    merged,
+    modules_of,
+    our_modules,
+    scorer_of,
+    without_partial_scores,
+)
 
 T = TypeVar("T")
+
+
+def rank_and_processes() -> tuple[int, int]:
+    import torch.distributed as group
+
+    if not (group.is_available() and group.is_initialized()):
+        return 0, 1
+    return group.get_rank(), group.get_world_size()
+
+
+def ranks_share_items() -> bool:
+    """Whether the training has tensor, context or sequence parallelism."""
+    from accelerate.state import AcceleratorState, is_initialized
+
+    if not is_initialized():
+        return False
+    state = AcceleratorState()
+    layout = getattr(state, "parallelism_config", None)
+    deepspeed = state.deepspeed_plugin.deepspeed_config if state.deepspeed_plugin else {}
+    tensor_ranks = deepspeed.get("tensor_parallel", {}).get("autotp_size", 1)
+    return tensor_ranks > 1 or (layout is not None and layout.non_data_parallel_size > 1)
+
+
+def is_sharded(trainer: Any) -> bool:
+    """Whether no process can run the model without the others."""
+    if rank_and_processes()[1] == 1:
+        return False
+    from torch.distributed.fsdp import FSDPModule, FullyShardedDataParallel
+    from torch.distributed.tensor import DTensor
+
+    model, wrappers = trainer.model, (FSDPModule, FullyShardedDataParallel)
+    return (
+        trainer.is_fsdp_enabled
+        or ranks_share_items()
+        or (getattr(model, "tp_size", None) or 1) > 1
+        or any(isinstance(module, wrappers) for module in model.modules())
+        # ZeRO-3 numbers each parameter that it partitions.
+        or any(isinstance(p, DTensor) or hasattr(p, "ds_id") for p in model.parameters())
+    )
 
 
 def on_every_process(work: Callable[[], T]) -> list[T]:
     """Each process's result, by rank. If one fails all do, so that none waits for ever."""
     import torch.distributed as group
 
-    if not (group.is_available() and group.is_initialized()):
+    if (processes := rank_and_processes()[1]) == 1:
         return [work()]
-    outcomes: list[Any] = [None] * group.get_world_size()
+    outcomes: list[Any] = [None] * processes
     try:
         own = (work(), None)
     except Exception as error:
@@ -37,14 +82,14 @@ def on_every_process(work: Callable[[], T]) -> list[T]:
 
 
 def score_everywhere(
-    evaluation: Any, corpus: Corpus, own: Sequence[int], options: Options, rank: int
+    evaluation: Any, corpus: Corpus, own: Sequence[int], options: Options
 ) -> dict[str, Any]:
     """``own`` are the positions that this process measures."""
-    modules = modules_of(evaluation)
-    tasks = {
-        module: Task(scorer_of(module), {**parse_options(module.options), **options})
-        for module in our_modules(evaluation)
-    }
+    rank = rank_and_processes()[0]
+    given = {m: {**parse_options(m.options), **options} for m in our_modules(evaluation)}
+    # A checkpoint's audio never comes again, so caching its outputs would only fill the disk.
+    defaults = {"on_error": "skip", "cache": False}
+    tasks = {module: Task(scorer_of(module), {**defaults, **given[module]}) for module in given}
 
     def measure() -> list[Any]:
         scored = score_corpus(corpus, list(tasks.values()), part=set(own), stop_at_failure=True)
@@ -57,10 +102,13 @@ def score_everywhere(
         results[module] = summary.scores()
         for note in summary.notes if rank == 0 else ():
             warn(str(note))
+        if "on_error" not in given[module]:
+            results[module] = without_partial_scores(module, results[module])
     ordered = [
-        results.get(module) or _score_foreign(module, corpus, own, rank) for module in modules
+        results.get(module) or _score_foreign(module, corpus, own, rank)
+        for module in modules_of(evaluation)
     ]
-    return dict(ordered[0]) if modules[0] is evaluation else evaluation._merge_results(ordered)
+    return merged(evaluation, ordered)
 
 
 def _score_foreign(module: Any, corpus: Corpus, own: Sequence[int], rank: int) -> Mapping[str, Any]:

@@ -1,15 +1,29 @@
-"""``compute_metrics`` for a ``Seq2SeqTrainer``."""
+"""``compute_metrics`` for a Trainer whose model writes text."""
 
-from collections.abc import Callable
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
+import evaluate
 import numpy as np
 
-from speechgauge.core.errors import InputError
-from speechgauge.metrics.registry import parse_options
+from speechgauge.core.errors import InputError, OptionError, SpeechgaugeWarning
+from speechgauge.inputs.in_memory import as_cells
 from speechgauge.models.runtime import park_models, undisturbed
-from speechgauge.modules.base import is_column
-from speechgauge.trainer.evaluation import as_evaluation, modules_of, only_numbers, our_modules
+from speechgauge.modules.keywords import is_column, is_ours, meant_for, options_among
+from speechgauge.modules.loading import Combined
+from speechgauge.trainer.decoding import PASS_REFERENCES, Decoder, rows_of
+from speechgauge.trainer.evaluation import (
+    as_evaluation,
+    merged,
+    modules_of,
+    only_numbers,
+    our_modules,
+    without_partial_scores,
+)
+from speechgauge.trainer.processes import ranks_share_items
 
 
 def make_compute_metrics(
@@ -17,34 +31,121 @@ def make_compute_metrics(
 ) -> Callable[[Any], dict[str, float]]:
     """A function that decodes generated ids and labels, and returns the numbers of their scores.
 
-    ``evaluation`` is a module, a combined evaluation or a list of names. ``arguments`` go to its
-    ``compute``: options, or further columns such as ``sources`` and ``lang``. ``offload``
-    moves scoring models off the GPU after each evaluation.
+    ``tokenizer`` can be a processor. ``evaluation`` is a module, a combined evaluation or a list
+    of names. ``arguments`` go to its ``compute``: options, or columns such as ``references``,
+    ``sources`` and ``lang``. ``offload`` moves scoring models off the GPU after each evaluation.
     """
-    evaluation = as_evaluation(evaluation)
-    if (ours := our_modules(evaluation)) == modules_of(evaluation):
+    return _ComputeMetrics(tokenizer, as_evaluation(evaluation), offload, arguments)
+
+
+class _ComputeMetrics:
+    def __init__(
+        self, tokenizer: Any, evaluation: Any, offload: bool, arguments: dict[str, Any]
+    ) -> None:
+        if "predictions" in arguments:
+            raise OptionError("make_compute_metrics takes no predictions: the model writes them.")
+        self._tokenizer, self._evaluation, self._offload = tokenizer, evaluation, offload
+        self._modules = modules_of(evaluation)
+        self._columns = {
+            name: as_cells(name, column)
+            for name, column in arguments.items()
+            if column is not None and is_column(self._modules, name, column)
+        }
+        self._options = {
+            name: value
+            for name, value in arguments.items()
+            if not is_column(self._modules, name, value)
+        }
         # Now, and not hours later at the first evaluation.
-        parse_options({n: v for n, v in arguments.items() if not is_column(ours, n, v)})
+        if isinstance(evaluation, Combined):
+            options_among(self._modules, self._options)
+        for module in our_modules(evaluation):
+            options_among([module], meant_for(module, self._modules, self._options))
+        self._seen: set[tuple[str, ...]] = set()
 
-    def decode(ids: Any) -> list[str]:
-        ids = np.asarray(ids[0] if isinstance(ids, tuple) else ids)
-        if ids.ndim != 2 or ids.dtype.kind not in "iu":
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self._tokenizer)
+
+    def __call__(self, output: Any) -> dict[str, float]:
+        if ranks_share_items():
             raise InputError(
-                "compute_metrics was given logits, not generated ids. "
-                "Set predict_with_generate=True in Seq2SeqTrainingArguments."
+                "Under tensor, context or sequence parallelism the Trainer gives compute_metrics "
+                "some items twice, and loses others. Use AudioEvaluationCallback, whose generate "
+                'can return {"predictions": texts}.'
             )
-        # The Trainer pads predictions, as well as labels, with -100.
-        rows = [row[row >= 0].tolist() for row in ids]
-        return [text.strip() for text in tokenizer.batch_decode(rows, skip_special_tokens=True)]
-
-    def compute_metrics(output: Any) -> dict[str, float]:
-        predictions, references = decode(output.predictions), decode(output.label_ids)
+        rows = rows_of(output.predictions)
         with undisturbed():
-            scores = evaluation.compute(
-                **{"predictions": predictions, "references": references, **arguments}
-            )
-        if offload:
+            references = self._references(output.label_ids)
+            spelled = "\n".join(map(str, self._columns.get("references", ())))
+            scores = self._scores(self._decoder.predictions(rows, spelled), references)
+        if self._offload:
             park_models()
-        return only_numbers(scores)
+        return scores
 
-    return compute_metrics
+    def _references(self, label_ids: Any) -> Sequence[Any]:
+        given = self._columns.get("references")
+        if label_ids is None:
+            if given is None:
+                raise InputError(f"The data set has no labels. {PASS_REFERENCES}")
+            return given
+        rows = rows_of(label_ids)
+        labels = self._decoder.labels(rows)
+        if given is None:
+            self._decoder.require_whole(rows)
+        if tuple(labels) not in self._seen:
+            if self._seen and self._columns:
+                raise self._unpaired("has other labels than the first evaluation had")
+            if given is None:
+                self._require_one_reading(labels)
+            else:
+                self._require_order(labels, given)
+            self._seen.add(tuple(labels))
+        return labels if given is None else given
+
+    def _require_one_reading(self, labels: list[str]) -> None:
+        """What a tokenizer loses does no harm where the metrics would set it aside anyway."""
+        for lost, reading in self._decoder.other_readings(labels):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", SpeechgaugeWarning)
+                own, other = self._scores(labels, labels), self._scores(labels, reading)
+            if not np.allclose([*own.values()], [other.get(k, 0) for k in own], equal_nan=True):
+                at = next(at for at, text in enumerate(labels) if text != reading[at])
+                raise InputError(
+                    f"The tokenizer does not keep {lost}, which changes the scores: the label of "
+                    f"item {at} may be {labels[at]!r} or {reading[at]!r}. {PASS_REFERENCES}"
+                )
+
+    def _require_order(self, labels: list[str], references: Sequence[Any]) -> None:
+        """Labels may differ from their references, but must not fit others better."""
+        if len(labels) != len(references):
+            raise self._unpaired(f"has {len(labels):,} items, not {len(references):,}")
+        if all(isinstance(text, str) for text in references):
+            written = self._decoder.labels(self._decoder.ids(references))
+            anywhere = (Counter(labels) & Counter(written)).total()
+            if anywhere > sum(map(str.__eq__, labels, written)):
+                raise self._unpaired("has its labels in another order")
+
+    def _unpaired(self, cause: str) -> InputError:
+        names = " and ".join(f"{name}=" for name in self._columns)
+        return InputError(
+            f"This evaluation {cause}, so it cannot be paired with {names}. Evaluate one data set "
+            "with each make_compute_metrics, in its own order: group_by_length shuffles it."
+        )
+
+    def _scores(self, predictions: list[str], references: Sequence[Any]) -> dict[str, float]:
+        columns = {**self._columns, "predictions": predictions, "references": references}
+        results = [self._result(module, columns) for module in self._modules]
+        return only_numbers(merged(self._evaluation, results))
+
+    def _result(self, module: Any, columns: dict[str, Any]) -> dict[str, Any]:
+        if is_ours(module):
+            own = meant_for(module, self._modules, {**columns, **self._options})
+            if own.get("on_error") or module.options.get("on_error"):
+                return module.compute(**own)
+            return without_partial_scores(module, module.compute(**{**own, "on_error": "skip"}))
+        if isinstance(self._evaluation, Combined) and isinstance(module, evaluate.EvaluationModule):
+            return module.compute(
+                **{n: columns[n] for n in module._feature_names() if n in columns}
+            )
+        return module.compute(**columns, **self._options)

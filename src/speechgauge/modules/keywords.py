@@ -1,0 +1,88 @@
+"""Whose a keyword is: a column, an option, or meant for another module of the same call."""
+
+import difflib
+import inspect
+import sys
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import evaluate
+
+from speechgauge.core.corpus import COLUMNS
+from speechgauge.core.errors import OptionError, did_you_mean
+from speechgauge.core.options import COMMON_OPTIONS, Options
+from speechgauge.metrics.registry import known_options, parse_options
+
+# "normalise" and "normalize" have 0.89.
+_LIKENESS_OF_A_TYPO = 0.8
+
+
+def is_ours(module: Any) -> bool:
+    """Also true of one from the Hub, which has its own copy of the base class."""
+    return hasattr(module, "scorer_class")
+
+
+def column_names(modules: Sequence[Any]) -> list[str]:
+    """Ours, and those that the user's own metrics and modules from elsewhere read."""
+    names = list(COLUMNS)
+    for module in modules:
+        if is_ours(module):
+            names += [wanted.name for wanted in module.scorer_class.inputs]
+        elif isinstance(module, evaluate.EvaluationModule):
+            names += module._feature_names()
+    return list(dict.fromkeys(names))
+
+
+def is_column(modules: Sequence[Any], name: str, value: Any) -> bool:
+    """``lang`` is a column where it has an entry for each item, and else an option."""
+    if name == "lang":
+        return isinstance(value, Iterable) and not isinstance(value, str)
+    return name in column_names(modules)
+
+
+def options_among(modules: Sequence[Any], named: Mapping[str, Any]) -> Options:
+    """All that is no column, parsed. Any other name is refused."""
+    given = {name: value for name, value in named.items() if not is_column(modules, name, value)}
+    known = known_options(given)
+    for name in given:
+        if name not in known:
+            nearest = did_you_mean(name, [*known, *column_names(modules)])
+            raise OptionError(f"Unknown option {name!r}. {nearest}")
+    return parse_options(given)
+
+
+def combined_with(module: Any) -> Sequence[Any]:
+    """The modules of the stock ``evaluate.combine`` that is calling this one, if one is.
+
+    It sends every keyword to every module and tells them nothing, so only the stack shows it.
+    """
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code is evaluate.CombinedEvaluations.compute.__code__:
+            modules = frame.f_locals["self"].evaluation_modules
+            return modules if module in modules else []
+    return []
+
+
+def meant_for(module: Any, modules: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the keywords that only others of ``modules`` read. A typo stays, to be refused."""
+    own = [*COMMON_OPTIONS, "protocol", *module.scorer_class.own_options, *column_names([module])]
+    others = [other for other in modules if other is not module]
+    return {
+        name: value
+        for name, value in named.items()
+        if name in own or not any(_takes(other, name, own) for other in others)
+    }
+
+
+def _takes(module: Any, name: str, ours: Sequence[str]) -> bool:
+    if name in column_names([module]):
+        return True
+    if is_ours(module):
+        return False
+    parameters = inspect.signature(getattr(module, "_compute", module.compute)).parameters
+    if name in parameters or name in inspect.signature(module.compute).parameters:
+        return True
+    # With **kwargs it may read any name, but hardly one that is a letter away from ours.
+    is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return is_open and not difflib.get_close_matches(name.lower(), ours, 1, _LIKENESS_OF_A_TYPO)

@@ -1,7 +1,7 @@
 """Simultaneous translation of speech into English, with Whisper.
 
     speechgauge simulate --agent-script examples/streaming_whisper.py --agent-option language=zh \\
-        --source clips/ --target english.txt --segment-size 500 --output runs/whisper
+        --source clips/ --target english.txt --in-order --segment-size 500 --output runs/whisper
 
 The policy is local agreement: translate all the speech so far at each step, and write the words on
 which two steps in a row agree. Written words are never taken back: Whisper continues from them.

@@ -219,7 +219,6 @@ def test_a_bad_segmentation_gets_a_sentence(client, tmp_path, files, message):
     ("name", "values", "note"),
     [
         ("cjk_bleu", {"predictions": "a", "references": "a"}, "use cjk_chrf"),
-        ("cjk_bleu", {"predictions": "你好", "references": "你好", "lang": "en"}, "drop-down"),
         ("error_rate", {"predictions": "2 cats", "references": "two cats"}, "drop-down"),
         ("cjk_rouge", {"predictions": "é", "references": "é", "lang": "en"}, "drop-down"),
     ],

@@ -5,4 +5,5 @@ from cases import translations
 
 def case(model_folder):
     columns, _ = translations.case(model_folder)
-    return columns, {"bertscore_model": checkpoints.encoder(model_folder / "encoder"), "idf": True}
+    model = checkpoints.encoder(model_folder / "encoder")
+    return columns, {"bertscore_model": model, "bertscore_layer": 3, "idf": True}

@@ -51,7 +51,7 @@ def test_a_folder_and_a_manifest_give_the_same(command, tmp_path):
     options = ["--lang", "en", "--set", f"asr_model={TINY}", "--json"]
     manifest = command("score", write(tmp_path / "m.jsonl", map(json.dumps, rows)), *options)
     text = write(tmp_path / "text.txt", TEXTS[:2])
-    folder = command("score", "--audio", tmp_path / "out", "--text", text, *options)
+    folder = command("score", "--audio", tmp_path / "out", "--text", text, "--in-order", *options)
     assert folder.scores == manifest.scores
     assert folder.scores["wer_consistency"] == 0
 

@@ -167,7 +167,8 @@ def test_speech_quality_keeps_the_old_normalisation(tmp_path):
 @pytest.mark.parametrize(("lang", "key"), [("zh", "CER_Consistency"), ("th", "WER_Consistency")])
 def test_the_language_chooses_the_key(lang, key):
     evaluator = old.SpeechQualityEvaluator(use_utmos=False, whisper_model="tiny")
-    assert evaluator.evaluate_all([(16000, [0.0] * 800)], ["你好"], lang) == {key: 1}
+    text = {"zh": "你好", "th": "สวัสดี"}[lang]
+    assert evaluator.evaluate_all([(16000, [0.0] * 800)], [text], lang) == {key: 1}
 
 
 def test_without_text_only_utmos_is_given(model, tmp_path):

@@ -41,7 +41,7 @@ class Repository:
     def sdk(self):
         """The card decides, once there is one."""
         stated = re.search(rb"(?m)^sdk: (\w+)", self.at("main").get("README.md", b""))
-        return stated[1].decode() if stated else self.settings.get("sdk")
+        return stated[1].decode() if stated else self.settings["sdk"]
 
 
 class Hub(ThreadingHTTPServer):

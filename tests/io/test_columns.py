@@ -71,17 +71,18 @@ def test_text_with_ids(write, name, content):
     "lines",
     [
         ["1984 was a good year", "2001 is a film", "42 is the answer"],
-        ["1. Open it", "2. Close it"],
+        ["3 cats sat", "12 dogs ran", "1984 was cold"],
+        ["1984 was cold", "1985 was not", "1986 was"],
         ["2024-05-01 was warm", "2024-05-02 was not"],
         ["10:30 is too late", "11:45 too"],
         ["MP3 players are old", "PS5 games are new"],
         ["COVID-19 spread", "F-35 jets flew"],
         ["5G is fast", "3D is deep", "21st place"],
-        ["Name\tAge", "Tom\tten years"],
+        ["Name\tAge", "Tom is ten", "Ann is six"],
         ["2018年 很好", "2019年 更好"],
         ["iPhone15 is out"],
         ["iPhone15 is out", "Win11 is too"],
-        ["text", "id", "audio"],
+        ["id", "text", "audio"],
         ['["a list"]', "{braces}"],
         ["a|b|c|d", "e|f"],
     ],
@@ -99,9 +100,8 @@ def test_similar_translations_in_any_order_raise_no_doubt(pair_texts):
 
 
 def test_a_csv_of_one_column(write):
-    with pytest.warns(SpeechgaugeWarning, match="left out, not read as items: 4"):
-        column = read_text_column(write("a.csv", 'text\n"a, b"\n""\n\nc\n\n'), "predictions")
-    assert column.cells == ["a, b", "", "c"]
+    column = read_text_column(write("a.csv", 'text\n"a, b"\n""\n\nc\n\n'), "predictions")
+    assert column.cells == ["a, b", "", "", "c"]
     with pytest.raises(InputError, match="--column predictions="):
         read_text_column(write("b.csv", "Yes, sir\nNo, madam\n"), "predictions")
 
@@ -112,14 +112,12 @@ def test_a_row_that_says_text_is_not_a_header(write):
 
 
 def test_first_words_that_may_be_ids_are_not_guessed_at(pair_texts):
-    with pytest.warns(SpeechgaugeWarning, match=r"scored as text.*--column id=1"):
+    with pytest.raises(InputError, match="--column id=1"):
         pair_texts("1 a\n2 b\n", "1 c\n2 d\n")
     with pytest.raises(InputError, match="--column id=1"):
         pair_texts("1 a\n2 b\n", "2 d\n1 c\n")
     with pytest.raises(InputError, match="--column id=1"):
         pair_texts("1 a\n2 b\n3 c\n", "2 d\n1 c\n4 e\n")
-    with pytest.warns(SpeechgaugeWarning, match="are numbered"):
-        pair_texts("1 a\n2 b\n3 c\n", "a\nb\nc\n")
     as_ids = pair_texts("1 a\n2 b\n", "2 d\n1 c\n", column_map={"id": "1"})
     assert as_ids.columns == {"predictions": ["a", "b"], "references": ["c", "d"]}
     as_text = pair_texts("utt1 a\nutt2 b\n", "utt2 d\nutt1 c\n", column_map={"id": "none"})
@@ -165,8 +163,7 @@ def test_files_that_cannot_be_paired(pair_texts, predictions, references, cause)
 def test_a_folder_is_in_natural_order_without_hidden_files(folder):
     files = "10.wav", "2.WAV", "1.flac", "._2.wav", ".DS_Store", "notes.txt", ".cache/3.wav"
     audio = read_audio_column(folder("out", *files), "audio")
-    with pytest.warns(SpeechgaugeWarning, match="natural order: 1, 2, 10"):
-        corpus = pair_columns([audio, Column("text", ["a", "b", "c"])])
+    corpus = pair_columns([audio, Column("text", ["a", "b", "c"])], in_order=True)
     assert names(corpus.columns["audio"]) == ["1.flac", "2.WAV", "10.wav"]
     assert corpus.columns["text"] == ["a", "b", "c"]
 
@@ -181,7 +178,7 @@ def test_folders_pair_by_stem(folder):
     assert "has no file in" in str(corpus.columns["audio"][2])
 
 
-def test_folders_with_no_stem_in_common_pair_in_order(folder):
+def test_folders_that_are_numbered_alike_pair_by_number(folder):
     audio = read_audio_column(folder("out", "gen10.wav", "gen2.wav"), "audio")
     voices = read_audio_column(folder("in", "src10.wav", "src2.wav"), "reference_audio")
     with pytest.warns(SpeechgaugeWarning, match="natural order"):

@@ -42,7 +42,7 @@ def stems(paths):
         ("a.txt", "", "{},{}", "utt1 utt2"),
         ("a.txt", "", "{}: {}", "utt1 utt2"),
         ("a.txt", "filename\ttext\n", "{}\t{}", "a.wav b.wav"),
-        ("a.tsv", "", "{}\t{}", "intro ch1 ch2"),
+        ("a.tsv", "", "{}\t{}", "ch1 intro ch2 ch3"),
         ("a.csv", "", "{},{}", "a.wav b.wav"),
         ("a.csv", "编号,文本\n", "{},{}", "1 2"),
         ("a.csv", "segment_id,speaker,text\n", "{},ann,{}", "1 2"),
@@ -63,7 +63,6 @@ def test_two_files_pair_by_their_ids(write, name, header, row, ids, order):
     "lines",
     [
         [f"0{number}" for number in range(100, 130)],
-        [f"{number}. Open it" for number in range(30)],
         ["08:30 is early", "09:30 is not"],
         ["1,000 came", "2,500 left"],
         ["Q1: why", "Q2: how"],

@@ -1,7 +1,6 @@
 """Subtitles, and outputs that are not cut as their references are."""
 
 import json
-from itertools import pairwise
 
 import pytest
 
@@ -86,9 +85,33 @@ def test_two_references_must_have_the_same_cues(compare_texts, write):
     assert "the same cues" in compare_texts(cues, cues, "--references", other, names=names).err
 
 
-def test_rolling_captions_get_a_note(compare_texts):
-    rolling = srt(map("\n".join, pairwise(["So.", *SENTENCES])))
-    assert "rolling" in compare_texts(rolling, srt(SENTENCES), names=("h.srt", "r.srt")).err
+@pytest.mark.parametrize("height", [2, 3])
+@pytest.mark.parametrize("holds_last_line", [False, True])
+def test_rolling_captions_give_each_line_once(compare_texts, height, holds_last_line):
+    cues = []
+    for at, sentence in enumerate(SENTENCES):
+        cues.append("\n".join(SENTENCES[max(0, at + 1 - height) : at + 1]))
+        cues += [sentence] if holds_last_line and height == 2 else []
+    done = compare_texts(srt(cues), lines(SENTENCES), names=("h.srt", "r.txt"))
+    assert done.scores["wer"] == 0 and "rolling" in done.err
+
+
+def test_captions_that_grow_are_refused_and_a_loop_is_scored(compare_texts):
+    names = ("h.srt", "r.txt")
+    growing = srt(["we", "we left", "we left at", "we left at ten"])
+    assert "rolling captions" in compare_texts(growing, "we left at ten", names=names).err
+    assert compare_texts(srt(["thank you"] * 5), "thank you", names=names).scores["wer"] == 4
+
+
+def test_as_many_cues_as_lines(compare_texts):
+    names, text = ("h.srt", "r.txt"), "we left at ten\nit was late\n"
+    alike = srt(["we left at two", "it was late"])
+    assert compare_texts(alike, text, names=names).scores["wer"] == 1 / 7
+    shifted = srt(["we left at ten it", "was late"])
+    refused = compare_texts(shifted, text, names=names)
+    assert refused.code == 2 and "--resegment" in refused.err and "--in-order" in refused.err
+    assert compare_texts(shifted, text, "--resegment", names=names).scores["wer"] == 0
+    assert compare_texts(shifted, text, "--in-order", names=names).scores["wer"] == 2 / 7
 
 
 def test_an_output_with_no_cues_is_all_deletions(compare_texts):

@@ -163,13 +163,13 @@ def test_a_cell_may_be_long_or_hold_lines(write):
     assert csv.field_size_limit() == limit
 
 
-def test_quoting_in_a_tsv_is_undone_only_if_it_is_a_csv_writers_throughout(write):
+def test_quoting_in_a_tsv_is_undone_only_where_it_is_a_csv_writers(write):
     quoted = 'id\ttext\nx\t"a ""b"""\n'
     with pytest.warns(SpeechgaugeWarning, match="that was undone"):
         assert read_manifest(write("a.tsv", quoted)).columns["text"] == ['a "b"']
     with pytest.warns(SpeechgaugeWarning, match="doubled quote marks"):
         corpus = read_manifest(write("a.tsv", quoted + 'y\t"No," he said\n'))
-    assert corpus.columns["text"] == ['"a ""b"""', '"No," he said']
+    assert corpus.columns["text"] == ['a "b"', '"No," he said']
     assert read_manifest(write("a.tsv", 'id\ttext\nx\t"a"\n')).columns["text"] == ['"a"']
 
 

@@ -62,19 +62,19 @@ def test_an_index_of_names_pairs_the_rows(score, tmp_path, name, index):
 
 
 @pytest.mark.parametrize("name", SAVERS)
-def test_row_numbers_in_another_order_get_a_note(score, tmp_path, name):
+def test_row_numbers_in_another_order_need_the_users_word(score, tmp_path, name):
     done = reversed_against_itself(score, tmp_path, name, frame_of([4, 7, 5]))
-    assert "same row numbers in another order" in done.err
+    assert done.code == 2 and "same row numbers in another order" in done.err
+    files = "--predictions", tmp_path / f"h{name}", "--references", tmp_path / f"r{name}"
+    assert score(*files, "--column", "id=index").scores["wer"] == 0
+    assert score(*files, "--in-order").scores["wer"] == 6 / 8
 
 
 def test_series_in_another_order_are_refused():
     frame = frame_of(["u1", "u2", "u3"])
     with pytest.raises(InputError, match="same index in another order"):
         speechgauge.score(predictions=frame.predictions[::-1], references=frame.references)
-
-
-@pytest.mark.parametrize("header", ["references", "error"])
-def test_a_lone_column_under_another_name_gets_a_note(compare_texts, header):
-    files = f"id\t{header}\nu1\ttimeout\n", "id\treferences\nu1\tgood night\n"
-    done = compare_texts(*files, names=("h.tsv", "r.tsv"))
-    assert f"the column {header!r} was read as predictions" in done.err
+    run = speechgauge.score(
+        predictions=frame.predictions[::-1], references=frame.references, in_order=True
+    )
+    assert run.scores["wer"] == 6 / 8

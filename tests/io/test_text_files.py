@@ -26,6 +26,7 @@ ZH, JA, KO = "今天天气很好，我们去公园。", "今日はいい天気�
         pytest.param(TEXT.replace("\n", "\r\n").encode("utf-16"), id="utf-16"),
         pytest.param(f"\ufeff{TEXT}".encode("utf-16-be"), id="utf-16 big-endian"),
         pytest.param(TEXT.encode("utf-32"), id="utf-32"),
+        pytest.param(TEXT.encode("utf-16-le"), id="utf-16 with no mark"),
     ],
 )
 def test_each_spelling_gives_the_clean_lines(write, content):
@@ -46,20 +47,41 @@ def test_carriage_returns_end_lines_only_in_a_file_with_no_newline(write):
     ("text", "codec", "name"),
     [
         (ZH, "gb18030", "GB18030"),
-        ("你好", "gbk", "GB18030"),
         ("我們的經濟發展很快", "gbk", "GB18030"),
         ("今天天氣很好，我們去公園。", "big5", "BIG5"),
         (JA, "shift_jis", "CP932"),
         (JA, "euc_jp", "EUC_J"),
         (KO, "euc_kr", "CP949"),
-        ("Schöne Grüße – „danke“", "cp1252", "CP1252"),
-        (ZH, "utf-16-le", "UTF-16"),
-        (KO, "utf-16-be", "UTF-16"),
+        (JA, "iso2022_jp", "ISO2022_JP"),
     ],
 )
 def test_an_unmarked_encoding_is_read_with_a_notice(write, text, codec, name):
     with pytest.warns(SpeechgaugeWarning, match=f"read as {name}"):
         assert read_lines(write("a.txt", f"{text}\n".encode(codec))) == [text]
+
+
+@pytest.mark.parametrize("english", ["", "The morning train was late again today.\n" * 200])
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Поезд опоздал на два часа", "cp1251"),
+        ("Поезд опоздал на два часа", "koi8-r"),
+        ("Поезд опоздал на два часа", "cp866"),
+        ("Pociąg spóźnił się dziś o godzinę", "cp1250"),
+        ("Pociąg spóźnił się dziś o godzinę", "iso8859-2"),
+        ("Το τρένο άργησε δύο ώρες", "cp1253"),
+        ("Tren bugün iki saat geç kaldı", "cp1254"),
+        ("รถไฟมาช้าสองชั่วโมง", "cp874"),
+        ("Schöne Grüße – „danke“", "cp1252"),
+        ("Schöne Grüße – „danke“", "mac-roman"),
+    ],
+)
+def test_a_code_page_is_never_guessed(write, english, text, codec):
+    path = write("a.txt", f"{english}{text}\n".encode(codec))
+    with pytest.raises(InputError, match="--encoding"):
+        read_lines(path)
+    with named_encoding(codec):
+        assert read_lines(path)[-1] == text
 
 
 def test_a_named_encoding_is_for_the_files_that_are_not_unicode(write):

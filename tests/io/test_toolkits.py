@@ -132,37 +132,52 @@ def test_times_cut_the_audio_that_they_are_of(write, talk):
     for name, (start, end) in zip("ab", TIMES, strict=True):
         soundfile.write(write(f"out/{name}.wav"), RAMP[: int((end - start) * RATE)], RATE)
     dubbed = write("a.csv", rows.format("source_audio"))
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="files of audio were read whole"):
-        run = speechgauge.score(dubbed, "duration_ratio", audio=talk.parent / "out")
+    run = speechgauge.score(dubbed, "duration_ratio", audio=talk.parent / "out")
     assert run.scores["duration_ratio"] == 1
 
 
 @pytest.mark.parametrize(
-    ("content", "note"),
+    ("first", "last", "cells"),
     [
-        (
-            "audio,prompt_wav,start,end\ntalk.flac,talk.flac,0,4\n",
-            "reference_audio were read whole",
-        ),
-        ("audio,begin_time\ntalk.flac,0\ntalk.flac,2\n", "--column start=begin_time"),
+        ("start_time", "end_time", "2,4"),
+        ("Begin Time", "End Time", "2,4"),
+        ("onset", "dur", "2,2"),
+        ("start_ms", "end_ms", "2000,4000"),
+        ("start", "stop", "2,4"),
     ],
 )
-def test_times_that_cut_nothing_get_a_note(write, talk, content, note):
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match=note):
-        assert set(heard(write("a.csv", content))) == {(0, 4)}
+def test_times_under_other_names_are_never_left_unused(write, talk, first, last, cells):
+    rows = write("a.csv", f"audio,{first},{last}\ntalk.flac,{cells}\n")
+    for inputs in ({"data": rows}, {"audio": rows}):
+        with pytest.raises(speechgauge.InputError, match="--column start="):
+            speechgauge.score(metrics="audio_faults", **inputs)
+    assert heard(rows, column={"start": "none"}) == [(0, 4)]
 
 
-@pytest.mark.parametrize("first", ["start", "offset"])
-def test_a_cells_duration_is_not_ignored(talk, first):
-    with pytest.raises(speechgauge.InputError, match='as "start" and "end"'):
-        heard({"audio": [{"path": str(talk), first: 1, "duration": 2}]})
+def test_unused_times_matter_only_once_the_audio_is_heard(write, talk):
+    run = speechgauge.score(
+        write("a.csv", "audio,begin,stop,hyp,ref\ntalk.flac,2,4,a,a\n"), "cjk_chrf"
+    )
+    with pytest.raises(speechgauge.InputError, match="--column start=begin"):
+        speechgauge.score(run, "audio_faults")
 
 
-def test_the_true_recordings_are_not_held_to_a_systems_text(write, talk):
-    path = write("a.csv", "id,predictions,references,true_audio\na,go off,go on,talk.flac\n")
-    how = {"lang": "en", "asr_model": lambda *given, **named: ["go on"]}
-    run = speechgauge.score(path, "cer_consistency", ground_truth=True, **how)
-    assert run.scores["wer_consistency"] == 0
+def test_times_under_other_names_cut_when_they_are_named(write, talk):
+    rows = write("a.csv", "audio,begin,stop\ntalk.flac,0,1.5\ntalk.flac,2.25,4\n")
+    assert heard(rows, column={"start": "begin", "end": "stop"}) == TIMES
+
+
+@pytest.mark.parametrize("times", ["0,4", "120.5,124.5"])
+def test_times_that_only_describe_a_clip_raise_no_doubt(write, talk, times):
+    assert heard(write("a.csv", f"audio,begin_time,end_time\ntalk.flac,{times}\n")) == [(0, 4)]
+
+
+def test_a_parallel_recording_is_not_taken_for_a_prompt(write, talk):
+    rows = write("a.csv", "audio,reference_audio,start,end\ntalk.flac,talk.flac,0,1\n")
+    with pytest.raises(speechgauge.InputError, match="reference_audio is as long"):
+        speechgauge.score(rows, "duration_ratio")
+    run = speechgauge.score(rows, "duration_ratio", reference_audio=talk)
+    assert run.scores["duration_ratio"] == 0.25
 
 
 def test_stretches_in_memory_and_whole_files_on_request(talk):
@@ -170,8 +185,8 @@ def test_stretches_in_memory_and_whole_files_on_request(talk):
     assert heard({"audio": [(RATE, RAMP)] * 2, **times}) == TIMES
     assert heard({"audio": [talk] * 2, **times}, column={"start": "none"}) == [(0, 4)] * 2
     assert heard({"audio": [talk], "duration": [1]}) == [(0, 4)]
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="no end or duration"):
-        assert heard({"audio": [talk], "start": [1]}) == [(0, 4)]
+    with pytest.raises(speechgauge.InputError, match="--column end="):
+        heard({"audio": [talk], "start": [1]})
 
 
 @pytest.mark.parametrize(
@@ -220,12 +235,13 @@ def test_many_stretches_decode_no_more_than_the_file(tmp_path, monkeypatch, suff
 
 
 def test_a_stored_run_keeps_its_stretches(write, talk, tmp_path):
-    rows = [{**row, "reference_audio": "talk.flac", "pred_text": "x"} for row in NEMO]
+    soundfile.write(tmp_path / "prompt.flac", RAMP[: 2 * RATE], RATE)
+    rows = [{**row, "reference_audio": "prompt.flac", "pred_text": "x"} for row in NEMO]
     manifest = write("nemo.json", jsonl(rows))
     assert speechgauge.score(manifest, output=tmp_path / "text").scores["wer"] == 0
     assert heard(tmp_path / "text") == TIMES
     run = speechgauge.score(manifest, "duration_ratio", output=tmp_path / "run", devices="cpu,cpu")
-    assert run.scores["duration_ratio"] == (1.5 + 1.75) / 8
+    assert run.scores["duration_ratio"] == (1.5 + 1.75) / 4
     assert heard(tmp_path / "run") == TIMES
     assert len(speechgauge.compare([run, tmp_path / "run"], names="a,b").to_pandas())
     page = speechgauge.write_report(run, tmp_path / "page.html", audio_mb=0).read_text("utf-8")

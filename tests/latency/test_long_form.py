@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from speechgauge import BadItemsError, InputError, SpeechgaugeWarning
+import speechgauge
+from speechgauge import BadItemsError, InputError
 from speechgauge.latency import soft_alignment
 from speechgauge.latency.long_form import align_by_edits
 from speechgauge.latency.soft_alignment import align_softly
@@ -77,12 +78,20 @@ def test_an_empty_talk_costs_quality_and_has_no_latency(latency):
     assert math.isnan(latency([empty])["long_yaal"])
 
 
-def test_a_recording_without_a_trace_is_refused(latency):
-    segments = [*SEGMENTS, {**SEGMENTS[0], "wav": "other.wav"}]
-    with pytest.raises(InputError, match=r"other\.wav, of which there is no trace.*on_error=skip"):
-        latency([TALK], segmentation=segments)
-    with pytest.warns(SpeechgaugeWarning, match=r"other\.wav"):
-        assert latency([TALK], segmentation=segments, on_error="skip")["long_yaal"] == 1250
+@pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda **given: speechgauge.load("simul_latency").compute(**given),
+        lambda **given: speechgauge.score(**given, metrics="simul_latency").scores,
+    ],
+)
+def test_a_recording_without_a_trace_is_refused_or_counted(score):
+    given = {"traces": [TALK], "segmentation": [*SEGMENTS, {**SEGMENTS[0], "wav": "other.wav"}]}
+    with pytest.raises(BadItemsError, match=r"of other\.wav is not among the traces"):
+        score(**given)
+    scores = score(**given, on_error="skip")
+    assert (scores["long_yaal"], scores["simul_latency_skipped"]) == (1250, 1)
 
 
 @pytest.mark.parametrize("on_error", ["raise", "skip"])

@@ -66,6 +66,13 @@ def test_references_of_another_length_are_refused(command, write_log, tmp_path):
     assert "has 1 trace, but" in done.err
 
 
+def test_a_blank_reference_is_named_under_bleu(command, write_log):
+    log = write_log(line(0), line(1, reference=" "))
+    assert "item 1: references is blank" in command("score", "--traces", log).err
+    scores = command("score", "--traces", log, "--json", "--set", "on_error=skip").scores
+    assert (scores["bleu"], scores["cjk_bleu_skipped"]) == pytest.approx((100, 1))
+
+
 def test_latency_needs_no_references(command, write_log):
     done = command("score", "--traces", write_log(line(0, reference=None)), "--json")
     assert done.scores["al"] == 500

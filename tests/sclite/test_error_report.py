@@ -43,7 +43,9 @@ def test_columns_line_up_for_wide_characters_and_marks(score):
     assert (
         "REF:  我 想 喝 CAFE 了 **\nHYP:  我 ** 喝 茶   了 吗\nEval:    D     S       I\n" in report
     )
-    report = score("e\u0301 b (a_1)\n", "xx c (a_1)\n", "--error-report=-").out
+    report = score(
+        "e\u0301 b (a_1)\n", "xx c (a_1)\n", "--error-report=-", "--set=normalize=none"
+    ).out
     assert "REF:  E\u0301  B\nHYP:  XX C\nEval: S  S\n" in report
 
 

@@ -84,16 +84,11 @@ def test_a_channel_with_no_words_is_deleted_with_a_note(score):
     assert "no words for f b" in finished.err
 
 
-def test_lines_out_of_order_get_a_note(score):
+def test_lines_out_of_order_are_taken_so_only_on_request(score):
     backwards = "".join(reversed(CTM.splitlines(keepends=True)))
-    assert "goes back in time at line 2, 3, 4" in score(STM, backwards, names=TIMED).err
-
-
-def test_text_that_only_looks_the_same_gets_a_note(score):
-    finished = score("a\u00a0b (1)\ncafe\u0301 (2)\n", "a b (1)\ncafé (2)\n", "--json")
-    assert counts(finished) == [0, 2, 0, 1]
-    assert "no-break or wide space at line 1." in finished.err
-    assert "(NFC) at line 2." in finished.err
+    refused = score(STM, backwards, names=TIMED)
+    assert refused.code == 2 and "goes back in time at line 2, 3, 4" in refused.err
+    assert score(STM, backwards, "--in-order", names=TIMED).code == 0
 
 
 def test_text_that_is_not_scored_gets_a_note(score):
@@ -162,3 +157,15 @@ def test_other_input_is_not_dropped_in_silence(score):
     finished = score("a (1)\n", "a (1)\n", "--sources", "sources.txt")
     assert finished.code == 2
     assert "no other input" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("reference", "prediction", "cause"),
+    [("a\u00a0b", "a b", "wide space at line 1"), ("cafe\u0301", "café", "(NFC) at line 1")],
+)
+def test_text_that_only_looks_the_same_needs_the_users_word(score, reference, prediction, cause):
+    files = f"{reference} (1)\n", f"{prediction} (1)\n", "--json"
+    refused = score(*files)
+    assert refused.code == 2 and cause in refused.err
+    assert score(*files, "--set=normalize=basic").scores["wer"] == 0
+    assert score(*files, "--set=normalize=none").scores["wer"] >= 1

@@ -55,6 +55,15 @@ def test_blank_lines_after_the_last_reference_are_no_items(command, words, tmp_p
     require_whole_log(tmp_path)
 
 
+def test_a_folder_pairs_with_lines_only_if_the_user_says_so(command, words, tmp_path):
+    for number, name in enumerate("abc"):
+        (tmp_path / f"sources/{number}.wav").rename(tmp_path / f"sources/{name}.wav")
+    words += ["--agent-class", "Scheduled", "--source", tmp_path / "sources"]
+    assert "give --in-order" in command(*words).err
+    assert command(*words, "--in-order").code == 0
+    require_whole_log(tmp_path)
+
+
 def test_speech_from_a_manifest_is_scored(command, wavs, tmp_path):
     (tmp_path / "m.csv").write_text("id,audio\nfirst,sources/0.wav\n")
     agent = ("--agent-script", AGENTS, "--agent-class", "Speaking", "--task", "s2s")

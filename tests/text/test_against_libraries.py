@@ -15,7 +15,9 @@ sentences = st.lists(
     st.sampled_from(["a", "B", "b", "cat", "猫", "が", ".", "1,5"]), max_size=9
 ).map(" ".join)
 corpora = st.lists(
-    st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3)), min_size=1, max_size=5
+    st.tuples(sentences, st.lists(sentences.filter(bool), min_size=1, max_size=3)),
+    min_size=1,
+    max_size=5,
 )
 
 
@@ -57,7 +59,7 @@ def test_the_published_wmt22_scores(data, pair):
 def test_bleu_equals_sacrebleu(corpus, tokenize, smoothing, order, lowercase):
     predictions, references = map(list, zip(*corpus, strict=True))
     options = {"tokenize": tokenize, "smooth_method": smoothing, "lowercase": lowercase}
-    result = speechgauge.load("cjk_bleu", max_order=order, **options).compute(
+    result = speechgauge.load("cjk_bleu", lang="und", max_order=order, **options).compute(
         predictions=predictions, references=references, per_item=True
     )
     theirs = sacrebleu.BLEU(max_ngram_order=order, **options)
@@ -74,7 +76,7 @@ def test_bleu_equals_sacrebleu(corpus, tokenize, smoothing, order, lowercase):
 @given(corpora, st.integers(0, 2), st.integers(1, 3))
 def test_chrf_equals_sacrebleu(corpus, word_order, beta):
     predictions, references = map(list, zip(*corpus, strict=True))
-    result = speechgauge.load("cjk_chrf", word_order=word_order, beta=beta).compute(
+    result = speechgauge.load("cjk_chrf", lang="und", word_order=word_order, beta=beta).compute(
         predictions=predictions, references=references
     )
     theirs = sacrebleu.CHRF(word_order=word_order, beta=beta)
@@ -118,7 +120,7 @@ def test_the_tokenizer_follows_the_language(text, options, tokenizer):
 @given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=5))
 def test_error_rates_equal_jiwer(corpus):
     predictions, references = map(list, zip(*corpus, strict=True))
-    result = speechgauge.load("error_rate", lang="en", normalize="none").compute(
+    result = speechgauge.load("error_rate", lang="und", normalize="none").compute(
         predictions=predictions, references=references
     )
     squeezed = [[text.replace(" ", "") for text in side] for side in (references, predictions)]

@@ -1,4 +1,4 @@
-"""Scores that mean nothing come with a note."""
+"""What would make a score mean nothing is refused, and what shapes one is said."""
 
 import pytest
 import sacrebleu
@@ -26,8 +26,10 @@ def test_chrf_does_not_count_the_spaces_of_chinese():
 
 
 @pytest.mark.parametrize("metric", ["error_rate", "cjk_bleu", "cjk_chrf", "cjk_rouge"])
-def test_every_text_metric_notes_a_language_that_the_script_contradicts(metric):
-    assert "script of 1 item does not fit lang=en" in notes(metric, ["今天天气很好"], lang="en")
+def test_every_text_metric_refuses_a_language_that_the_script_contradicts(metric):
+    with pytest.raises(speechgauge.InputError, match=r"Chinese script of 1 item .* lang=en"):
+        notes(metric, ["今天天气很好"], lang="en")
+    assert speechgauge.score({"references": ["it is"], "predictions": ["今天"]}, metric, lang="en")
 
 
 @pytest.mark.parametrize(
@@ -41,6 +43,11 @@ def test_every_text_metric_notes_a_language_that_the_script_contradicts(metric):
         (None, ["今日は天気がいいですね", "今天天气很好", "날씨가 좋다"], 2),
         (None, ["what a fine day it is today", "and so was the last one", "你好"], 1),
         ("zh", ["我买了iPhone 15", "OK", "2020"], 0),
+        ("zh", ["今天天气很好", "火车晚点了", "the train is late"], 1),
+        ("zh", ["我想喝 latte", "火车晚点了", "see you tomorrow then"], 0),
+        ("zh", ["iPhone fifteen"], 0),
+        ("ja", ["令和五年十二月三十一日午後三時"], 0),
+        ("en", ["the ratio is called", "π"], 0),
         ("zh", ["5kg", "G20", "US$5"], 0),
         ("ja", ["東京都千代田区", "はい"], 0),
         ("en", ["he wrote 你好 on the board"], 0),
@@ -49,8 +56,40 @@ def test_every_text_metric_notes_a_language_that_the_script_contradicts(metric):
     ],
 )
 def test_items_in_another_script(lang, texts, unlike):
-    found = notes("cjk_chrf", texts, lang=lang)
-    assert (f"script of {unlike} item" in found) if unlike else ("script" not in found)
+    columns = {"references": texts, "predictions": texts}
+    if unlike:
+        with pytest.raises(speechgauge.InputError, match=f"script of {unlike} item"):
+            speechgauge.load("cjk_chrf").compute(**columns, lang=lang)
+    else:
+        assert speechgauge.score(columns, "cjk_chrf", lang=lang).scores["chrf"] == 100
+
+
+def test_a_lang_column_vouches_for_its_items_and_may_not_be_contradicted():
+    texts = ["今天天气很好", "火车晚点了", "the train is late"]
+    columns = {"references": texts, "predictions": texts, "lang": ["zh"] * 3}
+    assert speechgauge.score(columns, "cjk_chrf", lang="zh").scores["chrf"] == 100
+    with pytest.raises(speechgauge.InputError, match="column says zh, which lang=ja contradicts"):
+        speechgauge.score(columns, "cjk_chrf", lang="ja")
+
+
+@pytest.mark.parametrize("metric", ["cjk_bleu", "cjk_chrf", "cjk_rouge", "bertscore", "bleurt"])
+@pytest.mark.parametrize("blank", ["", " \u3000"])
+def test_a_blank_reference_is_a_bad_item(metric, blank):
+    with pytest.raises(speechgauge.BadItemsError) as refused:
+        speechgauge.load(metric).compute(predictions=["a b", "c d"], references=["a b", blank])
+    assert refused.value.problems == {"1": "references is blank"}
+
+
+def test_a_blank_among_references_or_on_both_sides_changes_no_bleu():
+    bleu, short, long = speechgauge.load("cjk_bleu"), "a b c d", "a b c d e f g h i"
+    expected = pytest.approx(sacrebleu.corpus_bleu([short], [[long]]).score)
+    assert bleu.compute(predictions=[short], references=[["", long]])["bleu"] == expected
+    assert bleu.compute(predictions=[short, ""], references=[long, ""])["bleu"] == expected
+
+
+def test_an_error_rate_names_its_empty_references():
+    found = notes("error_rate", ["a b", ""], ["a b", "c"], lang="en")
+    assert "reference is empty in 1 item" in found and "See row 2." in found
 
 
 def test_real_references_fit_their_language(data):
@@ -100,20 +139,15 @@ def test_bleu_of_texts_too_short_for_it():
     assert not notes("cjk_bleu", ["good morning", "hi"], effective_order=True)
 
 
-@pytest.mark.parametrize(("name", "is_noted"), [("long_form_de", True), ("short_form", False)])
-def test_whole_talks_scored_as_short_form(data, name, is_noted):
-    traces = read_lines(data / f"latency/{name}/instances.log")[:200]
-    run = speechgauge.score({"traces": traces}, metrics=["simul_latency"], confidence=False)
-    assert ("Set segmentation" in str(run.notes)) == is_noted
-
-
 def test_errors_in_a_language_that_is_not_known_get_a_note():
     pair = {"predictions": ["the gray color"], "references": ["the grey colour"]}
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="language is not known.*Set lang"):
         assert speechgauge.load("error_rate").compute(**pair)["wer"] > 0
 
 
-def test_a_word_error_rate_of_unspaced_sentences_gets_a_note():
+def test_a_word_error_rate_of_unspaced_sentences_is_refused():
     pair = {"predictions": ["今天天汽很好"], "references": ["今天天气很好"]}
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="takes a sentence for one word"):
-        assert speechgauge.load("error_rate", error_rates="wer").compute(**pair)["wer"] == 1
+    module = speechgauge.load("error_rate", error_rates="wer")
+    with pytest.raises(speechgauge.OptionError, match="take a sentence for one word"):
+        module.compute(**pair)
+    assert module.compute(predictions=["天汽", "火车"], references=["天气", "火车"])["wer"] == 0.5

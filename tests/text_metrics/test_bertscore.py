@@ -91,14 +91,16 @@ def test_a_long_text_is_cut_as_by_the_package_and_reported(tiny, tmp_path):
     AutoTokenizer.from_pretrained(folder, model_max_length=limit).save_pretrained(folder)
     predictions = ["今天好猫" * 40, *PREDICTIONS[1:]]
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="1 item too long"):
-        assert_equals_the_package(str(folder), 2, predictions, bertscore_layer=2)
-        assert bertscore(predictions, REFERENCES, **tiny)["bertscore_truncated"] == 1
+        assert_equals_the_package(str(folder), 2, predictions, bertscore_layer=2, truncate=True)
+        assert bertscore(predictions, REFERENCES, **tiny, truncate=True)["bertscore_truncated"] == 1
+    with pytest.raises(speechgauge.BadItemsError, match="too long"):
+        bertscore(predictions, REFERENCES, **tiny)
 
 
-def test_an_empty_text_scores_0(tiny):
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="2 items with an empty text"):
-        result = bertscore([" ", "猫", "猫"], ["猫", "", ["", "猫"]], **tiny)
-    assert result["bertscore_f1_per_item"] == pytest.approx([0, 0, 1])
+def test_an_empty_prediction_scores_0(tiny):
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="1 item with an empty text"):
+        result = bertscore([" ", "猫"], ["猫", ["", "猫"]], **tiny)
+    assert result["bertscore_f1_per_item"] == pytest.approx([0, 1])
 
 
 def test_idf_that_leaves_no_weight_gives_nan(tiny):
@@ -116,9 +118,8 @@ def test_the_signature_tells_one_idf_from_another(tiny):
 
 
 def test_the_layer_of_an_unknown_model(tiny):
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="No tuned layer"):
-        result = bertscore(["猫"], ["好"], bertscore_model=tiny["bertscore_model"])
-    assert "|layer:3|" in result["bertscore_signature"]
+    with pytest.raises(speechgauge.OptionError, match="Set bertscore_layer"):
+        bertscore(["猫"], ["好"], bertscore_model=tiny["bertscore_model"])
     with pytest.raises(speechgauge.OptionError, match="at most 3"):
         bertscore(["猫"], ["好"], **{**tiny, "bertscore_layer": 4})
 

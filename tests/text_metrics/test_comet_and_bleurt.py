@@ -68,11 +68,14 @@ def test_the_gpu_gives_the_same(name, models, fresh_cache):
 
 
 @both
-def test_truncation_is_reported_also_from_the_cache(name, models):
+def test_truncation_needs_the_option_also_from_the_cache(name, models):
     items = {**ITEMS, "predictions": ["猫" * 200, *ITEMS["predictions"][1:]]}
     for _ in range(2):
+        with pytest.raises(speechgauge.BadItemsError, match=r"item 0: is too long.*truncate=true"):
+            score(name, models[name], items)
         with pytest.warns(speechgauge.SpeechgaugeWarning, match="1 item too long"):
-            result = score(name, models[name], items)
+            result = score(name, models[name], items, truncate=True)
+        assert "|truncate:yes" in result[f"{name}_signature"]
         assert result[f"{name}_truncated_per_item"] == [1, 0, 0, 0]
 
 
@@ -109,7 +112,7 @@ def test_each_distinct_sentence_is_embedded_once(models, monkeypatch, fresh_cach
         return embed(self, texts, batch_size)
 
     monkeypatch.setattr(comet_regression.Regression, "embed", counting)
-    texts = [f"{'猫' * (n % 9)}{'好' * (n // 9)}" for n in range(150)]
+    texts = [f"{'猫' * (n % 9)}{'好' * (n // 9)}" for n in range(1, 151)]
     items = {"sources": ["Hello"] * 150, "predictions": texts, "references": texts[::-1]}
     score("comet", models["comet"], items, cache=cache)
     score("comet", models["comet"], {**items, "predictions": texts[::-1]}, cache=cache)
@@ -266,6 +269,7 @@ def test_the_text_metrics_combine(models, model_folder):
     options = {
         **{f"{name}_model": model for name, model in models.items()},
         "bertscore_model": checkpoints.encoder(model_folder / "encoder"),
+        "bertscore_layer": 3,
         "perplexity_model": checkpoints.causal(model_folder / "causal"),
     }
     names = ["cjk_bleu", "cjk_rouge", "comet", "bleurt", "bertscore", "perplexity"]

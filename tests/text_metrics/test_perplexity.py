@@ -73,8 +73,9 @@ def test_gpt2_through_a_sliding_window(gpt2):
     assert result["perplexity"] == pytest.approx(math.exp(loss / 13), rel=1e-4)
 
 
-def test_gpt2_on_chinese_is_reported():
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="GPT-2 learned English"):
+def test_gpt2_reads_chinese_only_if_it_is_named():
+    assert perplexity(["你好"], perplexity_model="openai-community/gpt2")["perplexity"] > 1
+    with pytest.raises(speechgauge.OptionError, match="Set perplexity_model"):
         perplexity(["你好"])
 
 

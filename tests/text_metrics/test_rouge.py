@@ -32,7 +32,10 @@ ENGLISH = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join)
 
 
 @given(
-    ENGLISH, st.lists(ENGLISH, min_size=1, max_size=3), st.booleans(), st.sampled_from([None, "en"])
+    ENGLISH,
+    st.lists(ENGLISH.filter(str.strip), min_size=1, max_size=3),
+    st.booleans(),
+    st.sampled_from([None, "en"]),
 )
 def test_english_equals_rouge_score(prediction, references, use_stemmer, lang):
     assert_equals_rouge_score([prediction], [references], use_stemmer, lang=lang)

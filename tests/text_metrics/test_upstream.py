@@ -28,7 +28,7 @@ AWKWARD = [
         "학교와 유치원이 열렸다",
     ),
     ("a <pad> and </s> here", "[SEP] 在 <unk> 中[CLS]间 <mask>", "x [PAD] y\u200b z [MASK]"),
-    (" ", "नमस्ते दुनिया", ""),
+    ("नमस्ते दुनिया", "", "नमस्ते"),
     ("short", "很长的 long 句子。" * 200, "短句"),
     ("word " * 700, "短句", "很长的 long 句子。" * 200),
     ("short", "很长的 long 句子。" * 200, "很长的 word 句子。" * 150),
@@ -73,7 +73,9 @@ def assert_equal(name, ours, expected):
 
 @pytest.mark.parametrize("name", ["sparsemax", "softmax_normalised", "patched_max", "one_layer"])
 def test_comet_equals_unbabel_comet(folder, theirs, name):
-    result = speechgauge.load("comet", comet_model=folder / name).compute(**ITEMS, per_item=True)
+    result = speechgauge.load("comet", comet_model=folder / name).compute(
+        **ITEMS, per_item=True, truncate=True
+    )
     assert_equal(name, result["comet_per_item"], theirs[name])
     assert result["comet_truncated_per_item"] == [0] * 8 + [1] * 5
 
@@ -91,7 +93,9 @@ def test_every_architecture_runs_beside_the_comet_extra(theirs, name):
 
 @pytest.mark.parametrize("name", ["bleurt_20", "bleurt_base"])
 def test_bleurt_equals_bleurt_pytorch(folder, theirs, name):
-    result = speechgauge.load("bleurt", bleurt_model=folder / name).compute(**ITEMS, per_item=True)
+    result = speechgauge.load("bleurt", bleurt_model=folder / name).compute(
+        **ITEMS, per_item=True, truncate=True
+    )
     assert_equal(name, result["bleurt_per_item"], theirs[name])
     assert result["bleurt_truncated"] == 5
 

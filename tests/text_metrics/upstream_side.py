@@ -116,9 +116,9 @@ def main(folder):
     ):
         scores[label] = comet_scores(folder / name, given)
         module = speechgauge.load("comet", comet_model=folder / name, per_item=True, cache=False)
-        scores[f"ours_{label}"] = module.compute(**given)
+        scores[f"ours_{label}"] = module.compute(**given, truncate=True)
     module = speechgauge.load("comet", comet_model=folder / "sparsemax", per_item=True, cache=False)
-    scores["ours_sparsemax"] = module.compute(**items)
+    scores["ours_sparsemax"] = module.compute(**items, truncate=True)
 
     lines = [text[:300] for cells in items.values() for text in cells]
     for name, narrow in (("bleurt_20", True), ("bleurt_base", False)):

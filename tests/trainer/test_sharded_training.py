@@ -33,6 +33,7 @@ def scores():
     unload_models()
     speechgauge.models.cache.forget_outputs()
     models = {"asr_model": model, "asr_backend": "transformers", "bertscore_model": bert}
+    models["bertscore_layer"] = 3
     both = speechgauge.combine(["cer_consistency", "bertscore"], lang="en", cache=False, **models)
     found = both.compute([text], ["A garden of flowers."], audio=[audio], text=[text])
     return found["cer_consistency"], found["bertscore_f1"]

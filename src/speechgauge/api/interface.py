@@ -81,7 +81,7 @@ def score(
             )
         earlier = data if isinstance(data, Run) else open_run(data)
         return _as_run("", add_metrics(earlier, request), earlier.name)
-    sources = sources_of(data, flags, prefer_split=SYSTEM not in request.by)
+    sources = sources_of(data, flags)
     report = report_file(flags.get("error_report"))
     inputs = files_named(sources, [*metrics, *options.values()])
     request = replace(request, to=replace(request.to, error_report=report, inputs=inputs))

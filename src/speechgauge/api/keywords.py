@@ -51,7 +51,7 @@ def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     return flags, given
 
 
-def sources_of(data: Any, flags: Mapping[str, Any], *, prefer_split: bool) -> Sources:
+def sources_of(data: Any, flags: Mapping[str, Any]) -> Sources:
     columns = {name: flags[name] for name in (*COLUMNS, "lang") if name in flags}
     traces = os.fspath(columns.pop("traces")) if is_path(columns.get("traces")) else None
     # Outputs of whole documents are fewer than their sentences, and make no table with them.
@@ -86,7 +86,6 @@ def sources_of(data: Any, flags: Mapping[str, Any], *, prefer_split: bool) -> So
         given,
         read_column_map(pairs),
         traces,
-        prefer_split=prefer_split,
         **{name: flags[name] for name in INPUT_SETTINGS if name in flags},
     )
 

@@ -31,6 +31,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="read your column, by its header or number, as NAME: audio=clip; repeatable",
     )
     add("--encoding", metavar="NAME", help="of the text files that are not Unicode, such as big5")
+    add("--sheet", metavar="NAME", help="of a workbook that has several tables")
     add(
         "--in-order",
         action="store_true",

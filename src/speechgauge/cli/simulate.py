@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("manifest", nargs="?", metavar="MANIFEST", help="a table with audio, and references")
     add("--source", "--audio", metavar="DIR|LIST", help="the source speech")
     add("--target", "--references", metavar="F", help="the reference translations")
+    add("--in-order", action="store_true", help="pair sources and references as they stand")
     add("--agent-script", required=True, metavar="F.py", help="the file that defines the agent")
     add("--agent-class", metavar="NAME", help="its class, if the file has several")
     add(
@@ -155,7 +156,7 @@ def _read_corpus(arguments: argparse.Namespace) -> Corpus:
             target = replace(target, cells=target.cells[:count])
         columns["references"] = target
     references = [columns["references"]] if "references" in columns else []
-    return pair_columns([replace(source, name="audio"), *references])
+    return pair_columns([replace(source, name="audio"), *references], in_order=arguments.in_order)
 
 
 def _agent_options(settings: Sequence[str]) -> dict[str, Any]:

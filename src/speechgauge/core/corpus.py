@@ -19,6 +19,7 @@ COLUMNS = (
     "labels",
     "traces",
 )
+TEXT_COLUMNS = ("predictions", "references", "sources", "text")
 AUDIO_COLUMNS = ("audio", "reference_audio")
 # These hold text or audio.
 EITHER_KIND = ("predictions", "references")
@@ -38,6 +39,12 @@ AUDIO_SUFFIXES = (
 
 class FileName(str):
     """A cell that names a file. Whoever builds a corpus marks it so, and no other is opened."""
+
+    __slots__ = ()
+
+
+class Verbatim(str):
+    """A text that the user asked to have scored as it stands, whatever it looks like."""
 
     __slots__ = ()
 

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import Literal
 
+from speechgauge.core.wording import escaped
+
 # From an item's id to what a sentence calls it.
 Label = Callable[[str], str]
 
@@ -20,6 +22,10 @@ _READER = ContextVar("reader", default="caller")
 
 class SpeechgaugeError(Exception):
     """The base of every error that speechgauge raises on purpose."""
+
+    def __str__(self) -> str:
+        # Messages quote the user's text, and end up on a terminal.
+        return escaped(super().__str__())
 
 
 class InputError(SpeechgaugeError, ValueError):
@@ -42,7 +48,11 @@ class BadItem(InputError):
     """Why one item cannot be scored: one cause or several. The engine applies ``on_error``."""
 
     def __str__(self) -> str:
-        return "; ".join(map(str, self.args))
+        return escaped("; ".join(map(str, self.args)))
+
+
+class Absent(BadItem):
+    """A cell that its row does not have. Where the column is optional, that is no fault."""
 
 
 class BadItemsError(InputError):
@@ -59,7 +69,8 @@ class BadItemsError(InputError):
         )
 
     def __str__(self) -> str:
-        return f"{self.metric} cannot score {counted(len(self.problems), 'item')}:\n{self._listed}"
+        items = counted(len(self.problems), "item")
+        return escaped(f"{self.metric} cannot score {items}:\n{self._listed}")
 
 
 class SpeechgaugeWarning(UserWarning):
@@ -67,7 +78,7 @@ class SpeechgaugeWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, SpeechgaugeWarning, stacklevel=3)
+    warnings.warn(escaped(message), SpeechgaugeWarning, stacklevel=3)
 
 
 def worded(text: str, *, on_page: str) -> str:

@@ -34,9 +34,7 @@ class Option:
     or_function: bool = False
 
 
-def check_options(
-    given: Options, known: Mapping[str, Option], *, strict: bool = True
-) -> dict[str, Any]:
+def check_options(given: Options, known: Mapping[str, Option]) -> dict[str, Any]:
     """Check names and values. None means not given."""
     parsed = {}
     for name, value in given.items():

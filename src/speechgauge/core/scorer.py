@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, S
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import COMMON_OPTIONS, Option, Options
+from speechgauge.core.wording import escaped
 
 # An item's "id", and its value for each input that the corpus has.
 Item = Mapping[str, Any]
@@ -79,9 +81,9 @@ class Note:
     marked_by: str = ""
 
     def __str__(self) -> str:
-        return (
-            f"[{self.lang}] " * bool(self.lang) + f"{self.metric}: " * bool(self.metric) + self.text
-        )
+        lang = f"[{self.lang}] " if self.lang else ""
+        metric = f"{self.metric}: " if self.metric else ""
+        return escaped(lang + metric + self.text)
 
 
 class Scorer(ABC):
@@ -129,6 +131,11 @@ class Scorer(ABC):
     def keys_of(cls, fields: Collection[str]) -> tuple[Key, ...]:
         """The keys that rows with these fields can give."""
         return cls.keys
+
+    @classmethod
+    def completed(cls, corpus: Corpus, options: Options) -> Corpus:
+        """With a bad item for each that the options name and the corpus lacks."""
+        return corpus
 
     def check(self, item: Item) -> None:  # noqa: B027
         """Raise BadItem if the item cannot be scored. No model is loaded yet."""

@@ -15,6 +15,8 @@ from speechgauge.core.errors import (
     BadItemsError,
     InputError,
     advice,
+    counted,
+    some,
     worded,
 )
 from speechgauge.core.measurements import Measurements, Row
@@ -22,7 +24,13 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Item, Kind, Scorer
 from speechgauge.core.signature import format_signature
 from speechgauge.metrics.protocols import protocol_for
-from speechgauge.text.languages import UNKNOWN, detect_language, in_another_script, language_code
+from speechgauge.text.languages import (
+    UNKNOWN,
+    detect_language,
+    in_another_script,
+    language_code,
+    script_name,
+)
 
 # Each column as each kind, read once for all the jobs of a run.
 ReadColumns = dict[tuple[Any, ...], list[Any]]
@@ -99,7 +107,7 @@ class Job:
                 cells = corpus.columns[columns[wanted.name]]
                 read[key] = [read_cell(cell, wanted.kind, options) for cell in cells]
             self._values[wanted.name] = read[key]
-        self._takes_any_script = options["lang"] == UNKNOWN
+        self._given_lang, self._has_lang_column = options["lang"], "lang" in corpus.columns
         lang = self._language(scorer_class, options["lang"])
         self._protocol = protocol_for(scorer_class, given)
         preset = self._protocol.preset(lang) if self._protocol else {}
@@ -130,6 +138,7 @@ class Job:
     def header(self) -> Measurements:
         """A table with no rows yet. Finding the model for its signature may download it."""
         scorer = self.scorer
+        self._require_fitting_script()
         scorer.prepare(self._readable_items())
         # Method 1 is not written, so that a signature without one means what it always has.
         method = {"method": scorer.method} if scorer.method > 1 else {}
@@ -155,9 +164,8 @@ class Job:
             if isinstance(row, BadItem):
                 self._problems[position] = row
             else:
-                marks = {"other_script": 1} if position in self._in_another_script else {}
                 details = row.details if self.scorer.options["per_item"] else {}
-                rows[position] = Row({**row.values, **marks}, details)
+                rows[position] = Row(row.values, details)
         table = self._table(header, positions, rows)
         if undefined := _rows_with_nan(table):
             for offset in undefined:
@@ -168,15 +176,30 @@ class Job:
             raise BadItemsError(self.scorer.name, causes, self._label) from _first_cause(fatal)
         return table
 
-    @cached_property
-    def _in_another_script(self) -> set[int]:
+    def _require_fitting_script(self) -> None:
         """Judged by the first input that shows the language: an output may just be wrong."""
-        names = [name for name in self.scorer.language_from if name in self._values]
-        # A user's own metric declares no keys, and would take the mark for one.
-        if not names or not self.scorer.keys or self._takes_any_script:
-            return set()
+        scorer, lang = self.scorer, self.scorer.options["lang"]
+        names = [name for name in scorer.language_from if name in self._values]
+        # A user's own metric, which declares no keys, makes what it likes of the language.
+        if not names or not scorer.keys or self._given_lang == UNKNOWN:
+            return
+        if self._given_lang is None and scorer.options.get("normalize") == "none":
+            return  # No language's rules are applied.
         texts = [next(_texts([cell]), "") for cell in self._values[names[0]]]
-        return set(in_another_script(texts, self.scorer.options["lang"]))
+        unlike = in_another_script(texts, lang, may_mix=self._has_lang_column)
+        if not unlike:
+            return
+        examples = some([f"{self._label(self.ids[at])} ({texts[at][:20]})" for at in unlike], 3)
+        expected = f"lang={lang}" if self._given_lang else "the other items"
+        raise InputError(
+            f"{scorer.name}: the {script_name(texts[unlike[0]])} script of "
+            f"{counted(len(unlike), 'item')} does not fit {expected}: {examples}."
+            + advice(
+                " Set lang, or give each item's language in a column lang. lang=und takes any "
+                "script, with no language's rules.",
+                on_page=" Choose their language in the lang drop-down.",
+            )
+        )
 
     def _table(
         self, header: Measurements, positions: Sequence[int], rows: Mapping[int, Row]

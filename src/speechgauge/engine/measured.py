@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError, OptionError, some
+from speechgauge.core.errors import Absent, BadItem, InputError, OptionError, some
 from speechgauge.core.measurements import Floats, Measurements
 from speechgauge.core.scorer import Key, Scorer
 from speechgauge.core.wording import natural_key
@@ -138,7 +138,12 @@ def group_names(corpus: Corpus, column: str) -> dict[str, str]:
             f"There is no column {column!r}. The columns are {', '.join(['id', *corpus.columns])}."
         )
     cells = corpus.columns[column] if column in corpus.columns else map(corpus.name, corpus.ids)
-    return {item: _group_name(cell) for item, cell in zip(corpus.ids, cells, strict=True)}
+    names = {}
+    for item, cell in zip(corpus.ids, cells, strict=True):
+        if isinstance(cell, BadItem) and not isinstance(cell, Absent):
+            raise InputError(f"{corpus.label(item)}: {column} {cell}.")
+        names[item] = _group_name(cell)
+    return names
 
 
 def cluster_names(corpus: Corpus, column: str | None) -> Clusters:

@@ -12,6 +12,7 @@ from speechgauge.core.errors import (
     InputError,
     ModelError,
     OptionError,
+    advice,
     some,
     warn,
     worded,
@@ -191,9 +192,15 @@ def with_language_codes(corpus: Corpus, given: str | None) -> Corpus:
             codes.append(language_code(given if given and spelling == NO_VALUE else spelling))
         except OptionError as error:
             raise InputError(f"{corpus.label(item)}: {error}") from None
-    if given and set(codes) != {language_code(given)} and not blank:
-        unused = worded(f"lang={given}", on_page="the lang drop-down")
-        warn(f"The lang column names each item's language, so {unused} is not used.")
+    if given and language_code(given) not in codes:
+        chosen = worded(f"lang={given}", on_page="the lang drop-down")
+        raise InputError(
+            f"The lang column says {some(sorted(set(codes)))}, which {chosen} contradicts."
+            + advice(
+                " Leave lang out to follow the column, or give --column lang=none.",
+                on_page=" Choose auto to follow the column.",
+            )
+        )
     return corpus.with_columns({**columns, "lang": codes})
 
 

@@ -130,6 +130,6 @@ def _mend_names(entries: list[zipfile.ZipInfo]) -> None:
     """Few programs say which encoding their names have, and zipfile then assumes cp437."""
     unmarked = [entry for entry in entries if not entry.flag_bits & _UTF8_NAME]
     names = [entry.orig_filename.encode("cp437") for entry in unmarked]
-    encoding = detect_encoding(b"\n".join(names), (*EAST_ASIAN, "cp437")) or "cp437"
+    encoding = detect_encoding(b"\n".join(names), (*EAST_ASIAN, "cp437"))[0] or "cp437"
     for entry, name in zip(unmarked, names, strict=True):
         entry.filename = name.decode(encoding)

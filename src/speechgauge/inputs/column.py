@@ -3,20 +3,22 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from speechgauge.core.errors import BadItem, InputError, counted, some, warn
-from speechgauge.inputs.delimited import Table
-from speechgauge.inputs.headers import INDEX, listed, meaning
+from speechgauge.core.corpus import TEXT_COLUMNS, has_audio_suffix
+from speechgauge.core.errors import Absent, BadItem, InputError, counted, some, warn
+from speechgauge.inputs.delimited import Formatted, Table
+from speechgauge.inputs.headers import INDEX, is_index, meaning
 from speechgauge.inputs.paths import stem, without_audio_suffix
+from speechgauge.text.cells import LIST_OF_TEXTS, QUOTED
 
-_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-# As JSON and Python write a list of texts, or numpy, which puts no commas.
-_LIST_OF_STRINGS = re.compile(rf"\[\s*(?:(?:{_STRING})[,\s]*)+\]")
+# With those that erase, or set a title or a link. Codes that move the cursor can reorder words.
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;:?]*[mJKhl]|\x1b\(B|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 # 007 is a name, and so is a run of digits too long for a number to hold.
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})")
 _NUMBER = re.compile(
@@ -33,11 +35,13 @@ class Column:
     or a list, give way to order where they match nothing. ``keyed`` is the same line file with
     each line's first word as its id, for use if another file bears those ids out. ``spare``
     holds, for the same use, the other columns of a table that states no ids. ``unkeyed`` is the
-    reverse: the whole lines, where their first words were taken for ids.
+    reverse: the whole lines, where their first words were taken for ids. ``doubt`` says why the
+    lines cannot be scored as they stand, unless their first words turn out to be ids.
 
     ``cues`` are the times of subtitles, ``documents`` says which document each cell is part of,
     and ``metric`` is the one that the file's format was made for. ``is_merged`` says that the
-    cells join several of a table's columns, as of ``ref1`` and ``ref2``.
+    cells join several of a table's columns, as of ``ref1`` and ``ref2``. ``unread`` names the
+    subfolders whose files a folder's column does not have.
     """
 
     name: str
@@ -48,6 +52,8 @@ class Column:
     keyed: "Column | None" = None
     spare: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     unkeyed: "Column | None" = None
+    doubt: str = ""
+    unread: Sequence[str] = ()
     cues: Sequence[Any] = ()
     documents: Sequence[Any] = ()
     metric: str = ""
@@ -58,10 +64,10 @@ class Column:
         return self.origin or self.name
 
 
-def require_distinct(ids: Sequence[str], origin: object) -> None:
+def require_distinct(ids: Sequence[str], origin: object, remedy: str = "") -> None:
     if len(set(ids)) < len(ids):
         repeated = [name for name, count in Counter(ids).items() if count > 1]
-        raise InputError(f"These ids occur more than once in {origin}: {some(repeated)}.")
+        raise InputError(f"These ids occur more than once in {origin}: {some(repeated)}.{remedy}")
 
 
 def one_of_each(columns: Iterable[Column]) -> list[Column]:
@@ -104,7 +110,11 @@ def typed(cells: Sequence[Any]) -> list[Any]:
 def spare_columns(table: Table, used: Sequence[int]) -> dict[str, Sequence[Any]]:
     """The columns that we have no use or name for. One of them may hold ids."""
     named = enumerate(table.headers)
-    return {h or INDEX: table.columns[at] for at, h in named if at not in used and not meaning(h)}
+    return {
+        INDEX if is_index(header) else header: table.columns[at]
+        for at, header in named
+        if at not in used and not meaning(header)
+    }
 
 
 def read_ids(cells: Sequence[Any], origin: object) -> list[str]:
@@ -125,18 +135,11 @@ def first_row(table: Table) -> list[str]:
     return [str(cells[0]) for cells in table.columns if not isinstance(cells[0], BadItem)]
 
 
-def note_first_row(table: Table, path: object) -> None:
-    """A header in the user's own words cannot be told from an item."""
-    if not table.has_header and table.kind == "sheet":
-        first = listed(first_row(table))
-        warn(f"{path} has no header that is known, so its first row is an item: {first}.")
-
-
 def table_cells(table: Table, name: str, positions: Sequence[int], origin: object) -> list[Any]:
     """The table's columns at these positions, as our column ``name``."""
     columns = [table.columns[at] for at in positions]
-    if table.kind == "sheet" and name == "predictions" and any(map(_is_list, columns[0])):
-        warn(f"{origin} has lists, such as ['text'], as {name}. Their brackets are scored as text.")
+    if table.kind == "sheet" and name in TEXT_COLUMNS:
+        columns = [[*map(_as_typed, cells)] for cells in columns]
     if name != "references":
         return columns[0]
     if table.kind == "sheet" and any(any(map(_is_list, cells)) for cells in columns):
@@ -146,15 +149,24 @@ def table_cells(table: Table, name: str, positions: Sequence[int], origin: objec
         return without_empty_references(columns[0], origin)
     # A row that ends early, or lacks a key, has fewer references.
     rows = [
-        [cell for cell in flatten(row) if cell is not None and not isinstance(cell, BadItem)]
+        [cell for cell in flatten(row) if cell is not None and not isinstance(cell, Absent)]
         or row[0]
         for row in zip(*columns, strict=True)
     ]
     return without_empty_references(rows, origin)
 
 
+def _as_typed(cell: Any) -> Any:
+    if not isinstance(cell, Formatted):
+        return cell
+    return BadItem(
+        f"is not text: {cell.place} holds the value {cell}, which the sheet shows otherwise. "
+        "Format the cell as text and type it again, or save the sheet as CSV"
+    )
+
+
 def _is_list(cell: Any) -> bool:
-    return isinstance(cell, str) and cell[:1] == "[" and bool(_LIST_OF_STRINGS.fullmatch(cell))
+    return isinstance(cell, str) and cell[:1] == "[" and bool(LIST_OF_TEXTS.fullmatch(cell))
 
 
 def _as_list(cell: str) -> Any:
@@ -165,9 +177,33 @@ def _as_list(cell: str) -> Any:
             # Python warns of an escape that it does not know.
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return [ast.literal_eval(text) for text in re.findall(_STRING, cell)]
+                return [ast.literal_eval(text) for text in re.findall(QUOTED, cell)]
         except (ValueError, SyntaxError):
             return BadItem("is a list that is neither JSON nor Python")
+
+
+def cleaned(cells: Sequence[Any], origin: object) -> list[Any]:
+    """A file's texts as they show on a screen: without colour codes, and with letters composed."""
+    changed = []
+
+    def clean(cell: Any) -> Any:
+        if isinstance(cell, list):
+            return [*map(clean, cell)]
+        if type(cell) is not str or (cell.isascii() and "\x1b" not in cell):
+            return cell
+        text = unicodedata.normalize("NFC", _COLOUR_CODES.sub("", cell))
+        if text == cell or has_audio_suffix(cell):
+            return cell
+        changed.append(text)
+        return text
+
+    texts = [*map(clean, cells)]
+    if changed:
+        warn(
+            f"{origin}: in {counted(len(changed), 'text')}, colour codes were left out, or "
+            "letters that were saved in parts were composed (NFC)."
+        )
+    return texts
 
 
 def without_empty_references(rows: list[Any], origin: object) -> list[Any]:

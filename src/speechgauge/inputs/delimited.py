@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from speechgauge.core.errors import BadItem, InputError, counted, some, warn
-from speechgauge.inputs.headers import NONE, fold, meaning, suggests_id
+from speechgauge.core.errors import Absent, BadItem, InputError, counted, some, warn
+from speechgauge.inputs.headers import NONE, fold, is_index, meaning, suggests_id
 from speechgauge.inputs.text_files import split_lines
 
 _DELIMITERS = "\t,;|"
@@ -28,6 +28,12 @@ _Row = tuple[int, list[str]]
 Kind = Literal["sheet", "values", "list", "cues"]
 
 
+class Formatted(str):
+    """A workbook's number or date, which its sheet shows in another form than this."""
+
+    place = ""
+
+
 @dataclass(frozen=True)
 class Table:
     """Columns of equal length. Without a header their names are 1, 2 and so on."""
@@ -44,7 +50,7 @@ def from_records(
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > _MOST_KEYS:
         raise InputError(f"The rows of {path} do not share their keys: {some(keys)}.")
-    missing = BadItem(f"is missing from its row in {path}")
+    missing = Absent(f"is missing from its row in {path}")
     cells = [[record.get(key, missing) for record in records] for key in keys]
     return Table(keys, cells, kind=kind)
 
@@ -82,13 +88,26 @@ def parse_delimited(text: str, origin: object, suffix: str, names: Collection[st
         finally:
             csv.field_size_limit(limit)
     if not dialect.quoted and _DOUBLED_QUOTES.search(body):
-        warn(
-            f"{origin} has doubled quote marks, as a spreadsheet writes them, and bare ones too. "
-            "All were kept as text; save it as CSV to have them undone."
-        )
+        columns = [[*map(_unquoted, cells)] for cells in table.columns]
+        if columns != table.columns:
+            warn(f"{origin} has cells with doubled quote marks, as in CSV, and that was undone.")
+            table = replace(table, columns=columns)
     if by_number and table.has_header:
         warn(f"{origin}: line {above + 1} was read as a header, and is no item.")
     return table
+
+
+def has_known_header(text: str, names: Collection[str]) -> bool:
+    """Of a sheet as CSV."""
+    lines = text[:_HEAD_CHARACTERS].split("\n")[:_LINES_ABOVE_A_HEADER]
+    return any(_headers(lines, ",", {*map(fold, names)}, by_number=False))
+
+
+def _unquoted(cell: Any) -> Any:
+    """Among bare quote marks, a cell is quoted only if those inside it are all doubled."""
+    if isinstance(cell, str) and '""' in cell[1:-1] and _QUOTED_CELL.fullmatch(cell):
+        return cell[1:-1].replace('""', '"')
+    return cell
 
 
 def is_quoted_throughout(text: str) -> bool:
@@ -136,7 +155,8 @@ def _headers(
         known = [cell for cell in cells if meaning(cell) or fold(cell) in names]
         # A row of data can hold a word such as "text", but begins with an id or lies
         # below rows as wide as itself.
-        is_data = bool(cells) and cells[0] not in known and re.search(r"\d", cells[0])
+        first = cells[0] if cells and not is_index(cells[0]) else ""
+        is_data = first not in known and re.search(r"\d", first)
         as_wide = sum(width >= len(cells) for width in widths)
         may_be_titles = not by_number and (as_wide == 1 or widths[-1:] == [0])
         if len(set(known)) > 1:
@@ -181,20 +201,22 @@ def _rows(text: str, dialect: _Dialect, origin: object, above: int) -> Iterator[
 
 
 def _collect(rows: Iterator[_Row], dialect: _Dialect, origin: object) -> Table:
-    gaps: list[int] = []
-    filled = _filled(rows, dialect, gaps)
+    filled = _filled(rows, dialect)
     has_header = dialect.header_line is not None
     if has_header:
-        headers = [header.strip() for header in _trimmed(next(filled, (0, []))[1])]
+        headers = [header.strip() for header in _trimmed(next(filled, (0, [], 0))[1])]
     else:
         every = list(filled)
         # The first row alone would not do, as its last cell may be empty.
-        width = max((len(_trimmed(row)) for _, row in every[:_LINES_ABOVE_A_HEADER]), default=0)
+        width = max((len(_trimmed(row)) for _, row, _ in every[:_LINES_ABOVE_A_HEADER]), default=0)
         headers, filled = [str(at + 1) for at in range(width)], (entry for entry in every)
     width = len(headers)
+    # In a lone column, a spreadsheet saves an empty cell as an empty line.
+    keeps_gaps = width == 1 and meaning(headers[0]) not in ("id", "audio", "reference_audio")
     cells: list[Any] = []
-    short: list[int] = []
-    for number, row in filled:
+    for number, row, empty_above in filled:
+        if keeps_gaps:
+            cells += [""] * empty_above
         if row == [""] and width > 1:
             continue
         if len(row) > width:
@@ -206,34 +228,33 @@ def _collect(rows: Iterator[_Row], dialect: _Dialect, origin: object) -> Table:
             del row[width:]
         if has_header and row == headers and width > 1:
             warn(f"{origin}: line {number} repeats the header, and was left out.")
-            continue
-        cells += row
-        if len(row) < width:
-            if width == 2 and not has_header:
-                cells.append("")  # An id alone, as recognisers write for an empty transcript.
-                continue
-            cause = f"is missing: line {number} of {origin} has {counted(len(row), 'cell')}"
-            cells += [BadItem(f"{cause}, not {width}")] * (width - len(row))
-            short.append(number)
-    if gaps and width == 1:
-        warn(f"{origin}: these empty lines were left out, not read as items: {some(gaps)}.")
-    if short:
-        warn(f"{origin} has fewer than {width} cells on these lines: {some(short)}.")
+        elif len(row) == width:
+            cells += row
+        elif width == 2 and not has_header:
+            cells += [row[0], ""]  # An id alone, as recognisers write for an empty transcript.
+        else:
+            cells += _short_row(row, headers, f"line {number} of {origin}")
     return Table(headers, [cells[at::width] for at in range(width)], has_header, "sheet")
 
 
-def _filled(rows: Iterator[_Row], dialect: _Dialect, gaps: list[int]) -> Iterator[_Row]:
-    """The rows with content. The numbers of the empty ones between them go into ``gaps``."""
-    empty: list[int] = []
+def _short_row(row: list[str], headers: Sequence[str], place: str) -> list[Any]:
+    """Any cell but the first may have moved left, unless the row only has fewer references."""
+    cause = f"is missing: {place} has {counted(len(row), 'cell')}, not {len(headers)}"
+    if all(meaning(header) == "references" for header in headers[len(row) - 1 :]):
+        return [*row, *[Absent(cause)] * (len(headers) - len(row))]
+    return [row[0], *[BadItem(cause)] * (len(headers) - 1)]
+
+
+def _filled(rows: Iterator[_Row], dialect: _Dialect) -> Iterator[tuple[int, list[str], int]]:
+    """The rows with content, each with the number of empty ones just above it."""
+    empty = 0
     for number, row in rows:
         # A CSV writer puts "" for a row that is one empty cell, and nothing for no row.
         if "".join(row).strip() or (dialect.quoted and row == [""]):
-            if empty:
-                gaps += empty
-                empty = []
-            yield number, row
+            yield number, row, empty
+            empty = 0
         else:
-            empty.append(number)
+            empty += 1
 
 
 def _trimmed(row: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
 from speechgauge.core.wording import natural_key
 from speechgauge.inputs.column import Column
-from speechgauge.inputs.implied_ids import settle_document_names
+from speechgauge.inputs.line_ids import settle_document_names
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import cut_into_sentences
@@ -19,8 +19,8 @@ DOCUMENT = "document"
 _BY_SENTENCE = ("references", "sources")
 
 
-def cues_differ(columns: Sequence[Column]) -> bool:
-    """Whether subtitles are among the texts, and the output is not cut as the reference is."""
+def cues_differ(columns: Sequence[Column], *, in_order: bool) -> bool:
+    """Whether subtitles are among the texts, and the output may not be cut as the reference is."""
     given = [c for c in columns if c.name == "references" and c.cues and c.ids is None]
     for other in given[1:]:
         if other.cues != given[0].cues:
@@ -31,18 +31,35 @@ def cues_differ(columns: Sequence[Column]) -> bool:
         return False
     if "folder" in (predictions.ids_from, references.ids_from):
         return True
-    if predictions.cues and references.cues:
-        return predictions.cues != references.cues
-    if len(predictions.cells) == len(references.cells):
-        warn(
-            f"{predictions.label} and {references.label} were paired in order, a cue with a line. "
-            "If they are not cut alike, give --resegment."
+    return not in_order and predictions.cues != references.cues
+
+
+def require_cut_alike(columns: Sequence[Column], cut: Corpus) -> None:
+    """As many cues as lines may be cut alike or not. That is plain only if no word had to move."""
+    predictions, references = (
+        next(c for c in columns if c.name == name) for name in ("predictions", "references")
+    )
+    if (predictions.cues and references.cues) or len(predictions.cells) != len(references.cells):
+        return
+    pairs = zip(predictions.cells, cut.columns["predictions"], strict=False)
+    if "folder" not in (predictions.ids_from, references.ids_from) and any(
+        "".join(str(given).split()) != "".join(str(own).split()) for given, own in pairs
+    ):
+        raise InputError(
+            f"{predictions.label} and {references.label} have as many cues as lines, but seem to "
+            "be cut at other places. Give --resegment to cut the output as the references are, or "
+            "--in-order to pair each cue with a line."
         )
-    return len(predictions.cells) != len(references.cells)
 
 
 def resegmented(
-    corpus: Corpus, output: Column | None, segments: Any, lang: str | None, *, by_file: bool
+    corpus: Corpus,
+    output: Column | None,
+    segments: Any,
+    lang: str | None,
+    *,
+    by_file: bool,
+    in_order: bool,
 ) -> Corpus:
     """An item for each sentence of the references, with its part of the output.
 
@@ -64,15 +81,15 @@ def resegmented(
     for at, name in enumerate(_names(corpus.columns.get(DOCUMENT, ["all"] * len(corpus)))):
         places.setdefault(name, []).append(at)
     predictions: dict[int, Any] = {}
-    for name, parts in _outputs(output, list(places)).items():
+    for name, parts in _outputs(output, list(places), in_order=in_order).items():
         own = corpus.take(places[name])
         predictions.update(zip(places[name], _cut(parts, own, lang), strict=True))
     warn(
         f"{output.label} was resegmented into the {counted(len(corpus), 'sentence')} of the "
         f"references, in {counted(len(places), 'document')}."
     )
-    in_order = [predictions[at] for at in range(len(corpus))]
-    return corpus.with_columns({**corpus.columns, "predictions": in_order})
+    cut = [predictions[at] for at in range(len(corpus))]
+    return corpus.with_columns({**corpus.columns, "predictions": cut})
 
 
 def _with_recordings(corpus: Corpus, segments: Any) -> Corpus:
@@ -119,7 +136,7 @@ def sentences(cell: Any) -> list[Any]:
     return list(listed) if isinstance(listed, list | tuple) and listed else [cell]
 
 
-def _outputs(output: Column, documents: Sequence[str]) -> dict[str, list[Any]]:
+def _outputs(output: Column, documents: Sequence[str], *, in_order: bool) -> dict[str, list[Any]]:
     """Each document's parts of the output: by name, else in order."""
     output = settle_document_names(output, set(map(stem, documents)))
     names = _names(output.documents) if output.documents else output.ids or ()
@@ -128,10 +145,13 @@ def _outputs(output: Column, documents: Sequence[str]) -> dict[str, list[Any]]:
     if not any(owners):
         if len(documents) == 1 and output.ids_from != "folder" and not output.documents:
             ids = output.ids or []
-            if list(ids) != sorted(ids, key=natural_key):
-                warn(f"The parts of {output.label} were joined in its order, not by their ids.")
+            if not in_order and list(ids) != sorted(ids, key=natural_key):
+                raise InputError(
+                    f"The parts of {output.label} are not in the order of their ids "
+                    f"({some(ids, 3)}). Sort them, or give --in-order to join them as they stand."
+                )
             return {documents[0]: list(output.cells)}
-        if len(output.cells) != len(documents) or (names and documents[1:]):
+        if len(output.cells) != len(documents) or (names and documents[1:] and not in_order):
             raise InputError(
                 f"The references have {counted(len(documents), 'document')} "
                 f"({some(documents, 3)}), and {output.label} has "
@@ -139,7 +159,7 @@ def _outputs(output: Column, documents: Sequence[str]) -> dict[str, list[Any]]:
                 "Give a line for each document, in order, or name them alike. --documents says "
                 "which document each reference is of."
             )
-        owners = list(documents)
+        names, owners = documents, list(documents)
     if strays := [name for name, owner in zip(names, owners, strict=False) if owner is None]:
         raise InputError(f"These documents of {output.label} have no references: {some(strays)}.")
     parts: dict[Any, list[Any]] = {name: [] for name in documents}

@@ -31,7 +31,15 @@ _ABOUT_ITEMS = ("lang", "start", "end", "offset", "duration", "document", "true_
 _MEANINGS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _ID_LIKE = re.compile(
     r"([a-z]+_)?(id|key|name|idx|index|no|num|number)|clip|item|sample|seg|segment|stem"
+    r"|utterance|recording"
     r"|编号|編號|序号|序號|文件名|檔名|番号|ファイル名|번호|파일명"
+)
+# What people call a column of texts. Unlike an alias, it does not say which of ours that is.
+_TEXT_LIKE = re.compile(
+    r"((system|sys|model|asr|gold|human|expected|predicted|true|correct)_?)?"
+    r"(output|outputs|translation|transcript|text|standard|result)"
+    r"|(system|sys|model)(_?[a-z0-9])?|gold|(ground_?)?truth|gt|target|tgt|baseline|asr"
+    r"|译文|參考|参考(答案|译文|文本)?|原文|文本|识别结果|模型输出|正解|参照訳|認識結果|정답|번역문"
 )
 _NUMBERED_REFERENCE = re.compile(r"ref(erences?)?(_?\d{1,2}|_[a-d])")
 
@@ -78,6 +86,17 @@ def suggests_id(header: str) -> bool:
     return bool(_ID_LIKE.fullmatch(fold(header)))
 
 
+def resembles_header(cell: str) -> bool:
+    """Whether a first line or cell is more likely the name of a column of texts than an item."""
+    is_ours = meaning(cell[:50]) in ("predictions", "references", "sources", "text")
+    return is_ours or bool(_TEXT_LIKE.fullmatch(fold(cell[:50])))
+
+
+def is_index(header: str) -> bool:
+    """pandas' index has no header, and gets this one when its file is read and saved again."""
+    return header in ("", INDEX, "Unnamed: 0")
+
+
 def theirs(column_map: ColumnMap | None, name: str) -> list[str]:
     given = (column_map or {}).get(name, ())
     return [given] if isinstance(given, str) else list(given)
@@ -97,6 +116,8 @@ def position_of(name: str, headers: Sequence[str]) -> int | None:
         return folded.index(fold(name))
     if re.fullmatch(r"[0-9]{1,4}", name) and 1 <= int(name) <= len(headers):
         return int(name) - 1
+    if name == "index":
+        return next((at for at, header in enumerate(headers) if is_index(header)), None)
     return None
 
 

@@ -7,15 +7,33 @@ from typing import Any
 
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
-from speechgauge.inputs.column import Column, flatten, one_of_each, without_empty_references
-from speechgauge.inputs.implied_ids import settle_first_words, settle_spare_columns
-from speechgauge.inputs.paths import stem, without_audio_suffix
+from speechgauge.core.wording import natural_key
+from speechgauge.inputs.column import (
+    Column,
+    flatten,
+    one_of_each,
+    require_distinct,
+    without_empty_references,
+)
+from speechgauge.inputs.line_ids import settle_first_words
+from speechgauge.inputs.paths import is_audio_name, stem, without_audio_suffix
+from speechgauge.inputs.spare_ids import settle_spare_columns
 
 
-def pair_columns(columns: Iterable[Column]) -> Corpus:
-    """Columns of one name become one column of lists. A cell with no partner is a BadItem."""
-    given = settle_first_words(settle_spare_columns(list(columns)))
+def pair_columns(
+    columns: Iterable[Column], *, in_order: bool = False, order_is_enough: bool = False
+) -> Corpus:
+    """Columns of one name become one column of lists. A cell with no partner is a BadItem.
+
+    ``in_order`` sets all ids aside. With ``order_is_enough``, only those that match nothing are.
+    """
+    given = settle_first_words(list(columns) if in_order else settle_spare_columns(list(columns)))
+    _check_subfolders(one_of_each(given))
+    if in_order:
+        return _in_order(given)
     with_ids = [column for column in given if column.ids is not None]
+    for column in one_of_each(with_ids):
+        require_distinct(column.ids or (), column.label, _or_in_order("If they are no ids"))
     if not with_ids:
         _require_equal_lengths(given)
         return _corpus(given, None)
@@ -24,14 +42,38 @@ def pair_columns(columns: Iterable[Column]) -> Corpus:
     for column in with_ids:
         if id(column.ids) not in matched:  # A manifest's columns share one list of ids.
             matched[id(column.ids)] = _match(column, anchor)
+            if matched[id(column.ids)] is None and not order_is_enough:
+                _require_order_is_plain(column, anchor, given)
     ids = list(dict.fromkeys(name for names in matched.values() for name in names or ()))
     given = [replace(column, ids=matched.get(id(column.ids))) for column in given]
-    given = _follow_order(given, ids)
+    given = _follow_order(given, ids, order_is_enough=order_is_enough)
     return _corpus([_aligned(column, ids) for column in given], ids)
 
 
+def _or_in_order(case: str) -> str:
+    return advice(f" {case}, give --in-order to pair the items as they stand.")
+
+
+def _in_order(columns: Sequence[Column]) -> Corpus:
+    _require_equal_lengths(columns)
+    named = sorted(columns, key=lambda column: column.ids_from != "stated")
+    distinct = (c.ids for c in named if c.ids and len(set(c.ids)) == len(c.ids))
+    return _corpus(columns, next(distinct, None))
+
+
+def _check_subfolders(files: Sequence[Column]) -> None:
+    """Another input shows which items are meant. Without one, some may be left out unseen."""
+    for folder in (file for file in files if file.unread):
+        if all(file.unread for file in files):
+            raise InputError(
+                f"{folder.label} has files of its own, and more in {some(folder.unread)}. Give a "
+                "list of the files to score, or a folder that holds only those."
+            )
+        warn(f"Only the files directly in {folder.label} were read, not {some(folder.unread)}.")
+
+
 def _match(column: Column, anchor: Column) -> Sequence[str] | None:
-    """The column's ids as the anchor spells them, or None if it is to be paired in order."""
+    """The column's ids as the anchor spells them, or None if only order can pair it."""
     ids, wanted = column.ids or (), anchor.ids or ()
     best, most = ids, len(set(ids) & set(wanted))
     for simplify in (without_audio_suffix, stem):
@@ -51,22 +93,21 @@ def _match(column: Column, anchor: Column) -> Sequence[str] | None:
             f"{ids[0]} with {renamed[0]}."
         )
         return renamed
-    if not most and kinds == {"folder"}:
-        _require_numbers_in_step(anchor, column)
     if not most and ("list" in kinds or kinds == {"folder"}):
         return None
     if not most:
         raise InputError(
             f"No id is in both {anchor.label} ({some(wanted, 3)}) and {column.label} "
             f"({some(ids, 3)}), so their items cannot be paired."
+            + _or_in_order("If they are in step")
         )
     # Outputs and prompts may share a few names by chance. Texts that go by their clips do not.
     is_audio = column.name in AUDIO_COLUMNS or anchor.name in AUDIO_COLUMNS
     if kinds == {"list"} and is_audio and len(ids) == len(wanted) and 2 * most <= len(ids):
         if most > sum(ours == theirs for ours, theirs in zip(best, wanted, strict=True)):
-            warn(
-                f"{anchor.label} and {column.label} were paired line by line, though a few "
-                "file names are in both, on other lines."
+            raise InputError(
+                f"{anchor.label} and {column.label} share a few file names, on other lines."
+                + _or_in_order("If that is chance")
             )
         return None
     if kinds == {"list"} and list(best) != list(wanted):
@@ -97,23 +138,45 @@ def _without_affixes(names: Sequence[str], known: set[str]) -> list[str] | None:
     return readings[0] if len(readings) == 1 else None
 
 
-def _require_numbers_in_step(first: Column, second: Column) -> None:
-    """gen1, gen3, gen4 against src1, src2, src3 is a gap, where counting from 0 is not."""
-    pairs = list(zip(first.ids or (), second.ids or (), strict=False))
-    found = [[re.findall(r"[0-9]{1,18}", name) for name in pair] for pair in pairs]
-    if not all(ours and theirs for ours, theirs in found):
+def _require_order_is_plain(first: Column, second: Column, columns: Sequence[Column]) -> None:
+    """For files whose names do not match. A list of clips is in the order that its maker meant."""
+    pair = (first, second)
+    folders = [column for column in pair if column.ids_from == "folder"]
+    lists = [
+        column for column in pair if column not in folders and _is_list_of_clips(column, columns)
+    ]
+    numbers = [_numbers(column.ids or ()) for column in pair]
+    if len(first.cells) == len(second.cells) == 1 or (numbers[0] and numbers[0] == numbers[1]):
         return
-    offsets = [int(ours[-1]) - int(theirs[-1]) for ours, theirs in found]
-    at = next((at for at, offset in enumerate(offsets) if offset != offsets[0]), None)
-    shared = {int(ours[-1]) for ours, _ in found} & {int(theirs[-1]) for _, theirs in found}
-    if at is not None and 2 * len(shared) > len(pairs):
-        raise InputError(
-            f"In order, {pairs[at][0]} in {first.label} would pair with {pairs[at][1]} in "
-            f"{second.label}. Is a file missing? Give partners one name, or use a manifest."
-        )
+    if (lists and not folders) or (len(folders) == 1 and _counts_its_files(folders[0])):
+        return
+    raise InputError(
+        f"No file name is in both {second.label} ({some(second.ids or (), 3)}) and {first.label} "
+        f"({some(first.ids or (), 3)}). Give partners one name."
+        + _or_in_order("If they are in step")
+    )
 
 
-def _follow_order(columns: list[Column], ids: list[str]) -> list[Column]:
+def _is_list_of_clips(file: Column, columns: Sequence[Column]) -> bool:
+    own = [column for column in columns if column.label == file.label]
+    return len(own) == 1 and any(map(is_audio_name, file.cells[:1]))
+
+
+def _numbers(names: Sequence[str]) -> list[int]:
+    """Each name's number, if the names differ in nothing else, as gen_1 and gen_2 do."""
+    found = [re.fullmatch(r"(.*?)([0-9]{1,18})([^0-9]*)", name[-200:]) for name in names]
+    parts = [own for own in found if own]
+    is_series = len(parts) == len(names) and len({(own[1], own[3]) for own in parts}) == 1
+    return [int(own[2]) for own in parts] if is_series else []
+
+
+def _counts_its_files(folder: Column) -> bool:
+    """Then a file's number says which line is its partner."""
+    count = len(folder.cells)
+    return count == 1 or _numbers(folder.ids or ()) in ([*range(count)], [*range(1, count + 1)])
+
+
+def _follow_order(columns: list[Column], ids: list[str], *, order_is_enough: bool) -> list[Column]:
     """Give each column without ids those of a file that has every item."""
     plain = [column for column in columns if column.ids is None]
     if not plain:
@@ -126,14 +189,36 @@ def _follow_order(columns: list[Column], ids: list[str]) -> list[Column]:
     guide = min(whole, key=lambda column: column.ids_from == "folder")
     _require_equal_lengths([guide, *plain])
     others = ", ".join(column.label for column in one_of_each(plain))
+    if not order_is_enough and (doubt := _doubt_of_order(guide, whole, columns)):
+        raise InputError(
+            f"No ids join {others} to {guide.label}, {doubt} ({some(guide.ids or (), 4)}). "
+            "Give each item its id." + _or_in_order("If they are in step")
+        )
     if len(ids) > 1 and "folder" in {column.ids_from for column in (guide, *plain)}:
         warn(
             f"No ids join {others} to {guide.label}, so files were paired in natural order: "
             f"{some(guide.ids or (), 4)}."
         )
-    elif len(ids) > 1 and (guide.ids_from == "stated" or any(c.ids != guide.ids for c in whole)):
+    elif len(ids) > 1 and guide.ids_from == "stated":
         warn(f"No ids join {others} to {guide.label}, so they were paired in order.")
     return [replace(column, ids=guide.ids) if column.ids is None else column for column in columns]
+
+
+def _doubt_of_order(guide: Column, whole: Sequence[Column], columns: Sequence[Column]) -> str:
+    """Why the inputs without ids may not be in the order of ``guide``, if they may not."""
+    ids = list(guide.ids or ())
+    if guide.ids_from == "folder":
+        # Another folder's names have been judged against these already.
+        has_lines = any(c.ids is None and c.ids_from != "folder" for c in columns)
+        is_plain = _counts_its_files(guide) or not has_lines
+        return "" if is_plain else "whose files are not numbered from 0 or 1"
+    if any(c.ids_from != "folder" and list(c.ids or ()) != ids for c in whole):
+        return "whose order is not that of another input"
+    # Outputs are often written as workers finish them.
+    is_output = {c.name for c in columns if c.label == guide.label} == {"predictions"}
+    if is_output and ids not in (sorted(ids), sorted(ids, key=natural_key)):
+        return "whose ids are not in order"
+    return ""
 
 
 def _require_equal_lengths(columns: Sequence[Column]) -> None:

@@ -7,13 +7,21 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from speechgauge.audio.cells import resembles_clip
-from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, Corpus
-from speechgauge.core.errors import RENAME_HEADERS, BadItem, InputError, OptionError, advice, warn
+from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, TEXT_COLUMNS, Corpus
+from speechgauge.core.errors import (
+    RENAME_HEADERS,
+    Absent,
+    BadItem,
+    InputError,
+    OptionError,
+    advice,
+    warn,
+)
 from speechgauge.inputs.column import (
     Column,
+    cleaned,
     file_name_ids,
     first_row,
-    note_first_row,
     read_ids,
     spare_columns,
     table_cells,
@@ -23,6 +31,7 @@ from speechgauge.inputs.delimited import Table
 from speechgauge.inputs.headers import ColumnMap, assign, fold, listed, meaning
 from speechgauge.inputs.paths import exists, holds_audio_paths, is_audio_name, resolve_paths
 from speechgauge.inputs.stretches import names_files, starts_of, stretch_columns, with_stretches
+from speechgauge.inputs.table_column import require_header_settled
 from speechgauge.inputs.tables import read_table
 from speechgauge.inputs.text_files import AnyPath, as_path
 from speechgauge.text.languages import language_code
@@ -56,6 +65,8 @@ def table_columns(
     said = column_map or {}
     assigned = _assigned(table, path, said, wanted)
     raw = {name: table_cells(table, name, positions, path) for name, positions in assigned.items()}
+    if isinstance(path, Path):
+        raw |= {name: cleaned(raw[name], path) for name in TEXT_COLUMNS if name in raw}
     ids: list[str] | None
     if stated := "id" in raw:
         ids = read_ids(raw.pop("id"), path)
@@ -112,11 +123,12 @@ def _assigned(
             f"{path} has no column to score: its first row is {listed(seen)}. The names are id, "
             f"{', '.join(COLUMNS)}."
             + advice(
-                " Map yours by name or number, as in --column predictions=2.",
+                " If that row is a header, map yours by name, as in --column predictions=NAME. If "
+                "it is an item, map them by number, as in --column predictions=2.",
                 on_page=RENAME_HEADERS,
             )
         )
-    note_first_row(table, path)
+    require_header_settled(table, path)
     guessed = [
         f"{table.headers[at]!r} as {name}"
         for name, positions in assigned.items()
@@ -154,7 +166,7 @@ def _cells(name: str, cells: list[Any], base: Path) -> list[Any]:
     if name in COLUMNS and name != "labels":
         return cells
     if name != "labels":
-        cells = ["" if isinstance(cell, BadItem) else cell for cell in cells]
+        cells = ["" if isinstance(cell, Absent) else cell for cell in cells]
     return [normalize("NFC", cell.strip()) if isinstance(cell, str) else cell for cell in cells]
 
 

@@ -29,6 +29,8 @@ _Channel = tuple[str, str]
 class NistFile(NamedTuple):
     name: str
     lines: Sequence[str]
+    # Whether lines that go back in time are taken as they stand, as by sclite.
+    in_order: bool = True
 
     def records(self) -> Iterator[tuple[int, str]]:
         """The lines that are neither empty nor comments, with their numbers."""
@@ -36,24 +38,22 @@ class NistFile(NamedTuple):
             if line.strip() and not line.startswith(_COMMENTS):
                 yield number, line
 
-    def warn_of_unseen_marks(self) -> None:
-        """Text that sclite reads otherwise than it looks."""
+    def warn_of_tags(self) -> None:
         if tagged := [number for number, line in self.records() if _TAG.search(line)]:
             warn(
                 f"{self.name} has a semicolon inside a word at line {some(tagged)}. As in sclite, "
                 "the rest of that word is a tag and is not scored; write \\; to keep it."
             )
+
+    def unseen_differences(self) -> dict[str, list[int]]:
+        """The lines with text that looks like other text, and that sclite tells from it."""
         records = [(number, line) for number, line in self.records() if not line.isascii()]
-        if spaced := [number for number, line in records if _OTHER_SPACE.search(line)]:
-            warn(
-                f"{self.name} has a no-break or wide space at line {some(spaced)}. As in sclite, "
-                "it is a character and does not part words."
-            )
-        if split := [n for n, line in records if not unicodedata.is_normalized("NFC", line)]:
-            warn(
-                f"{self.name} is not in Unicode's composed form (NFC) at line {some(split)}. "
-                "Unless a normaliser is set, such letters differ from their composed forms."
-            )
+        return {
+            "a no-break or wide space": [n for n, line in records if _OTHER_SPACE.search(line)],
+            "letters that are not in Unicode's composed form (NFC)": [
+                n for n, line in records if not unicodedata.is_normalized("NFC", line)
+            ],
+        }
 
     def error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {number}: {problem}.")
@@ -90,7 +90,7 @@ def pair_trn(
 
 
 def _read(file: NistFile, ignore_case: bool) -> dict[str, str]:
-    file.warn_of_unseen_marks()
+    file.warn_of_tags()
     texts: dict[str, str] = {}
     for number, line in file.records():
         if (parts := _split_id(line)) is None:
@@ -166,7 +166,7 @@ def pair_stm_ctm(references: NistFile, predictions: NistFile, ignore_case: bool)
     Segments that are marked to be ignored are left out, with the words that fall to them.
     """
     for file in (references, predictions):
-        file.warn_of_unseen_marks()
+        file.warn_of_tags()
     spoken, heard = _read_stm(references, ignore_case), _read_ctm(predictions, ignore_case)
     if unknown := [" ".join(channel) for channel in heard if channel not in spoken]:
         raise InputError(
@@ -224,7 +224,7 @@ def _read_stm(file: NistFile, ignore_case: bool) -> dict[_Channel, list[Segment]
             f"{file.name} has <unk> as the first word at line {some(unknown)}. As in sclite, it is "
             "read as the labels and not scored; put a label such as <o> before it."
         )
-    _warn_of_order(file, early)
+    _check_order(file, early)
     return channels
 
 
@@ -256,7 +256,7 @@ def _read_ctm(file: NistFile, ignore_case: bool) -> dict[_Channel, list[_Heard]]
             channels[channel].append(_Heard(number, [[word]]))
     for entry in unclosed.values():
         raise file.error(entry.line, "this <ALT_BEGIN> has no <ALT_END>")
-    _warn_of_order(file, early)
+    _check_order(file, early)
     return channels
 
 
@@ -278,9 +278,12 @@ def _number(file: NistFile, number: int, field: str, meaning: str) -> float:
     return value
 
 
-def _warn_of_order(file: NistFile, lines: Sequence[int]) -> None:
-    if lines:
-        warn(
-            f"{file.name} goes back in time at line {some(lines)}. As in sclite, lines are taken "
-            "in the order given: sort them by start time if that is not meant."
+def _check_order(file: NistFile, lines: Sequence[int]) -> None:
+    problem = f"{file.name} goes back in time at line {some(lines)}."
+    if lines and not file.in_order:
+        raise InputError(
+            f"{problem} Sort it by start time, or give --in-order to take its lines as they "
+            "stand, as sclite does."
         )
+    if lines:
+        warn(f"{problem} As in sclite, lines are taken in the order given.")

@@ -48,7 +48,9 @@ def read_nist(sources: Sources, options: Options, say: Callable[[str], None]) ->
     timed = (sources.nist_format or _pairing(*paths)) == "stm"
     pairing = "STM against CTM" if timed else "TRN against TRN"
     say(f"Reading {pairing}, with NIST's markup (--nist-format none reads plain text).")
-    references, predictions = (_read(path) for path in paths)
+    references, predictions = (_read(path)._replace(in_order=sources.in_order) for path in paths)
+    if "normalize" not in options:
+        _refuse_unseen_differences([references, predictions])
     ignore_case = {**_AS_SCLITE, **options}["ignore_case"]
     if timed:
         utterances = [s.utterance for s in pair_stm_ctm(references, predictions, ignore_case)]
@@ -56,6 +58,19 @@ def read_nist(sources: Sources, options: Options, say: Callable[[str], None]) ->
         utterances = pair_trn(references, predictions, sources.nist_ids, ignore_case)
     _refuse_markup_as_text(utterances, sources.metrics, options)
     return Reading(_corpus(utterances, predictions.name), ["error_rate"], _AS_SCLITE)
+
+
+def _refuse_unseen_differences(files: Sequence[NistFile]) -> None:
+    differences = [file.unseen_differences() for file in files]
+    for file, own in zip(files, differences, strict=True):
+        for what, lines in own.items():
+            # Letters that both files decompose still match.
+            if lines and not ("NFC" in what and all(other[what] for other in differences)):
+                raise InputError(
+                    f"{file.name} has {what} at line {some(lines)}, which sclite would count as "
+                    "errors. Give --set normalize=basic to fold them, or --set normalize=none "
+                    "to count as sclite does."
+                )
 
 
 def _refuse_markup_as_text(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import AUDIO_SUFFIXES
-from speechgauge.core.errors import BadItem, InputError, some, warn
+from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.core.file_names import as_on_disk
 from speechgauge.core.wording import natural_key
 
@@ -59,14 +59,12 @@ def _refuse(error: OSError) -> None:
     raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
 
 
-def list_folder(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
-    """The folder's own files, or those of its subfolders if it has none."""
+def list_folder(folder: Path, suffixes: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The folder's own files, or those of its subfolders if it has none; and those left unread."""
     found = walk(folder, suffixes)
     own = [name for name in found if "/" not in name]
-    if own and len(own) < len(found):
-        below = list(dict.fromkeys(name.partition("/")[0] for name in found if "/" in name))
-        warn(f"Only the files directly in {folder} were read, not those in {some(below)}.")
-    return own or found
+    below = dict.fromkeys(name.partition("/")[0] for name in found if "/" in name)
+    return (own, list(below)) if own else (found, [])
 
 
 def holds_audio_paths(cells: Sequence[Any], *bases: Path) -> bool:

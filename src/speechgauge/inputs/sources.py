@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from speechgauge.audio.cells import resembles_audio
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, OptionError, did_you_mean, some, warn
 from speechgauge.core.options import Options
 from speechgauge.inputs.column import Column
 from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.delimited import Table
-from speechgauge.inputs.documents import DOCUMENT, cues_differ, resegmented
-from speechgauge.inputs.headers import ColumnMap, assign, listed, our_name
+from speechgauge.inputs.documents import DOCUMENT, cues_differ, require_cut_alike, resegmented
+from speechgauge.inputs.headers import NONE, ColumnMap, assign, listed, our_name, theirs
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.inputs.joining import pair_columns
 from speechgauge.inputs.manifest import as_corpus, table_columns
@@ -26,9 +27,16 @@ from speechgauge.inputs.paths import (
     stem,
     without_audio_suffix,
 )
-from speechgauge.inputs.stretches import note_whole_files, with_stretches
+from speechgauge.inputs.plain_text import require_no_trn_ids
+from speechgauge.inputs.stretches import (
+    require_parallel_audio_cut,
+    require_times_used,
+    with_stretches,
+)
+from speechgauge.inputs.table_column import require_one_system
 from speechgauge.inputs.tables import as_table, read_table
 from speechgauge.inputs.text_files import as_path, read_lines
+from speechgauge.inputs.workbooks import named_sheet
 
 SYSTEM = "system"
 # The fields of Sources that the command has as flags, and ``speechgauge.score`` as keywords.
@@ -39,6 +47,7 @@ INPUT_SETTINGS = (
     "ground_truth",
     "encoding",
     "in_order",
+    "sheet",
     "nist_format",
     "nist_ids",
     "split_by",
@@ -51,7 +60,7 @@ class Sources:
     """``manifest`` is a path or a table in memory. ``given`` pairs columns with paths or cells.
 
     A table is split into systems by the column ``split_by``. Else its ``system`` column splits it
-    where its ids repeat, or with ``prefer_split``. ``system`` picks one of them.
+    unless ``by`` has that column and no id repeats. ``system`` picks one of them.
     ``metrics`` are those that the user named, and ``wanted`` the columns that they can read.
     """
 
@@ -65,10 +74,11 @@ class Sources:
     ground_truth: bool = False
     encoding: str | None = None
     in_order: bool = False
+    sheet: str | None = None
     nist_format: str | None = None
     nist_ids: str = ID_STYLES[0]
     split_by: str | None = None
-    prefer_split: bool = False
+    by: Sequence[str] = ()
     system: str | None = None
     metrics: Sequence[str] = ()
     wanted: Set[str] = frozenset()
@@ -101,7 +111,12 @@ def flag_of(column: str) -> str:
 
 def read_files(sources: Sources, options: Options) -> dict[str, Reading]:
     """Each system's corpus, by its name. That is empty where there is just one."""
-    columns = [_column(name, source, sources.column_map) for name, source in sources.given]
+    with named_sheet(sources.sheet):
+        return _readings(sources, options)
+
+
+def _readings(sources: Sources, options: Options) -> dict[str, Reading]:
+    columns = [_column(name, source, sources) for name, source in sources.given]
     if sources.manifest is None:
         if sources.split_by or sources.system:
             raise OptionError(
@@ -118,7 +133,7 @@ def read_files(sources: Sources, options: Options) -> dict[str, Reading]:
             warn(f"{flag_of(name)} takes the place of the {name} in {rows[0].label}.")
         rows, others = _look_up(rows, columns, sources)
         corpus = _joined(rows, others, sources, options, f"{system}'s row" if system else "row")
-        note_whole_files(corpus.columns, rows[0].label)
+        _require_times_settled(corpus, sources, rows[0].label)
         is_test_list = rows[0].label.endswith(".lst") or (
             not sources.metrics and {"text", "reference_audio"} <= corpus.columns.keys()
         )
@@ -129,13 +144,32 @@ def read_files(sources: Sources, options: Options) -> dict[str, Reading]:
     return readings
 
 
-def _column(name: str, source: Any, column_map: ColumnMap) -> Column:
+def _column(name: str, source: Any, sources: Sources) -> Column:
     if not is_path(source):
         return Column(name, as_cells(name, source))
     if not source:
         raise InputError(f"{flag_of(name)} was given an empty path.")
-    reader = read_audio_column if name in AUDIO_COLUMNS else read_text_column
-    return reader(source, name, column_map)
+    if name in AUDIO_COLUMNS:
+        return read_audio_column(source, name, sources.column_map)
+    column = read_text_column(source, name, sources.column_map)
+    if sources.nist_format != "none" and NONE not in theirs(sources.column_map, "id"):
+        require_no_trn_ids(column)
+    return column
+
+
+def _require_times_settled(corpus: Corpus, sources: Sources, origin: str) -> None:
+    """Of the audio that a metric will read."""
+    names = [name for name in ("audio", "predictions", "reference_audio") if name in corpus.columns]
+    speech = [name for name in names if any(map(resembles_audio, corpus.columns[name][:1]))]
+    is_heard = not sources.wanted or sources.wanted & set(AUDIO_COLUMNS)
+    said = theirs(sources.column_map, "start") + theirs(sources.column_map, "offset")
+    if not speech or not is_heard or NONE in said:
+        return
+    # Beside the system's own speech, the other is a prompt.
+    require_times_used(corpus.columns, corpus.columns[speech[0]], origin)
+    is_compared = not sources.wanted or "reference_audio" in sources.wanted
+    if is_compared and not sources.of("reference_audio"):
+        require_parallel_audio_cut(corpus.columns, origin)
 
 
 def _joined(
@@ -155,8 +189,9 @@ def _joined(
             else Column(DOCUMENT, as_cells("documents", ids))
         )
     is_long = sources.resegment or sources.segmentation is not None or sources.documents is not None
-    if not (is_long or cues_differ(every)):
-        return _paired(every) if columns or not rows else as_corpus(rows, counted_as)
+    in_order = sources.in_order
+    if not (is_long or cues_differ(every, in_order=in_order)):
+        return _paired(every, in_order) if columns or not rows else as_corpus(rows, counted_as)
     output = next((column for column in columns if column.name == "predictions"), None)
     rest = [column for column in every if column is not output]
     references = next((column for column in rest if column.name == "references"), None)
@@ -172,20 +207,26 @@ def _joined(
             "Where each row is a document, it can have one reference. For several, give a row "
             f"for each sentence, and a column {DOCUMENT}."
         )
-    corpus = _paired(rest) if rest else Corpus({})
-    return resegmented(corpus, output, sources.segmentation, options.get("lang"), by_file=by_file)
+    corpus = _paired(rest, in_order) if rest else Corpus({})
+    lang = options.get("lang")
+    cut = resegmented(
+        corpus, output, sources.segmentation, lang, by_file=by_file, in_order=in_order
+    )
+    if not is_long:
+        require_cut_alike(every, cut)
+    return cut
 
 
-def _paired(columns: list[Column]) -> Corpus:
+def _paired(columns: list[Column], in_order: bool) -> Corpus:
     if not columns:
         raise InputError(
             "Give a manifest, or files with flags such as --predictions, --references and --audio."
         )
     prompt = next((c for c in columns if c.name == "reference_audio"), None)
     if prompt is None or not is_audio_name(prompt.origin) or len(columns) == 1:
-        return pair_columns(columns)
+        return pair_columns(columns, in_order=in_order)
     # One clip is the prompt of every item.
-    corpus = pair_columns(column for column in columns if column is not prompt)
+    corpus = pair_columns((c for c in columns if c is not prompt), in_order=in_order)
     return corpus.with_columns({**corpus.columns, prompt.name: [prompt.cells[0]] * len(corpus)})
 
 
@@ -267,7 +308,7 @@ def _systems(sources: Sources) -> dict[str, list[Column]]:
         files = [table.columns[assigned[name][0]] for name in AUDIO_COLUMNS if name in assigned]
         base = find_base(files[0], path) if files else path.parent
     else:
-        table, base = as_table(sources.manifest), Path()
+        table, base = as_table(sources.manifest, in_order=sources.in_order), Path()
     return {
         system: table_columns(own, origin, base, sources.column_map, sources.wanted)
         for system, own in _split(table, sources, origin).items()
@@ -280,6 +321,10 @@ def _split(table: Table, sources: Sources, origin: object) -> Mapping[str, Table
         our_name(sources.split_by or SYSTEM, assigned),
         sources.split_by or sources.system,
     )
+    by = {our_name(name, assigned) for name in sources.by}
+    if not asked:
+        others = (name for name in assigned if name != SYSTEM and name not in by)
+        require_one_system({name: table.columns[assigned[name][0]] for name in others}, origin)
     if column not in assigned:
         if asked:
             raise OptionError(f"{origin} has no column {column!r}. It has {listed(table.headers)}.")
@@ -289,7 +334,7 @@ def _split(table: Table, sources: Sources, origin: object) -> Mapping[str, Table
         is_blank = cell is None or cell != cell or isinstance(cell, BadItem)
         rows.setdefault("" if is_blank else str(cell).strip(), []).append(position)
     ids = [*map(str, table.columns[assigned["id"][0]])] if "id" in assigned else []
-    if not asked and (len(rows) < 2 or not (sources.prefer_split or len(set(ids)) < len(ids))):
+    if not asked and (len(rows) < 2 or (SYSTEM in by and len(set(ids)) == len(ids))):
         return {"": table}
     if "" in rows:
         raise InputError(f"{origin} names no {column} in row {some([at + 1 for at in rows['']])}.")

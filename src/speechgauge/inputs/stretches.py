@@ -4,19 +4,26 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, stretch_of
-from speechgauge.core.corpus import AUDIO_COLUMNS, EITHER_KIND
-from speechgauge.core.errors import BadItem, advice, warn
+from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, read_clip, stretch_of
+from speechgauge.core.corpus import AUDIO_COLUMNS
+from speechgauge.core.errors import Absent, BadItem, InputError, advice, warn
 from speechgauge.inputs.delimited import Table
-from speechgauge.inputs.headers import ColumnMap, position_of, theirs
+from speechgauge.inputs.headers import ColumnMap, fold, position_of, theirs
 from speechgauge.inputs.paths import is_audio_name
 from speechgauge.inputs.subtitles import seconds
 
 _COLUMNS = ("start", "end", "offset", "duration", "file_channel")
-_LIKE_A_START = re.compile(r"begin|onset|(begin|start|offset)_\w+")
+_TIME_NAME = r"(?:[a-z]+_)?(?:{})(?:_?(?:time|ts|s|secs?|seconds?|ms|msec))*"
+_LIKE_A_START = re.compile(_TIME_NAME.format("start|begin|onset|offset|from|t0|tmin|xmin"))
+_LIKE_AN_END = re.compile(_TIME_NAME.format("end|stop|finish|to|t1|tmax|xmax|offset"))
+_LIKE_A_LENGTH = re.compile(_TIME_NAME.format("duration|dur|length"))
+_ROWS_TO_JUDGE_BY = 5
+# By this much, a clip may differ from the times that describe it.
+_SLACK_SECONDS = 0.5
 
 
 def stretch_columns(table: Table, column_map: ColumnMap | None) -> dict[str, Any]:
@@ -39,10 +46,7 @@ def with_stretches(cells: Sequence[Any], columns: Mapping[str, Any], origin: obj
     """Each clip cut to its row's times. A ``duration`` alone only describes a whole file."""
     first = next((name for name in ("start", "offset") if name in columns), None)
     last = next((name for name in ("end", "duration") if name in columns), None)
-    if first == "start" and last is None:
-        warn(f"{origin} has a start but no end or duration, so whole files were read.")
-        return list(cells)
-    if first is None:
+    if first is None or (first == "start" and last is None):
         return list(cells)
     times = " and ".join(filter(None, (first, last)))
     whole = advice(f" (--column {first}=none reads whole files)")
@@ -76,25 +80,106 @@ def _is_whole_file(cell: Any) -> bool:
     return isinstance(cell, os.PathLike) or (is_audio_name(cell) and Path(cell).is_absolute())
 
 
-def note_whole_files(columns: Mapping[str, Sequence[Any]], origin: object) -> None:
-    """Times cut one column, and only under our names, so the user may expect more of them."""
-    if "offset" in columns or ("start" in columns and {"end", "duration"} & columns.keys()):
-        for name in (*AUDIO_COLUMNS, *EITHER_KIND):
-            if names_files(columns.get(name, ())):
-                warn(f"The files of {name} were read whole, and not cut to the times in {origin}.")
-    elif start := next(filter(_LIKE_A_START.fullmatch, columns), None):
-        files = list(filter(_is_whole_file, columns.get("audio", ())))
-        if len(set(files)) < len(files):
-            warn(
-                f"Rows of {origin} share an audio file, which was read whole for each."
-                + advice(f" For stretches, give --column start={start} and --column end=NAME.")
+def require_times_used(
+    columns: Mapping[str, Sequence[Any]], cells: Sequence[Any], origin: object
+) -> None:
+    """Refuse whole files beside times that may be meant to cut them.
+
+    The times only describe the files where those are too short to hold them, or just as long.
+    """
+    times = _Times.among(columns)
+    if not times or not names_files(cells):
+        return
+    rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
+    spans = [
+        (cells[at], span)
+        for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
+        if (span := times.span(at))
+    ]
+    fits = [(_duration(file), start, end) for file, (start, end) in spans]
+    if not all((start if end is None else end - _SLACK_SECONDS) < s for s, start, end in fits):
+        return
+    if any(start if end is None else s > end - start + _SLACK_SECONDS for s, start, end in fits):
+        last = f"{'duration' if times.is_length else 'end'}={times.last or 'NAME'}"
+        cutting = f"give --column start={times.first} --column {last}, in seconds"
+        if times.first in ("start", "offset") and times.last in ("end", "duration"):
+            cutting = "list them in the table's column audio"
+        raise InputError(
+            f"{origin} has times in {times.first!r}, but files such as "
+            f"{os.path.basename(spans[0][0])} would be read whole."  # noqa: PTH119
+            + advice(
+                f" To cut them, {cutting}. To read them whole, give --column start=none.",
+                on_page=" Call the columns start and end, or leave them out.",
             )
+        )
+
+
+def require_parallel_audio_cut(columns: Mapping[str, Sequence[Any]], origin: object) -> None:
+    """A prompt is read whole. A recording as long as the one that is cut is hardly a prompt."""
+    cut, prompt = (next(iter(columns.get(name, ())), None) for name in AUDIO_COLUMNS)
+    if not (
+        isinstance(cut, Mapping) and _is_whole_file(cut.get("path")) and _is_whole_file(prompt)
+    ):
+        return
+    whole = _duration(prompt)
+    is_part = (cut.get("end") or whole) - (cut.get("start") or 0) < whole - _SLACK_SECONDS
+    if is_part and abs(whole - _duration(cut["path"])) < _SLACK_SECONDS:
+        raise InputError(
+            f"The times in {origin} cut audio, but reference_audio is as long and would be read "
+            'whole. Give each of its cells its own times, in JSON: {"path": ..., "start": ..., '
+            '"end": ...}. If it is a prompt, give it with --reference-audio.'
+        )
+
+
+@dataclass(frozen=True)
+class _Times:
+    """The columns whose headers suggest a start, and an end or a length."""
+
+    columns: Mapping[str, Sequence[Any]]
+    first: str
+    last: str | None
+    is_length: bool
+
+    @classmethod
+    def among(cls, columns: Mapping[str, Sequence[Any]]) -> "_Times | None":
+        def named(pattern: re.Pattern[str]) -> list[str]:
+            return [name for name in columns if pattern.fullmatch(fold(name))]
+
+        if not (starts := named(_LIKE_A_START)):
+            return None
+        ends = [name for name in named(_LIKE_AN_END) if name != starts[0]]
+        last = next(iter(ends + named(_LIKE_A_LENGTH)), None)
+        return cls(columns, starts[0], last, is_length=not ends and last is not None)
+
+    def span(self, row: int) -> tuple[float, float | None] | None:
+        try:
+            start, end = (self._time(name, row) for name in (self.first, self.last))
+        except BadItem:
+            return None
+        if start is None:
+            return None
+        return start, start + end if self.is_length and end is not None else end
+
+    def _time(self, name: str | None, row: int) -> float | None:
+        if name is None or (time := _seconds(self.columns[name][row], name)) is None:
+            return None
+        return time / 1000 if fold(name).endswith(("ms", "msec")) else time
+
+
+def _duration(file: Any) -> float:
+    """NaN for a file that cannot be read, which is reported when it is checked."""
+    try:
+        return read_clip(Path(file), {}).facts().duration
+    except BadItem:
+        return math.nan
 
 
 def _seconds(cell: Any, name: str) -> float | None:
     """None for a cell that is empty."""
-    if cell is None or cell != cell or isinstance(cell, BadItem) or not str(cell).strip():
+    if cell is None or cell != cell or isinstance(cell, Absent) or not str(cell).strip():
         return None
+    if isinstance(cell, BadItem):
+        raise BadItem(f"has no {name}, as its cell {cell}")
     try:
         time = seconds(cell) if isinstance(cell, str) else float(cell)
     except (ValueError, TypeError, OverflowError):

@@ -12,6 +12,7 @@ from speechgauge.inputs.delimited import Table
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
+_MOST_ROLLING_LINES = 4
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 # Only these are markup, so <unk> and "a < b" stay text. Ruby readings go with their tags.
 _MARKUP = re.compile(
@@ -53,14 +54,50 @@ def parse_subtitles(text: str, origin: object) -> Table:
         else:
             cues[-1][2].append(line)
     marked = [" ".join(own) for _, _, own in cues]
-    texts = [_MARKUP.sub("", cue).strip() for cue in marked]
+    bare = [[*filter(None, (_MARKUP.sub("", line).strip() for line in own))] for _, _, own in cues]
+    texts = [" ".join(own) for own in bare]
     if texts != marked:
         warn(f"{origin}: markup such as <i> was left out of the text.")
-    bare = [[_MARKUP.sub("", line) for line in own] for _, _, own in cues if own]
-    if len(bare) > 3 and 2 * sum(a[-1] == b[0] for a, b in pairwise(bare)) > len(bare):
-        warn(f"{origin}: most cues repeat a line, as rolling captions do. Each repeat is scored.")
+    kept: Sequence[int] = range(len(cues))
+    if new_lines := _unrolled(bare, has_word_times=bool(re.search(f"<{_TIME}>", text))):
+        warn(f"{origin} has rolling captions. A line that the next cue repeats was read once.")
+        texts = [" ".join(own) for own in new_lines]
+        kept = [at for at in kept if texts[at]]
+    else:
+        _require_finished_cues(texts, marked, origin)
     texts = [html.unescape(cue) for cue in texts] if is_vtt else texts
-    return _cue_table([cue[0] for cue in cues], [cue[1] for cue in cues], texts)
+    return _cue_table(
+        [cues[at][0] for at in kept], [cues[at][1] for at in kept], [texts[at] for at in kept]
+    )
+
+
+def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[str]] | None:
+    """Each cue's new lines, if most cues that add a line keep the last one above it."""
+    new_lines: list[list[str]] = []
+    shown: list[str] = []
+    carrying = 0
+    for lines in cues:
+        # Of several lines, the last is always new: a speaker can repeat one.
+        sizes = range(min(len(shown), max(len(lines) - 1, 1), _MOST_ROLLING_LINES), 0, -1)
+        kept = next((size for size in sizes if shown[-size:] == lines[:size]), 0)
+        new_lines.append(lines[kept:])
+        carrying += 0 < kept < len(lines)
+        shown = lines
+    adding = sum(map(bool, new_lines)) - 1
+    # One repeat may be the speaker's own.
+    is_rolling = 2 * carrying > adding and carrying > (0 if has_word_times else 1)
+    return new_lines if is_rolling else None
+
+
+def _require_finished_cues(texts: Sequence[str], marked: Sequence[str], origin: object) -> None:
+    """Live captions grow a word at a time, and karaoke repeats a cue to mark each word."""
+    steps = zip(pairwise(texts), pairwise(marked), strict=True)
+    growing = sum(bool(a) and b.startswith(a) and old != new for (a, b), (old, new) in steps)
+    if growing > 1 and 3 * growing > len(texts):
+        raise InputError(
+            f"{origin} has rolling captions: {growing:,} of its {len(texts):,} cues repeat the "
+            "words of the cue before. Save the captions with each word once."
+        )
 
 
 def _names_a_cue(lines: Sequence[str], at: int, may_be_any_word: bool) -> bool:

@@ -225,7 +225,7 @@ def _read_parquet(path: Path) -> Table:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
 
 
-def as_table(data: Any) -> Table:
+def as_table(data: Any, *, in_order: bool = False) -> Table:
     """Of a DataFrame, a Dataset, Arrow, a dict of columns or a list of dicts."""
     if is_datasets(data, "DatasetDict") or is_datasets(data, "IterableDatasetDict"):
         raise InputError(f"The data has the splits {', '.join(data)}. Give one of them.")
@@ -241,9 +241,8 @@ def as_table(data: Any) -> Table:
         ]
     elif isinstance(data, Mapping) or hasattr(data, "to_pydict"):
         named = list((data if isinstance(data, Mapping) else data.to_pydict()).items())
-        _require_rows_in_step(
-            {name: cells.index for name, cells in named if hasattr(cells, "iloc")}
-        )
+        if not in_order:
+            _require_rows_in_step({name: c.index for name, c in named if hasattr(c, "iloc")})
     else:
         rows = list(data) if is_iterable(data) and not isinstance(data, bytes) else [data]
         if odd := [type(row).__name__ for row in rows if not isinstance(row, Mapping)]:
@@ -263,10 +262,10 @@ def as_table(data: Any) -> Table:
 def _require_rows_in_step(indices: Mapping[str, Any]) -> None:
     """pandas would pair such Series by their index, and a list by position."""
     for (first, ours), (second, theirs) in pairwise(indices.items()):
-        if not ours.equals(theirs) and set(ours) == set(theirs):
+        if not ours.equals(theirs) and set(ours) & set(theirs):
             raise InputError(
                 f"{first} and {second} have the same index in another order. To pair them by it, "
-                "give one DataFrame. To pair them in order, give lists."
+                "give one DataFrame. To pair them in order, give in_order=True."
             )
 
 

@@ -13,10 +13,13 @@ from speechgauge.core.file_names import as_on_disk, does_not_exist
 
 AnyPath = str | os.PathLike[str]
 
-# UTF-16 and UTF-32 go by these names where a byte-order mark declares them.
-_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
-_UNICODE = (*_CERTAIN, "utf-16-le", "utf-16-be")
-EAST_ASIAN = ("gb18030", "big5", "cp932", "euc-jp", "cp949")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le", "utf-16-be")
+EAST_ASIAN = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "iso2022_jp_2")
+# Any bytes are valid in these, and chardet confuses them even where it is confident. It is offered
+# them only so that it does not take such a file for an East Asian one.
+_CODE_PAGES = (*(f"cp125{n}" for n in range(9)), "cp874", "cp866", "koi8-r", "iso8859-2")
+# A word or two can pass for another East Asian encoding, with less confidence than this.
+_LEAST_CONFIDENCE = 0.07
 _MOST_UNPACKED = 1 << 30
 _NAMED_ENCODING = ContextVar[str | None]("encoding", default=None)
 
@@ -71,21 +74,29 @@ def named_encoding(name: str | None) -> Iterator[None]:
         _NAMED_ENCODING.reset(token)
 
 
-def detect_encoding(content: bytes, beside_unicode: Sequence[str]) -> str | None:
+def detect_encoding(content: bytes, beside_unicode: Sequence[str]) -> tuple[str | None, float]:
+    """chardet's answer, and its confidence."""
     import chardet
 
-    return chardet.detect(
+    found = chardet.detect(
         content,
         include_encodings=(*_UNICODE, *beside_unicode),
         max_bytes=len(content) + 1,
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
+    )
+    return found["encoding"], found["confidence"]
 
 
 def decode(content: bytes, origin: object) -> str:
     named = _NAMED_ENCODING.get()
-    answer = detect_encoding(content, () if named else (*EAST_ASIAN, "cp1252"))
+    answer, confidence = detect_encoding(content, () if named else (*EAST_ASIAN, *_CODE_PAGES))
+    if answer in _CODE_PAGES or (answer in EAST_ASIAN and confidence < _LEAST_CONFIDENCE):
+        raise InputError(
+            f"{origin} is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8"
+            + advice(f", or name its encoding with --encoding (it may be {answer})")
+            + "."
+        )
     encoding = answer or named or "utf-8"
     try:
         text = content.decode(encoding)
@@ -97,12 +108,8 @@ def decode(content: bytes, origin: object) -> str:
         ) from None
     if "\0" in text:
         raise InputError(f"{origin} is not a text file: it has a NUL byte.")
-    if text and not (answer or named):
-        other = advice(" If it is in another, give --encoding.")
-        warn(f"{origin} is in no encoding that could be told, and was read as UTF-8.{other}")
-    elif encoding not in (*_CERTAIN, named):
-        other = advice(" (--encoding names another)") * (encoding not in _UNICODE)
-        warn(f"{origin} is not UTF-8, and was read as {encoding.upper()}{other}.")
+    if answer in EAST_ASIAN:
+        warn(f"{origin} is not UTF-8, and was read as {encoding.upper()}.")
     return text
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import has_audio_suffix
-from speechgauge.core.errors import BadItem, InputError, warn
+from speechgauge.core.errors import Absent, BadItem, InputError, warn
 from speechgauge.inputs.column import require_distinct
 from speechgauge.inputs.delimited import Table, from_records
 from speechgauge.inputs.headers import meaning
-from speechgauge.inputs.implied_ids import split_ids
+from speechgauge.inputs.line_ids import split_ids
 from speechgauge.inputs.paths import find_base, resolve_paths
 from speechgauge.inputs.text_files import read_lines, split_lines, suffix_of
 
@@ -46,7 +46,7 @@ def kaldi_table(folder: Path) -> Table:
     for file, name in _KALDI_FILES.items():
         if (path := folder / file).exists():
             columns[name] = _by_id(path)
-            absent[name] = BadItem(f"has no entry in {path}")
+            absent[name] = Absent(f"has no entry in {path}")
     if "audio" in columns and (path := folder / "segments").exists():
         columns |= _segments(path, columns["audio"])
         absent["audio"] = BadItem(f"has no entry in {path}")

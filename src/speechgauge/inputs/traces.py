@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.core.corpus import Corpus
+from speechgauge.core.corpus import TEXT_COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
 from speechgauge.core.options import Options
+from speechgauge.inputs.column import cleaned
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.inputs.sources import Reading, Sources, read_files
@@ -76,6 +77,7 @@ def read_traces(sources: Sources, options: Options) -> Reading:
         columns[output] = [_cell(line, output) for line in lines]
         if any((trace.reference or "").strip() for trace in traces):
             columns["references"] = [_cell(line, "references") for line in lines]
+    columns |= {n: cleaned(columns[n], sources.traces) for n in TEXT_COLUMNS if n in columns}
     columns.update(_other_columns(sources, options, lines))
     quality = [] if sources.metrics else _quality(columns, options)
     counted_as = None if any(line.index for line in lines) else "trace"
@@ -246,7 +248,7 @@ def _other_columns(
     """From the other flags and a manifest, in the log's order. They replace the log's own."""
     if sources.manifest is None and not sources.given:
         return {}
-    readings = read_files(replace(sources, prefer_split=False, segmentation=None), options)
+    readings = read_files(replace(sources, segmentation=None), options)
     if "" not in readings:
         raise InputError("A log of traces is of one system. Pick its rows with --system.")
     others = readings[""].corpus

@@ -5,13 +5,15 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.errors import BadItem, InputError, some, warn
-from speechgauge.inputs.delimited import Table, parse_delimited
+from speechgauge.core.errors import BadItem, InputError, advice, some, warn
+from speechgauge.inputs.delimited import Formatted, Table, has_known_header, parse_delimited
 from speechgauge.inputs.text_files import read_bytes
 
 # openpyxl has no error of its own. It hands what the XML holds straight to its classes.
@@ -19,51 +21,73 @@ _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(SyntaxError, ValueError, TypeError, LookupError, AttributeError, OverflowError),
 )
+# Excel keeps no more digits than this.
+_DIGITS = 15
+_NAMED_SHEET = ContextVar[str | None]("sheet", default=None)
+
+# The cells that are no plain text, by what stands for each in the CSV.
+_Special = dict[str, BadItem | Formatted]
 
 
-@dataclass
-class _Oddities:
-    """The error values that a sheet holds, and the places of cells that may not be as typed."""
-
-    errors: set[str] = field(default_factory=set)
-    unsolved: list[str] = field(default_factory=list)
-    converted: list[str] = field(default_factory=list)
+@contextmanager
+def named_sheet(name: str | None) -> Iterator[None]:
+    """Within this, a workbook of several sheets gives that one."""
+    token = _NAMED_SHEET.set(name)
+    try:
+        yield
+    finally:
+        _NAMED_SHEET.reset(token)
 
 
 def read_workbook(path: Path, names: Collection[str]) -> Table:
-    """The first sheet with content. ``names`` are the user's own column names."""
-    odd = _Oddities()
-    table = parse_delimited(_as_csv(path, odd), path, ".xlsx", names)
-    if odd.unsolved:
-        warn(f"{path}: formulas with no saved value were read as text, in {some(odd.unsolved)}.")
-    if odd.converted:
-        warn(
-            f"{path}: percentages, dates and times were read as their values, as 0.5 for 50%, in "
-            f"{some(odd.converted)}. To keep what was typed, format the cells as text."
+    """``names`` are the user's own column names."""
+    special: _Special = {}
+    sheets = _sheets_as_csv(path, special)
+    table = parse_delimited(_chosen(sheets, path, names), path, ".xlsx", names)
+    return replace(
+        table,
+        headers=[str(special.get(header, header)) for header in table.headers],
+        columns=[[special.get(cell, cell) for cell in cells] for cells in table.columns],
+    )
+
+
+def _chosen(sheets: dict[str, str], path: Path, names: Collection[str]) -> str:
+    """Of several, the one that the user named, or else the only one with a header that we know."""
+    if len(sheets) < 2:
+        return next(iter(sheets.values()), "")
+    if named := _NAMED_SHEET.get():
+        fitting = [title for title in sheets if title == named]
+    else:
+        fitting = [title for title, text in sheets.items() if has_known_header(text, names)]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{path} has the sheets {some([*map(repr, sheets)])}."
+            + advice(" Name the one to read with --sheet.")
         )
-    errors = {error: BadItem(f"is the error {error} in {path}") for error in odd.errors}
-    return replace(table, columns=[[errors.get(c, c) for c in cells] for cells in table.columns])
+    warn(f"{path}: the sheet {fitting[0]!r} was read.")
+    return sheets[fitting[0]]
 
 
-def _as_csv(path: Path, odd: _Oddities) -> str:
+def _sheets_as_csv(path: Path, special: _Special) -> dict[str, str]:
+    """Those with content, by title."""
     import openpyxl
 
-    content, text = read_bytes(path), io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    content, sheets = read_bytes(path), {}
     try:
         saved, typed = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed)
             for computed in (True, False)
         )
-        sheets = [sheet.title for sheet in typed.worksheets if _has_content(sheet)]
-        for name in sheets[:1]:
-            for rows in zip(_rows(saved[name]), _rows(typed[name]), strict=True):
-                writer.writerow(_cell(*cells, odd) for cells in zip(*rows, strict=True))
+        for title in (sheet.title for sheet in typed.worksheets):
+            text = io.StringIO()
+            writer = csv.writer(text, lineterminator="\n")
+            for rows in zip(_rows(saved[title]), _rows(typed[title]), strict=True):
+                cells = (_cell(*pair, path) for pair in zip(*rows, strict=True))
+                writer.writerow(_as_text(cell, special) for cell in cells)
+            sheets[title] = text.getvalue()
     except _DAMAGE as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    if sheets[1:]:
-        warn(f"{path}: only the sheet {sheets[0]!r} was read, not {some(sheets[1:])}.")
-    return text.getvalue()
+    return {title: text for title, text in sheets.items() if text.strip(',"\n')}
 
 
 def _rows(sheet: Any) -> Any:
@@ -72,20 +96,38 @@ def _rows(sheet: Any) -> Any:
     return sheet.iter_rows()
 
 
-def _has_content(sheet: Any) -> bool:
-    return any(cell.value is not None for row in _rows(sheet) for cell in row)
+def _as_text(cell: str | BadItem, special: _Special) -> str:
+    if not isinstance(cell, BadItem | Formatted):
+        return cell
+    # XML cannot hold this character, so no text of the sheet begins with it.
+    key = f"\uffff{len(special)}"
+    special[key] = cell
+    return key
 
 
-def _cell(saved: Any, typed: Any, odd: _Oddities) -> str:
+def _cell(saved: Any, typed: Any, path: Path) -> str | BadItem:
     from openpyxl.utils.escape import unescape
 
     value = saved.value
-    # pandas saves text that begins with = as a formula. One whose value is "" has the type str.
+    # A formula whose value is "" has the type str.
     if value is None and typed.data_type == "f" and saved.data_type != "str":
-        odd.unsolved.append(typed.coordinate)
-        value = typed.value
-    elif saved.data_type == "e":
-        odd.errors.add(str(value))
-    elif saved.data_type == "d" or (isinstance(value, int | float) and "%" in saved.number_format):
-        odd.converted.append(typed.coordinate)
-    return "" if value is None else re.sub(r"\r\n?", "\n", unescape(str(value)))
+        return BadItem(
+            f"is a formula with no saved value, in {typed.coordinate} of {path}. Open the "
+            "workbook in a spreadsheet and save it, or format the cell as text"
+        )
+    if value is None:
+        return ""
+    if saved.data_type == "e":
+        return BadItem(f"is the error {value}, in {typed.coordinate} of {path}")
+    if isinstance(value, str):
+        return re.sub(r"\r\n?", "\n", unescape(value))
+    if isinstance(value, bool):
+        return str(value).upper()
+    text = f"{value:.{_DIGITS}g}" if isinstance(value, float) else str(value)
+    is_plain = re.fullmatch(rf"-?[0-9]{{1,{_DIGITS}}}(\.[0-9]+)?", text)
+    plain_formats = ("General", "@") if "." in text else ("General", "@", "0")
+    if is_plain and saved.number_format in plain_formats:
+        return text
+    formatted = Formatted(text)
+    formatted.place = f"{typed.coordinate} of {path}"
+    return formatted

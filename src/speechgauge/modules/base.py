@@ -226,6 +226,7 @@ def _measure(
         own, stored = {**module.options, **options}, bool(module._pending)
         corpus = with_language_codes(module._pending.corpus(columns), own.get("lang"))
         if len(corpus):
+            corpus = module.scorer_class.completed(corpus, own)
             alike = (len(corpus), stored, *corpus.columns.get("lang", ()))
             _, tasks = calls.setdefault(alike, (corpus, {}))
             tasks[place] = Task(module.scorer_class, own, corpus if stored else None)

@@ -17,6 +17,7 @@ from speechgauge.engine.result import Scored
 from speechgauge.inputs.column import typed
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, is_path
+from speechgauge.inputs.stretches import require_times_used
 from speechgauge.metrics.own import OwnMetric
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.runs.guarding import files_of_run, guard_error_report
@@ -50,7 +51,11 @@ def add_metrics(run: Run, request: Request) -> Conclusion:
         to=replace(request.to, details=True, error_report=None),
         keeper=partial(_Adder, run.in_memory()),
     )
-    [(_, whole)] = score_systems({"": Reading(_corpus_again(run, request.scorers))}, request)
+    corpus = _corpus_again(run, request.scorers)
+    reads_audio = any(i.name == "audio" for scorer in request.scorers for i in scorer.inputs)
+    if reads_audio and "audio" not in run.description.scored_columns:
+        require_times_used(corpus.columns, corpus.columns.get("audio", ()), f"{run.name}'s data")
+    [(_, whole)] = score_systems({"": Reading(corpus)}, request)
     return whole
 
 

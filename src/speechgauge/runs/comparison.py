@@ -71,7 +71,7 @@ class Design:
     ) -> "Design":
         """What the user does not say of ``resample_by`` and the ``seed`` is as in the baseline."""
         stored, columns = baseline.description.reporting, baseline.corpus.columns
-        given = check_options(draws, COMMON_OPTIONS, strict=True)
+        given = check_options(draws, COMMON_OPTIONS)
         return cls(
             keys,
             [our_name(column, columns) for column in by],

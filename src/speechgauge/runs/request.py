@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,8 +11,8 @@ from typing import Any
 
 from speechgauge.audio.cells import with_files_found
 from speechgauge.audio.clip import warn_of_oddities
-from speechgauge.core.corpus import Corpus, FileName, file_name
-from speechgauge.core.errors import InputError, OptionError, some, warn
+from speechgauge.core.corpus import Corpus, file_name
+from speechgauge.core.errors import InputError, OptionError, some
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.core.user_code import find_function, names_a_function
@@ -23,10 +22,9 @@ from speechgauge.engine.plan import Plan, Task, with_language_codes
 from speechgauge.engine.result import Scored
 from speechgauge.engine.scoring import Progress, score_corpus, unseen
 from speechgauge.engine.summary import Reporting
-from speechgauge.inputs.column import flatten
 from speechgauge.inputs.headers import our_name
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
-from speechgauge.inputs.sources import SYSTEM, Reading, Sources, read_files
+from speechgauge.inputs.sources import Reading, Sources, read_files
 from speechgauge.inputs.text_files import named_encoding
 from speechgauge.inputs.traces import read_traces
 from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
@@ -38,11 +36,7 @@ from speechgauge.runs.keeping import Conclusion, Destination, Keeper, Say, concl
 from speechgauge.runs.layout import WHOLE, Shard, is_audio_cell
 from speechgauge.runs.merging import merge
 from speechgauge.runs.workers import Sharing, already_scored, score_in_shards
-from speechgauge.text.languages import UNKNOWN, detect_language, language_code
-
-_ITEMS_TO_JUDGE_BY = 300
-# A shorter text may be a name, or Japanese that happens to have no kana.
-_TELLING_LENGTH = 8
+from speechgauge.text.languages import language_code
 
 
 @dataclass(frozen=True)
@@ -84,7 +78,9 @@ def resolve(metrics: Sequence[Any], options: Options) -> tuple[list[type[Scorer]
 def read_systems(sources: Sources, request: Request) -> dict[str, Reading]:
     """Each system's corpus, by its name. That is empty where the input holds just one."""
     wanted = {name for s in request.scorers for i in s.inputs for name in (i.name, *i.fallbacks)}
-    sources = replace(sources, metrics=[s.name for s in request.scorers], wanted=wanted)
+    sources = replace(
+        sources, metrics=[s.name for s in request.scorers], wanted=wanted, by=request.by
+    )
     with named_encoding(sources.encoding):
         if sources.traces is not None:
             readings = {"": read_traces(sources, request.options)}
@@ -138,12 +134,9 @@ class _System:
             raise InputError("There are no items to score.")
         options = {"confidence": True, **reading.options, **request.options}
         corpus = with_language_codes(reading.corpus, options.get("lang"))
+        for scorer in request.scorers:
+            corpus = scorer.completed(corpus, options)
         self._reporting = grouped(Reporting.of(options), corpus, request.by, request.resample_by)
-        systems = set(map(str, corpus.columns.get(SYSTEM, ())))
-        if len(systems) > 1 and SYSTEM not in self._reporting.by:
-            warn(f"{len(systems)} systems are scored together. --split-by system gives each a run.")
-        if "lang" not in corpus.columns and any(s.language_from for s in request.scorers):
-            _warn_of_mixed_scripts(corpus)
         if request.to.folder or request.to.details:
             options["per_item"] = True
         if request.sharing and request.sharing.slurm:
@@ -196,25 +189,6 @@ class _System:
             if is_audio_cell(cell)
         )
         return conclusion
-
-
-def _warn_of_mixed_scripts(corpus: Corpus) -> None:
-    cells = corpus.columns.get("references") or corpus.columns.get("text", ())
-    sample = flatten(cells[:: 1 + len(cells) // _ITEMS_TO_JUDGE_BY])
-    texts = [t[:200] for t in sample if isinstance(t, str) and not isinstance(t, FileName)]
-    found = Counter(
-        detect_language([t]) for t in texts if sum(map(str.isalpha, t)) >= _TELLING_LENGTH
-    )
-    common = [
-        "another" if lang == UNKNOWN else lang
-        for lang, n in found.most_common()
-        if 10 * n > found.total()
-    ]
-    if common[1:]:
-        warn(
-            f"The scripts of the items disagree ({', '.join(common)}), but all are scored as one "
-            "language. Give each item's language in a manifest's column lang."
-        )
 
 
 @contextmanager

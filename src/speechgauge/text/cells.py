@@ -1,18 +1,28 @@
 """Checking cells that hold text."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from speechgauge.core.corpus import FileName, has_audio_suffix
+from speechgauge.core.corpus import FileName, Verbatim, has_audio_suffix
 from speechgauge.core.errors import BadItem, worded
 from speechgauge.core.options import Options
-from speechgauge.core.scorer import Kind
+from speechgauge.core.scorer import Item, Kind
 
 # About three hours of English speech. Alignment time grows with the square of the length.
 MAX_CHARACTERS = 200_000
+QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+# As JSON and Python write a list of texts, or numpy, which puts no commas.
+LIST_OF_TEXTS = re.compile(rf"\[\s*(?:(?:{QUOTED})[,\s]*)+\]")
+# What str() makes of a model's output: lists, nested or of token ids, a tuple, a dict, or bytes.
+_PRINTED_VALUE = re.compile(
+    rf"\[*{LIST_OF_TEXTS.pattern}(?:,\s*\[.*)?\]*|\[+\s*[0-9]+(?:,?\s+[0-9]+){{3,}}\]+"
+    rf"|\((?:{QUOTED}),.*\)|\[?\{{\s*(?:{QUOTED})\s*:.*\}}\]?|b(?:{QUOTED})",
+    re.DOTALL,
+)
 
 
 def read_text(cell: Any, options: Options) -> str:
@@ -24,6 +34,14 @@ def read_text(cell: Any, options: Options) -> str:
         raise BadItem(f"has {len(cell):,} characters, over the limit of {MAX_CHARACTERS:,}")
     if isinstance(cell, FileName) and has_audio_suffix(cell):
         raise BadItem(f"is the audio file {cell}, not text (give audio in a named column)")
+    if "\x1b" in cell:
+        code = cell[cell.index("\x1b") :][:5]
+        raise BadItem(f"holds a terminal's escape codes, as colours are ({code!r}). Strip them")
+    if _PRINTED_VALUE.fullmatch(cell.strip()) and not isinstance(cell, Verbatim):
+        raise BadItem(
+            f"is a list or another value as Python prints it ({cell[:30]}), not text. "
+            "Give the text inside it"
+        )
     try:
         cell.encode()
     except UnicodeEncodeError:
@@ -32,7 +50,10 @@ def read_text(cell: Any, options: Options) -> str:
 
 
 def read_texts(cell: Any, options: Options) -> list[str]:
-    """One text or several. Among several, None is an absent one, and so is pandas' NaN."""
+    """One text or several. Among several, None is an absent one, and so are NaN and "".
+
+    BLEU would take an empty one for the shortest, and drop its penalty.
+    """
     if isinstance(cell, np.ndarray):
         cell = cell.tolist()
     if isinstance(cell, str | bytes) or not isinstance(cell, Sequence):
@@ -45,7 +66,14 @@ def read_texts(cell: Any, options: Options) -> list[str]:
     ]
     if not texts:
         raise BadItem('is a list with no text in it (an empty text is "")')
-    return texts
+    return [text for text in texts if text.strip()] or texts[:1]
+
+
+def require_filled(item: Item, column: str = "references") -> None:
+    """Raise BadItem if the item has nothing there to be compared with."""
+    texts = item[column]
+    if not "".join(texts).strip():
+        raise BadItem(f"{column} is blank")
 
 
 def _is_nan(cell: Any) -> bool:

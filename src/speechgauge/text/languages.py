@@ -1,12 +1,14 @@
 """Languages, as ISO 639 codes: reading a user's spelling of one, or telling it from the script."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import regex
 
-from speechgauge.core.errors import OptionError, advice, counted, worded
+from speechgauge.core.errors import OptionError, worded
 
 UNKNOWN = "und"
 CHINESE = frozenset({"zh", "yue", "wuu", "nan", "hak", "lzh"})
@@ -14,6 +16,7 @@ _WITHOUT_SPACES = CHINESE | {"ja", "th", "lo", "km", "my", "bo", "dz"}
 
 _COMMON = frozenset({UNKNOWN, "zh", "ja", "ko", "en", "de", "fr", "es"})
 _NAMES = {"mandarin": "zh", "mandarin chinese": "zh", "普通话": "zh", "cantonese": "yue"}
+_CJK_NAMES = {"zh": "Chinese", "ja": "Japanese", "ko": "Korean"}
 # Country codes that are often given for a language. Kanuri, whose code is kr, is also kau.
 _COUNTRIES = {"cn": "zh", "jp": "ja", "kr": "ko"}
 
@@ -39,12 +42,16 @@ _NAMED = "".join(rf"\p{{{script}}}" for script in (*_SCRIPTS, "Han", "Hiragana",
 _OTHER_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_NAMED}\p{{Common}}\p{{Inherited}}]]+")
 # The Latin letters of 5kg, G20 or US$5 belong to any language.
 _LETTER = regex.compile(r"(?<![\w$%])[A-Za-z]++(?![\d$])|[^\P{L}A-Za-z]")
+_LATIN_WORD = regex.compile(r"\p{Latin}{2,}")
+_NOT_LATIN = regex.compile(r"[^\P{L}\p{Latin}]")
 _NAMED_LETTER = regex.compile(f"[{_NAMED}]")
 _KANA_SCRIPTS = r"\p{Hiragana}\p{Katakana}"
 _KANA = regex.compile(f"[{_KANA_SCRIPTS}]")
 _LEAST_KANA_SHARE = 0.1
 _MOST_KANJI_ALONE = 12
 _LEAST_OTHER_SHARE = 0.02
+_LEAST_FOREIGN_LETTERS = 2
+_LEAST_WEAK_SIGNS = 3
 
 
 @functools.cache
@@ -88,34 +95,48 @@ def detect_language(texts: Iterable[str]) -> str:
     return best if counts[best] > 0 else UNKNOWN
 
 
-def in_another_script(texts: Sequence[str], lang: str) -> list[int]:
-    """The places of the texts that cannot be in ``lang``, unless they are too few to matter."""
+def in_another_script(texts: Sequence[str], lang: str, *, may_mix: bool = False) -> list[int]:
+    """The places of the texts that cannot be in ``lang``, unless they are too few to matter.
+
+    With ``may_mix``, the user has vouched for each item, and only a majority counts against that.
+    """
     own = _own_letter(lang)
     if own is None:
         return []
     worded = [at for at, text in enumerate(texts) if _LETTER.search(text)]
     unlike = [at for at in worded if _contradicts(texts[at], lang, own)]
-    if len(unlike) < len(worded):
-        # A name or an OK in Latin letters turns up in any language.
-        unlike = [at for at in unlike if not texts[at].isascii() or len(texts[at].split()) > 2]
-    return unlike if len(unlike) >= _LEAST_OTHER_SHARE * len(worded) else []
+    if len(unlike) == len(worded) >= _LEAST_WEAK_SIGNS:
+        return unlike
+    foreign = [at for at in unlike if _is_plainly_foreign(texts[at], lang)]
+    # A name or an OK in Latin letters turns up in any language.
+    latin = [at for at in unlike if _is_latin_sentence(texts[at])]
+    if may_mix:
+        return sorted(foreign + latin) if 2 * len(foreign + latin) > len(worded) else []
+    if foreign and len(foreign) >= _LEAST_OTHER_SHARE * len(worded):
+        return foreign
+    # Speakers who switch languages do so inside sentences too.
+    mixed = sum(bool(_LATIN_WORD.search(text) and own.search(text)) for text in texts)
+    return latin if 10 * len(latin) > len(worded) and len(latin) > 2 * mixed else []
 
 
-def script_notes(lang: str, totals: Mapping[str, Any]) -> list[str]:
-    """For the row field ``other_script``, which marks the items of ``in_another_script``."""
-    if not totals.get("other_script"):
-        return []
-    scored_as = (
-        "the rest" if lang == UNKNOWN else worded(f"lang={lang}", on_page=f"the language {lang}")
-    )
-    return [
-        f"The script of {counted(totals['other_script'], 'item')} does not fit {scored_as}, so the "
-        "scores may be nonsense."
-        + advice(
-            " Set lang, or give each item its own in a lang column.",
-            on_page=" Choose their language in the lang drop-down.",
-        )
-    ]
+def script_name(text: str) -> str:
+    """Of most of the text's letters, such as Chinese, Japanese or Cyrillic."""
+    if name := _CJK_NAMES.get(detect_language([text])):
+        return name
+    scripts = Counter(unicodedata.name(c, "other").split()[0] for c in text if c.isalpha())
+    return scripts.most_common(1)[0][0].title()
+
+
+def _is_latin_sentence(text: str) -> bool:
+    return not _NOT_LATIN.search(text) and len(_LATIN_WORD.findall(text)) > 2
+
+
+def _is_plainly_foreign(text: str, lang: str) -> bool:
+    letters = _NOT_LATIN.findall(text)
+    if lang == "ja" and detect_language([text]) == "zh":
+        # A date or a heading can be all kanji.
+        return any(_is_chinese_alone(c) or not c.encode("cp932", "ignore") for c in letters)
+    return len(letters) >= _LEAST_FOREIGN_LETTERS
 
 
 def _contradicts(text: str, lang: str, own_letter: Any) -> bool:

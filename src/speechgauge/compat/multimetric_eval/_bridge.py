@@ -63,7 +63,8 @@ def _only(suffixes: tuple[str, ...], folder: Column) -> Column:
 def read_corpus(**inputs: Any) -> Corpus:
     columns = [read_column(name, one) for name, one in inputs.items() if one is not None]
     fewest = min((len(column.cells) for column in columns), default=0)
-    corpus = pair_columns(_without_spare_lines(column, fewest) for column in columns)
+    # multimetriceval's method is to pair in order.
+    corpus = pair_columns((_without_spare_lines(c, fewest) for c in columns), order_is_enough=True)
     if not len(corpus):
         raise InputError("There are no items to score.")
     return corpus

@@ -69,7 +69,7 @@ class TranslationEvaluator:
             "comet": source is not None,
         }
         options = {"lang": lang, "tokenize": _TOKENIZERS.get(lang, "13a"), **self._models}
-        scores = score(metrics, corpus, word_order=2, device=self.device, **options)
+        scores = score(metrics, corpus, word_order=2, truncate=True, device=self.device, **options)
         return renamed(scores, _KEYS)
 
 

@@ -2,18 +2,28 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
-from speechgauge.core.errors import BadItem, InputError, advice, some, warn, worded
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import BadItem, some, worded
 from speechgauge.core.measurements import Totals
 from speechgauge.core.options import Option, Options, number, string
 from speechgauge.core.signature import short_digest, versioned
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import require_alignable
-from speechgauge.latency.trace import Sentence, Trace, parse_sentences, two_runs
+from speechgauge.latency.trace import (
+    Sentence,
+    Trace,
+    parse_sentences,
+    source_of,
+    trace_fields,
+    two_runs,
+)
 from speechgauge.metrics.translation.overlap import BleuFormula, ChrfFormula
 
 # Segments that run to this many times the recording's length are in ms or samples.
@@ -48,6 +58,27 @@ SEGMENTATION_OPTIONS = {
     "segmentation": Option(None, _segmentation, "long form: each sentence's wav, offset, duration"),
     "segment_references": Option(None, _sentences, "long form: the reference of each segment"),
 }
+
+
+def with_missing_talks(corpus: Corpus, options: Options) -> Corpus:
+    """A bad item for each recording of the option's segmentation that has no trace."""
+    segmentation = Segmentation(options["segmentation"])
+    found = set()
+    for cell in corpus.columns.get("traces", corpus.columns.get("predictions", ())):
+        with suppress(BadItem):
+            fields = trace_fields(cell)
+            # The reader of a log has joined it to the segmentation, and marked what it lacks.
+            if fields.get("segments") is not None:
+                return corpus
+            found.add(segmentation.recording(source_of(fields)))
+    missing = [wav for wav in segmentation.recordings if wav not in found]
+    bad = [BadItem(f"of {wav} is not among the traces") for wav in missing]
+    columns = {
+        name: [*cells, *([cells[0]] * len(bad) if name == "lang" else bad)]
+        for name, cells in corpus.columns.items()
+    }
+    is_numbered = corpus.ids == [*map(str, range(len(corpus)))]
+    return Corpus(columns, None if is_numbered else [*corpus.ids, *missing], corpus.counted_as)
 
 
 class LongForm:
@@ -100,18 +131,13 @@ class LongForm:
         require_alignable(size, len(trace.units))
         return sentences
 
-    def require_each_recording_once(self, traces: Mapping[str, Trace]) -> None:
+    def require_no_recording_twice(self, traces: Mapping[str, Trace]) -> None:
         """``traces`` are by their items' ids."""
         found: dict[str | None, str] = {}
         for name, trace in traces.items():
             wav = self._recording(trace)
             if found.setdefault(wav, name) != name and wav is not None:
                 raise two_runs(f"Items {found[wav]} and {name} are both of {wav}")
-        if missing := [wav for wav in self._segmentation.recordings if wav not in found]:
-            lack = f"The segmentation has {some(missing)}, of which there is no trace."
-            if self._options["on_error"] != "skip":
-                raise InputError(lack + advice(" Set on_error=skip to score the rest."))
-            warn(f"{lack} The scores are of the other recordings.")
 
     def digests(self, traces: Iterable[Trace]) -> dict[str, str]:
         """Of the option's segments, and of which recording each trace is."""
@@ -125,7 +151,10 @@ class LongForm:
         return {"segmentation": short_digest(segments), "recordings": short_digest(recordings)}
 
     def overlap(self, texts: Sequence[str], sentences: Sequence[Sentence]) -> dict[str, Any]:
-        pairs = [(text, [s.reference]) for text, s in zip(texts, sentences, strict=True)]
+        pairs = [
+            (normalize("NFC", text), [normalize("NFC", sentence.reference)])
+            for text, sentence in zip(texts, sentences, strict=True)
+        ]
         return {
             "bleu": np.sum([self._bleu.statistics(*pair) for pair in pairs], axis=0),
             "chrf": np.sum([self._chrf.statistics(*pair) for pair in pairs], axis=0),

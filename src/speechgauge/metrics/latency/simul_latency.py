@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, OptionError, advice, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, boolean, choice, string
@@ -24,7 +25,7 @@ from speechgauge.metrics.latency.one_run import (
     require_one_run,
     require_sentences,
 )
-from speechgauge.metrics.latency.sentences import SEGMENTATION_OPTIONS, LongForm
+from speechgauge.metrics.latency.sentences import SEGMENTATION_OPTIONS, LongForm, with_missing_talks
 from speechgauge.metrics.latency.words import WordTimes
 from speechgauge.metrics.translation.overlap import (
     BLEU_OPTIONS,
@@ -137,6 +138,10 @@ class SimulLatency(Scorer):
     def suits(cls, columns: Set[str]) -> Fit:
         return fit(run="traces" in columns)
 
+    @classmethod
+    def completed(cls, corpus: Corpus, options: Options) -> Corpus:
+        return with_missing_talks(corpus, options) if options.get("segmentation") else corpus
+
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
         if options["segment_references"] and not options["segmentation"]:
@@ -166,7 +171,7 @@ class SimulLatency(Scorer):
         require_one_kind(traces)
         require_one_run(traces)
         if self.options["segmentation"]:
-            self._long.require_each_recording_once(traces)
+            self._long.require_no_recording_twice(traces)
             self._other_inputs.update(self._long.digests(traces.values()))
         else:
             require_one_form(traces)

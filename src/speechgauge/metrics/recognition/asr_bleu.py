@@ -21,7 +21,7 @@ from speechgauge.metrics.translation.overlap import (
     with_reference_count,
 )
 from speechgauge.models.asr.backends import ASR_OPTIONS
-from speechgauge.text.cells import TEXTS
+from speechgauge.text.cells import TEXTS, require_filled
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normaliser
 
@@ -61,6 +61,9 @@ class AsrBleu(TranscriptScorer):
             **self._bleu.signature(),
             **self._chrf.signature(),
         }
+
+    def check(self, item: Item) -> None:
+        require_filled(item)
 
     def compare(self, transcript: str, item: Item) -> Row:
         # The transcript is read and spelled to suit the nearest reference; then the others follow.

@@ -6,7 +6,7 @@ from speechgauge.core.errors import counted, worded
 from speechgauge.core.measurements import Totals
 from speechgauge.core.scorer import Note
 from speechgauge.text.alignment import characters
-from speechgauge.text.languages import UNKNOWN, script_notes
+from speechgauge.text.languages import UNKNOWN
 from speechgauge.text.normalise.interface import Normalised, Normaliser
 
 # A loop says something five times or more, for this many characters beyond the reference.
@@ -35,7 +35,7 @@ def _is_loop(reference: str, prediction: str) -> bool:
 
 
 def caution_notes(lang: str, totals: Totals) -> list[str | Note]:
-    notes: list[str | Note] = [*script_notes(lang, totals)]
+    notes: list[str | Note] = []
     if totals.get("unread_digits"):
         items = counted(totals["unread_digits"], "item")
         cause = (

@@ -87,13 +87,17 @@ class EditFormula:
             rest = {name: total - totals.get(f"looped_{name}", 0) for name, total in totals.items()}
             rates = (f"{rate} {self.rate(rate, rest):.2%}" for rate in self.rates)
             notes.append(loop_note(totals, ", ".join(rates)))
-        empty = totals["items"] - totals.get(f"{self.rates[0]}_items", 0)
-        if empty and self._options["average"] == "utterance":
-            notes.append(
-                f"The mean leaves out {counted(empty, 'item')} whose reference is empty."
-                + advice(" average=corpus counts what was inserted there.")
-            )
+        if totals.get("no_reference"):
+            notes.append(Note(self._empty_reference_note(totals), marked_by="no_reference"))
         return notes
+
+    def _empty_reference_note(self, totals: Totals) -> str:
+        items = counted(totals["no_reference"], "item")
+        if self._options["average"] == "utterance":
+            return f"The mean leaves out {items} whose reference is empty." + advice(
+                " average=corpus counts what was inserted there."
+            )
+        return f"The reference is empty in {items}, so all that was written there is inserted."
 
     def _language_notes(self, totals: Totals) -> Iterator[str]:
         is_standard = method_number(self._options) > 1
@@ -103,9 +107,6 @@ class EditFormula:
                 "The language is not known, so its other spellings, contractions and fillers "
                 f"count as errors. {choose} to forgive them."
             )
-        is_unspaced = "wer" in self.rates and not written_with_spaces(self._lang)
-        if is_unspaced and 0 < _reference_length(totals["wer"]) < 1.5 * totals["items"]:
-            yield "Most references have no spaces, so wer takes a sentence for one word. Use cer."
 
     def _row(
         self,
@@ -121,6 +122,8 @@ class EditFormula:
         if "loops" in cautions:
             values |= {f"looped_{name}": value for name, value in values.items()}
         values |= {"items": 1, **cautions}
+        if f"{self.rates[0]}_items" not in values:
+            values["no_reference"] = 1
         if not self._options["per_item"]:
             return Row(values)
         details = {

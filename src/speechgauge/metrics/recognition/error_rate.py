@@ -1,6 +1,6 @@
 """Error rates of written transcripts, with a choice of units and sclite's conventions."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from speechgauge.core.errors import BadItem, OptionError, worded
@@ -55,6 +55,7 @@ _TRANSCRIPT_OPTIONS = {
 }
 
 _COUNTED_UNITS = {"cer": "character", "wer": "word", "mer": "mixed-unit"}
+_LONGEST_UNSPACED_WORD = 4
 
 
 class TranscriptFormula(EditFormula):
@@ -193,6 +194,20 @@ class ErrorRate(Scorer):
                 self.formula.check(item[name])
             except BadItem as problem:
                 raise BadItem(f"{self.columns[name]} {problem}") from None
+
+    def prepare(self, items: Iterable[Item]) -> None:
+        """NIST's files are counted as sclite counts them, which gives wer in any case."""
+        is_asked = "wer" in self.formula.rates and self.options["markup"] != "nist"
+        if not is_asked or written_with_spaces(self.options["lang"]):
+            return
+        references = [item["references"].split() for item in items]
+        words = [word for reference in references for word in reference]
+        is_uncut = len(words) < 1.5 * len(references)
+        if is_uncut and sum(map(len, words)) > _LONGEST_UNSPACED_WORD * len(words):
+            raise OptionError(
+                "Most references have no spaces, so wer would take a sentence for one word. "
+                "Set error_rates=cer, or part the words with spaces."
+            )
 
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
         return each_item(items, lambda i: self.formula.row(i["references"], i["predictions"]))

@@ -9,16 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.core.errors import advice, counted
+from speechgauge.core.errors import BadItem, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import MODEL_HELP, Option, Options, boolean, integer, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, fit, ratio
-from speechgauge.metrics.translation.learned import truncation_notes
+from speechgauge.metrics.translation.learned import (
+    TRUNCATE_OPTION,
+    signed_truncation,
+    truncation_notes,
+    unless_truncated,
+)
 from speechgauge.metrics.translation.overlap import reference_counts, with_reference_count
 from speechgauge.models.cache import Output
 from speechgauge.models.devices import PRECISION_OPTION, signed_precision
 from speechgauge.models.text.token_matching import OPTION, TokenMatcher, Tokens
-from speechgauge.text.cells import TEXT, TEXTS
+from speechgauge.text.cells import TEXT, TEXTS, require_filled
 
 _MEASURES = ("bertscore_precision", "bertscore_recall", "bertscore_f1")
 
@@ -53,6 +58,7 @@ class BertScore(Scorer):
         OPTION: Option("google-bert/bert-base-multilingual-cased", string, MODEL_HELP),
         "bertscore_layer": Option(None, integer(0), "the layer that BERTScore reads; else tuned"),
         "idf": Option(False, boolean, "weigh BERTScore's tokens by their rarity in the references"),
+        **TRUNCATE_OPTION,
         **PRECISION_OPTION,
     }
     uses_model = True
@@ -70,6 +76,9 @@ class BertScore(Scorer):
     def matcher(self) -> TokenMatcher:
         return TokenMatcher(self.options)
 
+    def check(self, item: Item) -> None:
+        require_filled(item)
+
     def prepare(self, items: Iterable[Item]) -> None:
         if self.options["idf"]:
             texts = [text for item in items for text in item["references"]]
@@ -85,10 +94,11 @@ class BertScore(Scorer):
             "model": self.matcher.checkpoint.identity,
             "layer": self.matcher.layer,
             "idf": self.options["idf"] and hashlib.sha256(counts.encode()).hexdigest()[:12],
+            **signed_truncation(self.options),
             **signed_precision(self.options),
         }
 
-    def measure(self, items: Sequence[Item]) -> list[Row]:
+    def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
         matcher = self.matcher
         read = [[*map(matcher.tokens, [i["predictions"], *i["references"]])] for i in items]
         pairs = [[(texts[0][0], tokens) for tokens, _ in texts[1:]] for texts in read]
@@ -103,10 +113,9 @@ class BertScore(Scorer):
                 "defined": np.isfinite(best),
                 "empty": not any(pair in matches for pair in group),
                 "truncated": any(truncated for _, truncated in texts),
-                "guessed_layer": matcher.layer_is_guessed,
             }
             rows.append(Row({**values, **reference_counts(item["references"])}))
-        return rows
+        return [unless_truncated(row, self.options) for row in rows]
 
     def score(self, totals: Totals) -> dict[str, float]:
         means = map(ratio, totals["scores"], totals["defined"])
@@ -123,11 +132,6 @@ class BertScore(Scorer):
             notes.append(
                 f"{counted(weightless, 'item')} left out of a mean: none of a text's tokens has "
                 "any weight. With idf, a token that is in every reference has none."
-            )
-        if totals["guessed_layer"]:
-            notes.append(
-                "No tuned layer is known for this model, so its last was read."
-                + advice(" Set bertscore_layer to choose one.")
             )
         return notes
 

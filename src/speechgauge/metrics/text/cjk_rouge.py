@@ -14,8 +14,8 @@ from speechgauge.core.options import Option, Options, boolean
 from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, fit, ratio
 from speechgauge.core.signature import versioned
 from speechgauge.metrics.translation.overlap import reference_counts, with_reference_count
-from speechgauge.text.cells import TEXT, TEXTS
-from speechgauge.text.languages import UNKNOWN, script_notes, written_with_spaces
+from speechgauge.text.cells import TEXT, TEXTS, require_filled
+from speechgauge.text.languages import UNKNOWN, written_with_spaces
 from speechgauge.text.tokenizers import TOKENIZE, get_tokenizer
 
 _VARIANTS = {
@@ -104,6 +104,7 @@ class Rouge(Scorer):
         return [self._stem(t) if len(t) > 3 and t.isascii() else t for t in tokens]
 
     def check(self, item: Item) -> None:
+        require_filled(item)
         for reference in item["references"]:
             pair = (item["predictions"], reference)
             if len(pair[0]) * len(pair[1]) > _MOST_TOKEN_PAIRS:
@@ -135,11 +136,9 @@ class Rouge(Scorer):
         return {key.name: ratio(sums[key.name], totals["items"]) for key in self.keys}
 
     def notes(self, totals: Totals) -> list[str]:
-        notes = script_notes(self.options["lang"], totals)
         if not totals["dropped"]:
-            return notes
+            return []
         return [
-            *notes,
             f"Letters outside a-z were dropped from {counted(totals['dropped'], 'item')}, as "
             "rouge-score does for English. To keep them, "
             + worded(

@@ -1,13 +1,15 @@
 """Perplexity: how predictable texts are to a causal language model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from speechgauge.core.errors import counted
+import regex
+
+from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.measurements import Row, Totals
-from speechgauge.core.options import MODEL_HELP, Option, boolean, integer, string
+from speechgauge.core.options import MODEL_HELP, Option, Options, boolean, integer, string
 from speechgauge.core.scorer import (
     Input,
     Item,
@@ -21,6 +23,8 @@ from speechgauge.text.cells import TEXT
 
 # The largest power of e that a float holds, with room to add many.
 _LARGEST_LOSS = 690
+_LETTERS = regex.compile(r"\p{L}+")
+_LATIN = regex.compile(r"\p{Latin}+")
 
 
 class Perplexity(Scorer):
@@ -46,6 +50,21 @@ class Perplexity(Scorer):
     }
     uses_model = True
 
+    @classmethod
+    def with_defaults(cls, given: Options) -> dict[str, Any]:
+        is_chosen = given.get("model_is_chosen", OPTION in given)
+        return {**super().with_defaults(given), "model_is_chosen": is_chosen}
+
+    def prepare(self, items: Iterable[Item]) -> None:
+        if self.options["model_is_chosen"]:
+            return
+        letters = "".join(_LETTERS.findall("".join(item["predictions"] for item in items)))
+        if 10 * len(_LATIN.sub("", letters)) > len(letters):
+            raise OptionError(
+                "The default model, GPT-2, learned English, and reads other scripts as bytes. Set "
+                f"{OPTION} to a model that knows the language, or to {self.options[OPTION]}."
+            )
+
     @cached_property
     def model(self) -> LanguageModel:
         return LanguageModel(self.options)
@@ -56,12 +75,9 @@ class Perplexity(Scorer):
     def measure(self, items: Sequence[Item]) -> list[Row]:
         texts = [item["predictions"] for item in items]
         rows = []
-        for text, output in zip(texts, self.model.losses(texts), strict=True):
+        for output in self.model.losses(texts):
             own = {"own": _perplexity(output), "texts": 1} if output["tokens"] else {}
-            # Latin letters take one byte in UTF-8, and CJK characters three.
-            foreign = len(text.encode()) > 1.5 * len(text)
-            values = {"own": 0, "texts": 0, **own, "items": 1, "foreign": foreign}
-            rows.append(Row({**output, **values}))
+            rows.append(Row({**output, "own": 0, "texts": 0, **own, "items": 1}))
         return rows
 
     def score(self, totals: Totals) -> dict[str, float]:
@@ -72,15 +88,8 @@ class Perplexity(Scorer):
         }
 
     def notes(self, totals: Totals) -> list[str]:
-        notes = []
-        if empty := totals["items"] - totals["texts"]:
-            notes.append(f"{counted(empty, 'text')} with no token to score added nothing.")
-        if totals["foreign"] and self.options[OPTION] == self.own_options[OPTION].default:
-            notes.append(
-                f"GPT-2 learned English, and reads {counted(totals['foreign'], 'text')} in another "
-                f"script as bytes. Set {OPTION} to a model that knows the language."
-            )
-        return notes
+        empty = totals["items"] - totals["texts"]
+        return [f"{counted(empty, 'text')} with no token to score added nothing."] if empty else []
 
 
 def _perplexity(totals: Totals) -> float:

@@ -6,7 +6,11 @@ from typing import Any
 
 from speechgauge.core.options import MODEL_HELP, Option, string
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Input, Item, Key, fit
-from speechgauge.metrics.translation.learned import LearnedScorer
+from speechgauge.metrics.translation.learned import (
+    TRUNCATE_OPTION,
+    LearnedScorer,
+    signed_truncation,
+)
 from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint
 from speechgauge.models.devices import PRECISION_OPTION, resolve_device, signed_precision
@@ -26,6 +30,7 @@ class Bleurt(LearnedScorer):
     )
     own_options = {
         OPTION: Option("lucadiliello/BLEURT-20", string, MODEL_HELP),
+        **TRUNCATE_OPTION,
         **PRECISION_OPTION,
     }
 
@@ -40,7 +45,11 @@ class Bleurt(LearnedScorer):
         return find_checkpoint(self.options[OPTION], OPTION)
 
     def signature(self) -> Mapping[str, Any]:
-        return {"model": self.checkpoint.identity, **signed_precision(self.options)}
+        return {
+            "model": self.checkpoint.identity,
+            **signed_truncation(self.options),
+            **signed_precision(self.options),
+        }
 
     def predict(self, items: Sequence[Item]) -> list[Output]:
         pairs = [(item["references"], item["predictions"]) for item in items]

@@ -7,7 +7,11 @@ from typing import Any
 from speechgauge.core.errors import InputError, worded
 from speechgauge.core.options import MODEL_HELP, Option, Options, string
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Input, Item, Key, fit
-from speechgauge.metrics.translation.learned import LearnedScorer
+from speechgauge.metrics.translation.learned import (
+    TRUNCATE_OPTION,
+    LearnedScorer,
+    signed_truncation,
+)
 from speechgauge.models.cache import Output
 from speechgauge.models.devices import PRECISION_OPTION, signed_precision
 from speechgauge.models.text.comet_scoring import CometScoring
@@ -29,6 +33,7 @@ class Comet(LearnedScorer):
     )
     own_options = {
         "comet_model": Option("Unbabel/wmt22-comet-da", string, MODEL_HELP),
+        **TRUNCATE_OPTION,
         **PRECISION_OPTION,
     }
 
@@ -61,6 +66,7 @@ class Comet(LearnedScorer):
         return {
             **self.scoring.signature(),
             "references": "references" in self._read,
+            **signed_truncation(self.options),
             **signed_precision(self.options),
         }
 

@@ -13,8 +13,8 @@ from speechgauge.core.errors import OptionError, worded
 from speechgauge.core.measurements import Floats, Row, Totals
 from speechgauge.core.options import Option, Options, boolean, choice, integer, list_of, number
 from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, fit
-from speechgauge.text.cells import TEXT, TEXTS
-from speechgauge.text.languages import script_notes, written_with_spaces
+from speechgauge.text.cells import TEXT, TEXTS, require_filled
+from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.tokenizers import TOKENIZE, default_tokenizer, get_tokenizer
 
 _LOWERCASE = Option(False, boolean, "lower-case both sides for BLEU and chrF")
@@ -146,6 +146,11 @@ class TextOverlap(Scorer):
     def signature(self) -> Mapping[str, Any]:
         return self.formula.signature()
 
+    def check(self, item: Item) -> None:
+        # A line that is blank on both sides adds to no count.
+        if item["predictions"].strip():
+            require_filled(item)
+
     def measure(self, items: Sequence[Item]) -> list[Row]:
         return [
             Row(
@@ -156,9 +161,6 @@ class TextOverlap(Scorer):
             )
             for item in items
         ]
-
-    def notes(self, totals: Totals) -> list[str]:
-        return script_notes(self.options["lang"], totals)
 
     def complete_signature(self, signature: str, totals: Totals) -> str:
         return with_reference_count(signature, totals)
@@ -205,7 +207,7 @@ class Bleu(TextOverlap):
         return {"bleu": self.formula.score(row["ngrams"], sentence=True)}
 
     def notes(self, totals: Totals) -> list[str]:
-        return super().notes(totals) + self.formula.notes(totals["ngrams"])
+        return self.formula.notes(totals["ngrams"])
 
 
 class Chrf(TextOverlap):

@@ -73,8 +73,13 @@ class TokenMatcher:
         name = self.checkpoint.identity.partition("@")[0].rpartition("/")[2]
         shape = (config.model_type, depth, getattr(config, "vocab_size", 0))
         choices = (options["bertscore_layer"], _LAYER_BY_NAME.get(name), _LAYER_BY_SHAPE.get(shape))
-        self.layer_is_guessed = choices == (None, None, None)
-        self.layer = next((layer for layer in choices if layer is not None), depth)
+        known = [layer for layer in choices if layer is not None]
+        if not known:
+            raise OptionError(
+                f"No tuned layer is known for {options[OPTION]}. Set bertscore_layer to the one "
+                f"to read, from 0 to {depth}."
+            )
+        self.layer = known[0]
         if self.layer > depth:
             raise OptionError(f"bertscore_layer must be at most {depth} here, not {self.layer}.")
         limits = (self._tokenizer.model_max_length, positions(config) or _TOKENS_WITHOUT_A_LIMIT)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.progress import current_step
 from speechgauge.models.cache import Output, outputs_for
 from speechgauge.models.checkpoints import file_digest
+from speechgauge.models.forks import never_free
 
 RATE = 16_000
 SCALES = ("sig", "bak", "ovrl", "p808")
@@ -39,6 +41,8 @@ class _Networks:
     """They are small, and always run on the CPU."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
+        # Its telemetry starts a thread, for which a forked process would wait at exit.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         with needs("dnsmos", "onnxruntime"):
             import onnxruntime
         settings = onnxruntime.SessionOptions()
@@ -48,6 +52,7 @@ class _Networks:
             onnxruntime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
             for path in paths
         )
+        never_free(self)
 
     def rate(self, window: Samples) -> list[float]:
         raw = self._p835.run(None, {"input_1": window[None]})[0][0]

@@ -1,0 +1,388 @@
+"""What a line begins with: an id to pair it by, a number or a label in doubt, or just its text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import replace
+from pathlib import Path
+
+from speechgauge.core.errors import InputError, some, warn
+from speechgauge.core.wording import natural_key
+from speechgauge.inputs.column import Column, one_of_each
+from speechgauge.inputs.headers import NONE
+from speechgauge.inputs.paths import is_audio_name, stem
+
+_HOW_TO_SAY = "Give --column id=1 if they are ids, or --column id=none if they are text."
+# What a sentence may begin with: 1984, 3.5, 10:30, 2024-05-01, 21st, 5G, 10-year, MP3, COVID-19.
+_WORD_WITH_DIGITS = re.compile(
+    r"[0-9]+([.,][0-9]{3}|[.:/-][0-9]{1,2})?([.,:/-][0-9]{1,4})?-?[A-Za-z]*\W?"
+    r"|[A-Z][A-Za-z]*-[0-9]{1,2}|[A-Z][A-Z0-9]{1,2}(-[A-Za-z]{3,})?"
+)
+_WORDS_TO_JUDGE_BY = 10_000
+# So many sentences may all begin with a number or a code by chance.
+_FEW_LINES = 20
+_PADDED = re.compile(r"[A-Za-z-]*0[0-9]+")
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./-]*[A-Za-z0-9]")
+# A list's number, as in 1. or (1) or 1、, or a label, as in Speaker 1: or [S1].
+_OPENING = re.compile(
+    r"\s*(?:[\[(（#]?([0-9]+)[\])）.．、:,](?![0-9]):?|\[([^\s\]]*[0-9])\]:?"
+    r"|([^\s:：]{1,30}(?: [^\s:：]{1,20})?)(?::(?![!-~])|：))\s*(.*)",
+    re.DOTALL,
+)
+_TIME = re.compile(r"[\[(]?[0-9]+([:.][0-9]+)+[\])]?:?")
+_YEARS = range(1500, 2100)
+# Each separator, and how many fields and lines it takes to tell it from punctuation.
+_SEPARATORS = {
+    "a tab": (r"\t", 2),
+    "a bar": (r"\|", 2),
+    "commas": (r',(?=[A-Za-z,"])', 3),
+    "semicolons": (r";\S", 3),
+}
+
+
+def split_ids(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The first word of each line that is not empty, and the rest."""
+    words, rests = [], []
+    for line in lines:
+        if fields := line.split(maxsplit=1):
+            words.append(fields[0])
+            rests.append(fields[1].rstrip() if len(fields) > 1 else "")
+    return words, rests
+
+
+def _is_kaldi_name(path: str) -> bool:
+    return re.search(r"(^|[/\\.])text(\.gz)?$", path) is not None
+
+
+def has_id_mark(word: str) -> bool:
+    return bool(re.search(r"[0-9_]", word)) or is_audio_name(word)
+
+
+def _is_tabbed(lines: Sequence[str]) -> bool:
+    """Whether a tab follows each line's first word. Some lines may have only that word."""
+    filled = [line for line in lines[:_WORDS_TO_JUDGE_BY] if line.strip()]
+    tabs = sum("\t" in line for line in filled)
+    return 2 * tabs > len(filled) and all(re.match(r"\S+(\t|\s*$)", line) for line in filled)
+
+
+def holds_ids_and_columns(lines: Sequence[str]) -> bool:
+    """Whether each line is an id and the same several cells, as in clip.wav|speaker|text."""
+    filled = [line for line in lines[:_WORDS_TO_JUDGE_BY] if line.strip()]
+    for mark in "\t|":
+        counts = {line.rstrip().count(mark) for line in filled}
+        if len(counts) == 1 and counts.pop() > 1:
+            return are_ids([line.partition(mark)[0] for line in filled])
+    return False
+
+
+def _split_at_mark(lines: Sequence[str], *, is_said: bool) -> tuple[list[str], list[str]] | None:
+    """The ids and the rest, where a mark stands between them, as in utt1|text."""
+    first = next((line for line in lines if line.strip()), "")
+    start = re.match(r"[^\s|,:]+([|,:])", first)
+    if not start:
+        return None
+    rows = [line.partition(start[1]) for line in lines if line.strip()]
+    ids = [row[0] for row in rows]
+    if not all(row[1] for row in rows) or len(set(ids)) < len(ids):
+        return None
+    if is_said and not any(re.search(r"\s", name) for name in ids):
+        return ids, [row[2].strip() for row in rows]
+    # Unlike a bar, a comma or a colon after a number is ordinary: 09:30, 007,008.
+    if start[1] != "|" and not re.search(r"[A-Za-z]", ids[0]):
+        return None
+    if not are_ids(ids[:_WORDS_TO_JUDGE_BY], set_apart=start[1] == "|"):
+        return None
+    return ids, [row[2].strip() for row in rows]
+
+
+def line_column(lines: list[str], name: str, path: Path, id_column: str | None = None) -> Column:
+    """A line file's column. Its first words are ids only if they could hardly be anything else.
+
+    ``id_column`` is the user's word on that: "1" or "none".
+    """
+    plain = Column(name, lines, origin=str(path))
+    if id_column == NONE:
+        return plain
+    marked = _split_at_mark(lines, is_said=id_column == "1")
+    words, texts = marked or split_ids(lines)
+    sample = words[:_WORDS_TO_JUDGE_BY]
+    is_sure = len(set(words)) == len(words) and (
+        (marked is not None and all(map(has_id_mark, sample)))
+        or are_ids(sample, is_expected=_is_kaldi_name(str(path)), set_apart=_is_tabbed(lines))
+    )
+    openings = None if is_sure or marked else _split_openings(lines)
+    words, texts = openings or (words, texts)
+    keyed = Column(name, texts, words, str(path))
+    if not any(texts) and id_column != "1":  # A recogniser that heard nothing writes each id alone.
+        if is_sure and not words[0].isdecimal():
+            return replace(plain, keyed=keyed)
+        return replace(plain, doubt=_doubt_of_fields(lines, name, path))
+    if is_sure:
+        return keyed if id_column == "1" else replace(keyed, unkeyed=plain)
+    doubt = _doubt_of_ids(lines, words[:_WORDS_TO_JUDGE_BY], path, are_labels=bool(openings))
+    if id_column == "1":
+        # One flag serves all files, and only some of them may have ids.
+        return keyed if doubt else replace(keyed, keyed=keyed, unkeyed=plain)
+    # A list's numbers and labels may be spoken, so no other file can show them to be ids.
+    may_be_ids = not (openings and doubt) and 2 * len(set(words)) >= len(words)
+    doubt = doubt or _doubt_of_fields(lines, name, path)
+    return replace(plain, keyed=keyed if may_be_ids else None, doubt=doubt)
+
+
+def _split_openings(lines: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """The numbers or labels and the rest, if nearly every line has one. The others get ""."""
+    filled = [line for line in lines if line.strip()]
+    sample = filled[:_WORDS_TO_JUDGE_BY]
+    if 5 * sum(bool(_OPENING.match(line)) for line in sample) < 4 * len(sample):
+        return None
+    found = [_OPENING.match(line) for line in filled]
+    openings = [(own[1] or own[2] or own[3]) if own else "" for own in found]
+    return openings, [own[4] if own else line for own, line in zip(found, filled, strict=True)]
+
+
+def _doubt_of_ids(
+    lines: Sequence[str], words: Sequence[str], path: Path, *, are_labels: bool
+) -> str:
+    """Why the first words of these lines may be no speech, if they may."""
+    ids = id_like(words, are_labels=are_labels)
+    if not ids:
+        return ""
+    begin = (
+        f"The lines of {path} begin with ids, numbers or labels ({some([*dict.fromkeys(ids)], 3)})"
+    )
+    if len(ids) < len(words):
+        known = set(ids)
+        numbers = (at for at, line in enumerate(lines, 1) if line.strip())
+        strays = [
+            f"line {at}" for at, word in zip(numbers, words, strict=False) if word not in known
+        ]
+        return f"{begin}, except {some(strays, 3)}. Mend that. {_HOW_TO_SAY}"
+    if len(set(ids)) < len(ids):
+        return (
+            f"{begin}, and some occur more than once. Give --column id=1 --in-order to leave "
+            "them out, or --column id=none if they are text."
+        )
+    return f"{begin}. {_HOW_TO_SAY}"
+
+
+def id_like(words: Sequence[str], *, are_labels: bool = False) -> Sequence[str]:
+    """Those that seem to number or label their lines, if most do."""
+    marked = [word for word in words if has_id_mark(word) and word.isascii()]
+    shapes = Counter(map(_shape, marked))
+    family = [word for word in marked if shapes[_shape(word)] > len(words) / 2]
+    distinct = list(dict.fromkeys(family))
+    if are_labels and len(set(words)) < len(words) > 2:
+        return [word for word in words if word]
+    if len(family) > 1 and not re.match(r"\W*[0-9]", family[0]):
+        is_wordlike = _WORD_WITH_DIGITS.fullmatch(family[0])
+        if not is_wordlike or (len(family) > 2 and len(distinct) > 1):
+            return family
+    if _count_up(family) or _are_times(family):
+        return family
+    named = [word for word in marked if _ID.fullmatch(word)]
+    return named if 2 * len(named) > len(words) and are_ids([*dict.fromkeys(named)]) else []
+
+
+def _shape(word: str) -> str:
+    return re.sub(r"[0-9]+", "0", word)
+
+
+def _count_up(words: Sequence[str]) -> bool:
+    """Whether these are the numbers of lines or items, rather than numbers that are spoken."""
+    if len(words) < 2 or not all(re.fullmatch(r"[0-9]{1,18}", word) for word in words):
+        return False
+    numbers = [*map(int, words)]
+    if all(number in _YEARS for number in numbers) and len(numbers) <= _FEW_LINES:
+        return False
+    if len(numbers) == 2:
+        return sorted(numbers) in ([0, 1], [1, 2])
+    span, distinct = max(numbers) - min(numbers), len(set(numbers))
+    is_dense = span < distinct or (numbers == sorted(numbers) and span < 2 * distinct)
+    are_codes = len(set(map(len, words))) == 1 and len(words[0]) > 3
+    return distinct > 1 and (is_dense or are_codes or distinct == len(numbers) > _FEW_LINES)
+
+
+def _are_times(words: Sequence[str]) -> bool:
+    in_order = list(words) == sorted(words, key=natural_key)
+    return len(words) > 2 and in_order and all(map(_TIME.fullmatch, words))
+
+
+def _doubt_of_fields(lines: Sequence[str], name: str, path: Path) -> str:
+    """What to do about a mark that parts nearly every line into as many fields, if one does."""
+    filled = [line.strip() for line in lines[:_WORDS_TO_JUDGE_BY] if line.strip()]
+    for separator, (pattern, least) in _SEPARATORS.items():
+        counts = Counter(len(re.findall(pattern, line)) + 1 for line in filled)
+        for fields, rows in counts.most_common(1):
+            if min(fields, rows) >= least and 4 * rows > 3 * len(filled):
+                return (
+                    f"The lines of {path} have fields, parted by {separator}. Name it .tsv or "
+                    f".csv, and say which is the text, as in --column {name}=2. To score each "
+                    f"line as it stands, give --column {name}=1."
+                )
+    return ""
+
+
+def _note_first_words(origin: object, words: Sequence[str]) -> None:
+    warn(
+        f"The first word of each line in {origin} was read as its id, such as {words[0]} "
+        "(--column id=none reads it as text)."
+    )
+
+
+def are_ids(words: Sequence[str], *, is_expected: bool = False, set_apart: bool = False) -> bool:
+    """Ids are expected in Kaldi's files. ``set_apart`` says that a tab or a bar follows them."""
+    if not words or not all(map(has_id_mark, words)):
+        return False
+    if len(words) > 1 and all(map(is_audio_name, words)):
+        return True
+    if len(words) > 1 and set_apart and all(re.fullmatch(r"[\w./-]+", word) for word in words):
+        return True
+    padded = sum(bool(_PADDED.fullmatch(word)) for word in words[:9])
+    if padded > 1 and len(set(map(len, words))) == 1 and all(map(_ID.fullmatch, words)):
+        return True
+    wordlike = sum(bool(_WORD_WITH_DIGITS.fullmatch(word)) for word in words)
+    if 2 * wordlike >= len(words) or not all(map(_ID.fullmatch, words)):
+        return False
+    # Ids come in families, as utt1 and utt2 do. iPhone15 and Win11 do not.
+    families = set(map(_shape, words))
+    if len(families) < len(words) or len(words) > _FEW_LINES:
+        return True
+    return is_expected and all(re.search(r"[_-]|[0-9]{3}|^[a-z]+[0-9]+$", word) for word in words)
+
+
+def settle_first_words(columns: list[Column]) -> list[Column]:
+    """Each line file with its ids, or as plain text. Where that stays in doubt, the run stops."""
+    settled = _paired_by_first_words([_ids_or_text(column, columns) for column in columns])
+    for column in settled:
+        if column.doubt and not _is_said_elsewhere(column, first_words(column), settled):
+            raise InputError(column.doubt)
+    return settled
+
+
+def _paired_by_first_words(columns: list[Column]) -> list[Column]:
+    if not any(column.keyed for column in columns):
+        return columns
+    known = {stem(name) for column in one_of_each(columns) for name in column.ids or ()}
+    settled = []
+    for column in columns:
+        words = first_words(column)
+        if column.keyed and 2 * sum(stem(word) in known for word in words) > len(words):
+            if not _may_be_ids(words, column):
+                raise InputError(
+                    f"The lines of {column.label} begin with the names of other items "
+                    f"({some(words, 3)}). {_HOW_TO_SAY}"
+                )
+            column = _by_first_words(column)
+        settled.append(column)
+    doubtful = [column for column in settled if column.keyed]
+    for column in doubtful[1:]:
+        ours, others = first_words(doubtful[0]), first_words(column)
+        shared = set(ours) & set(others)
+        alike = f"The lines of {doubtful[0].label} and {column.label} begin with the same words"
+        if 2 * len(shared) <= max(len(ours), len(others)) or not _may_be_ids(ours, column):
+            if words := _reordered_openings(doubtful[0], column):
+                raise InputError(f"{alike} ({some(words, 3)}), in another order. {_HOW_TO_SAY}")
+            continue
+        if _surely_ids(doubtful[0], column):
+            both = (id(doubtful[0]), id(column))
+            return _paired_by_first_words(
+                [_by_first_words(c) if id(c) in both else c for c in settled]
+            )
+        if ours != others and (len(ours) != len(others) or _out_of_step(ours, others)):
+            raise InputError(f"{alike} ({some(ours, 3)}), but not line for line. {_HOW_TO_SAY}")
+    return settled
+
+
+def settle_document_names(output: Column, documents: Set[str]) -> Column:
+    """Of a long output, first words are ids if they name documents, or plainly are ids."""
+    if output.keyed and (words := first_words(output)) and documents >= {*map(stem, words)}:
+        return _by_first_words(output)
+    if output.doubt:
+        raise InputError(output.doubt)
+    if output.unkeyed:
+        _note_first_words(output.label, output.ids or ())
+    return output
+
+
+def _ids_or_text(column: Column, columns: Sequence[Column]) -> Column:
+    """Of lines whose first words were taken for ids, given what the other files show."""
+    if column.unkeyed is None:
+        return column
+    words = column.ids or ()
+    if column.keyed:
+        # The user said that lines have ids, and these do not look like any. Others' may be meant.
+        rivals = [c for c in columns if c.ids and not c.keyed and c.ids_from == "stated"]
+        known = {stem(name) for c in columns if c is not column for name in c.ids or ()}
+        is_plain = rivals and 2 * len(known.intersection(map(stem, words))) <= len(words)
+        return column.unkeyed if is_plain else column.keyed
+    if _is_said_elsewhere(column, words, columns):
+        return column.unkeyed
+    _note_first_words(column.label, words)
+    return replace(column, unkeyed=None)
+
+
+def _is_said_elsewhere(column: Column, words: Sequence[str], columns: Sequence[Column]) -> bool:
+    """What looks like ids is text if a file without ids says it too, as G1234次列车 does."""
+    for other in columns if words else ():
+        # Where the other file has the same first words, they are ids on both sides.
+        is_keyed_alike = 2 * len(set(words) & set(first_words(other))) > len(set(words))
+        if other is not column and other.ids is None and not other.doubt and not is_keyed_alike:
+            texts = (str(cell).replace(" ", "").casefold() for cell in other.cells)
+            pairs = zip(words, texts, strict=False)
+            said = sum(text.startswith(word.casefold()) for word, text in pairs)
+            if said > (len(words) / 2 if words[0].isdecimal() or column.doubt else 0):
+                return True
+    return False
+
+
+def _reordered_openings(first: Column, second: Column) -> list[str]:
+    """The words that open the lines, if two files have mostly the same ones, in another order."""
+    ours, theirs = (
+        [
+            found[1]
+            for line in column.cells
+            if (found := re.match(r"\s*([^\s|,:]+)[\s|,:]+\S", line))
+        ]
+        for column in (first, second)
+    )
+    most = max(len(first.cells), len(second.cells))
+    are_distinct = len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs)
+    shared = set(ours) & set(theirs)
+    in_order = [[word for word in words if word in shared] for words in (ours, theirs)]
+    return ours if are_distinct and len(shared) > 0.7 * most and in_order[0] != in_order[1] else []
+
+
+def _by_first_words(column: Column) -> Column:
+    _note_first_words(column.label, first_words(column))
+    return column.keyed or column
+
+
+def _surely_ids(first: Column, second: Column) -> bool:
+    """Whether the first words that two files share are more than a likeness of their sentences."""
+    ours, theirs = first_words(first), first_words(second)
+    if not any(any(column.keyed.cells) for column in (first, second) if column.keyed):
+        return False
+    if all(_is_tabbed(column.cells) for column in (first, second)):
+        return len(ours) > 2 or ours != theirs
+    numbered = all(re.fullmatch(r"\S*[0-9]", word) for word in (*ours, *theirs))
+    distinct = len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs)
+    in_kaldi_file = any(_is_kaldi_name(column.origin) for column in (first, second))
+    counting = _count_up(ours)
+    return numbered and distinct and (len(ours) > _FEW_LINES or (in_kaldi_file and counting))
+
+
+def _out_of_step(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether a name that both have stands at different places."""
+    here, there = set(ours), set(theirs)
+    return any(a != b and (a in there or b in here) for a, b in zip(ours, theirs, strict=False))
+
+
+def first_words(column: Column) -> Sequence[str]:
+    return (column.keyed.ids or ()) if column.keyed else ()
+
+
+def _may_be_ids(words: Sequence[str], column: Column) -> bool:
+    """Two translations begin with the same plain words as a matter of course."""
+    tabs = sum("\t" in line for line in column.cells)
+    marked = 2 * tabs > len(words) or _is_kaldi_name(column.origin)
+    return marked or sum(map(has_id_mark, words)) > 0.8 * len(words)

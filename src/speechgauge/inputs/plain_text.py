@@ -1,0 +1,109 @@
+"""Whether a file that is to be read as lines holds just text. If not, the run stops."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from speechgauge.core.corpus import Verbatim
+from speechgauge.core.errors import InputError, advice
+from speechgauge.inputs.column import Column, first_row
+from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.headers import listed, resembles_header
+from speechgauge.inputs.line_ids import are_ids, has_id_mark, id_like
+from speechgauge.inputs.subtitles import has_inline_times, resembles_subtitles
+from speechgauge.inputs.tables import is_json
+from speechgauge.inputs.text_files import suffix_of
+
+# Line files go by any suffix, as in test.de or hyp.beam5, so it is the others that are listed.
+_OTHER_FORMATS = re.compile(
+    r"\.(ass|ssa|lrc|sbv|sub|smi|scc|ttml|dfxp|textgrid|eaf|trs|cha|mlf|nlp|rttm|ctm|stm|conllu?"
+    r"|sgml?|xml|tmx|xlf|xliff|pot?|html?|md|rtf|tex|pdf|docx?|xls|ods|ya?ml|toml|ini|ipynb)"
+)
+_OTHER_OPENINGS = re.compile(
+    r"<\?xml|<!doctype|<(html|srcset|refset|tstset|doc|seg|tt|sami)[ >]|\{\\rtf|%PDF|#!MLF!#"
+    r'|\[Script Info\]|File type = "|@(UTF8|Begin)|# (sent_id|newdoc|text =)',
+    re.IGNORECASE,
+)
+_FIELDS = re.compile(
+    # Times among the words, as in CTM, STM, RTTM, LRC and HTK's labels.
+    r"(^|\s)[0-9]+\.[0-9]+\s+[0-9]+\.[0-9]+\s|^[0-9]+ [0-9]{4,} |^\[[0-9]+:[0-9:.]+\]"
+    # An element with attributes, and settings as in YAML's lists or a log.
+    r'|<\w+ \w+="|^- \w+: |\b\w+=\S+ +\w+=\S'
+)
+_ENDS_A_SENTENCE = re.compile(r"""\w.*[.!?。！？…]["'”’」』]?\s*$""")
+_LINES_TO_JUDGE_BY = 200
+
+
+def _as_it_is(name: str) -> str:
+    return advice(f" To score the text as it stands, give --column {name}=1.")
+
+
+def require_plain_text(lines: Sequence[str], path: Path, name: str) -> None:
+    as_it_is = _as_it_is(name)
+    filled = [line for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
+    if not filled:
+        return
+    if resembles_subtitles(lines):
+        raise InputError(f"{path} holds subtitles: name it .srt or .vtt.{as_it_is}")
+    if all(map(_holds_json, filled)) or _holds_json("\n".join(lines)):
+        raise InputError(f"{path} holds JSON: name it .jsonl or .json.{as_it_is}")
+    if (
+        _OTHER_FORMATS.fullmatch(suffix_of(path))
+        or _OTHER_OPENINGS.match(filled[0].lstrip())
+        or has_inline_times(filled)
+        or 2 * sum(bool(_FIELDS.search(line[:500])) for line in filled) > max(len(filled), 2)
+    ):
+        raise InputError(
+            f"{path} has times or markup among its words: it is a kind of file that is not read. "
+            f"Save it as .srt, or as .txt with an item on each line.{as_it_is}"
+        )
+
+
+def _holds_json(text: str) -> bool:
+    """An object or a list that holds text. A number or a quotation is JSON only by chance."""
+    return bool(re.match(r'\s*([\[{]\s*){1,2}"', text)) and is_json(text)
+
+
+def require_no_header(lines: Sequence[str], path: Path, name: str) -> None:
+    """A table is expected to have a header, and a line file to have none."""
+    first = lines[0].strip() if lines[1:] else ""
+    is_table = suffix_of(path) == ".tsv"
+    if first and (
+        resembles_header(first) or (is_table and not _ENDS_A_SENTENCE.search(first[-99:]))
+    ):
+        raise _header_in_doubt(path, name, first)
+
+
+def require_first_row_is_item(table: Table, path: Path, name: str, *, has_ids: bool) -> None:
+    """Of a sheet with no known header, whose texts are in its last column."""
+    row = first_row(table)
+    if len(table.columns[0]) < 2 or not row or _ENDS_A_SENTENCE.search(row[-1][-99:]):
+        return
+    marked = Counter(has_id_mark(str(cell)) for cell in table.columns[0][1:_LINES_TO_JUDGE_BY])
+    is_like_the_rest = has_ids and (has_id_mark(row[0]) or marked[False] > marked[True])
+    if not is_like_the_rest:
+        raise _header_in_doubt(path, name, row[-1], column=len(row))
+
+
+def _header_in_doubt(path: Path, name: str, first: str, column: int = 1) -> InputError:
+    return InputError(
+        f"{path} begins with {listed([first])}, which may be a header or an item."
+        + advice(
+            f" If that is a header, give --column '{name}={first[:80]}'. If it is an item, give "
+            f"--column {name}={column}."
+        )
+    )
+
+
+def require_no_trn_ids(column: Column) -> None:
+    """Of lines that end as those of NIST's TRN files do."""
+    sample = column.cells[:_LINES_TO_JUDGE_BY] if column.ids is None else ()
+    lines = [c for c in sample if isinstance(c, str) and c.strip() and not isinstance(c, Verbatim)]
+    ends = (re.search(r"\(([!-'*-~]+)( -?[0-9.]+)?\)\s*$", line[-200:]) for line in lines)
+    ids = [end[1] for end in ends if end]
+    if 2 * len(ids) > len(lines) and (are_ids(ids, is_expected=True) or id_like(ids)):
+        raise InputError(
+            f"The lines of {column.label} end with ids, such as ({ids[0]}). Give --nist-format trn "
+            "to pair the lines by them, or --nist-format none to score them as text."
+        )

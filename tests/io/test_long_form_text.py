@@ -105,8 +105,8 @@ def test_captions_that_grow_are_refused_and_a_loop_is_scored(compare_texts):
 
 def test_as_many_cues_as_lines(compare_texts):
     names, text = ("h.srt", "r.txt"), "we left at ten\nit was late\n"
-    alike = srt(["we left at two", "it was late"])
-    assert compare_texts(alike, text, names=names).scores["wer"] == 1 / 7
+    alike = srt(["we left at two Zoë", "it was late"])
+    assert compare_texts(alike, text, names=names).scores["wer"] == 2 / 7
     shifted = srt(["we left at ten it", "was late"])
     refused = compare_texts(shifted, text, names=names)
     assert refused.code == 2 and "--resegment" in refused.err and "--in-order" in refused.err

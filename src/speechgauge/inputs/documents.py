@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItem, InputError, counted, some, warn
+from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.wording import natural_key
 from speechgauge.inputs.column import Column
 from speechgauge.inputs.line_ids import settle_document_names
@@ -34,22 +34,29 @@ def cues_differ(columns: Sequence[Column], *, in_order: bool) -> bool:
     return not in_order and predictions.cues != references.cues
 
 
-def require_cut_alike(columns: Sequence[Column], cut: Corpus) -> None:
-    """As many cues as lines may be cut alike or not. That is plain only if no word had to move."""
+def is_cut_alike(columns: Sequence[Column], cut: Corpus) -> bool:
+    """As many cues as lines are cut alike if ``cut``, which is resegmented, fits no better."""
+    from rapidfuzz.distance import Levenshtein
+
     predictions, references = (
         next(c for c in columns if c.name == name) for name in ("predictions", "references")
     )
-    if (predictions.cues and references.cues) or len(predictions.cells) != len(references.cells):
-        return
-    pairs = zip(predictions.cells, cut.columns["predictions"], strict=False)
-    if "folder" not in (predictions.ids_from, references.ids_from) and any(
-        "".join(str(given).split()) != "".join(str(own).split()) for given, own in pairs
-    ):
+    is_by_file = "folder" in (predictions.ids_from, references.ids_from)
+    if is_by_file or (predictions.cues and references.cues) or len(predictions.cells) != len(cut):
+        return False
+
+    def edits(texts: Sequence[Any]) -> int:
+        pairs = zip(texts, references.cells, strict=True)
+        bare = (["".join(str(text).casefold().split()) for text in pair] for pair in pairs)
+        return sum(Levenshtein.distance(ours, theirs) for ours, theirs in bare)
+
+    if edits(cut.columns["predictions"]) < edits(predictions.cells):
         raise InputError(
             f"{predictions.label} and {references.label} have as many cues as lines, but seem to "
             "be cut at other places. Give --resegment to cut the output as the references are, or "
             "--in-order to pair each cue with a line."
         )
+    return True
 
 
 def resegmented(
@@ -84,10 +91,6 @@ def resegmented(
     for name, parts in _outputs(output, list(places), in_order=in_order).items():
         own = corpus.take(places[name])
         predictions.update(zip(places[name], _cut(parts, own, lang), strict=True))
-    warn(
-        f"{output.label} was resegmented into the {counted(len(corpus), 'sentence')} of the "
-        f"references, in {counted(len(places), 'document')}."
-    )
     cut = [predictions[at] for at in range(len(corpus))]
     return corpus.with_columns({**corpus.columns, "predictions": cut})
 

@@ -8,12 +8,20 @@ from typing import Any
 
 from speechgauge.audio.cells import resembles_audio
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
-from speechgauge.core.errors import BadItem, InputError, OptionError, did_you_mean, some, warn
+from speechgauge.core.errors import (
+    BadItem,
+    InputError,
+    OptionError,
+    counted,
+    did_you_mean,
+    some,
+    warn,
+)
 from speechgauge.core.options import Options
 from speechgauge.inputs.column import Column
 from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.delimited import Table
-from speechgauge.inputs.documents import DOCUMENT, cues_differ, require_cut_alike, resegmented
+from speechgauge.inputs.documents import DOCUMENT, cues_differ, is_cut_alike, resegmented
 from speechgauge.inputs.headers import NONE, ColumnMap, assign, listed, our_name, theirs
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.inputs.joining import pair_columns
@@ -212,8 +220,9 @@ def _joined(
     cut = resegmented(
         corpus, output, sources.segmentation, lang, by_file=by_file, in_order=in_order
     )
-    if not is_long:
-        require_cut_alike(every, cut)
+    if not is_long and is_cut_alike(every, cut):
+        return _paired(every, in_order)
+    warn(f"The output was resegmented into the references' {counted(len(cut), 'sentence')}.")
     return cut
 
 

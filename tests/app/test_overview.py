@@ -121,7 +121,7 @@ def test_bad_items_are_named_or_skipped(client, tmp_path):
 def test_several_systems_are_not_mixed(client, tmp_path):
     rows = ({"system": name, "references": "a b", "predictions": name} for name in "ab")
     result = ask(client, [manifest(tmp_path, *rows)], ["error_rate"], lang="en")[0]
-    assert "holds several systems (a, b)" in shown_error(result)
+    assert "several systems in its column 'system': a, b" in shown_error(result)
     assert not shown_scores(result)
 
 

@@ -14,7 +14,7 @@ from speechgauge.inputs.archives import extract
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.manifest import read_manifest
 from speechgauge.inputs.paths import is_audio_name, walk
-from speechgauge.inputs.sources import SYSTEM
+from speechgauge.inputs.table_column import require_one_system
 from speechgauge.inputs.tables import read_table
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
@@ -45,12 +45,7 @@ def read_bundle(manifest: Path, folder: Path) -> Corpus:
         return Corpus({"traces": log_lines(manifest)}, counted_as="line")
     _refuse_ways_out(manifest, folder)
     corpus = read_manifest(manifest)
-    systems = list(dict.fromkeys(str(cell).strip() for cell in corpus.columns.get(SYSTEM, ())))
-    if len(systems) > 1:
-        raise InputError(
-            f"{manifest.name} holds several systems ({some(systems)}), and one score would mix "
-            "them. Upload the rows of one at a time."
-        )
+    require_one_system(corpus.columns, manifest.name)
     absent = [name for name in COLUMNS if name not in corpus.columns]
     for header in (name for name in corpus.columns if name not in COLUMNS):
         if near := difflib.get_close_matches(header, absent, n=1, cutoff=0.75):

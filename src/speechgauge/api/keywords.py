@@ -32,8 +32,6 @@ _CHECKED = {
 
 def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     given = {name: value for name, value in arguments.items() if value is not None}
-    if "columns" in given:
-        given["column"] = given.pop("columns")
     if given.pop("no_cache", False):
         given["cache"] = False
     names = {*_INPUT_FLAGS, *SHARING_FLAGS, "error_report", "error_report_rate"}

@@ -200,7 +200,7 @@ class TransformersQwen(_OnTransformers):
             from transformers.models.qwen3_asr.processing_qwen3_asr import LANGUAGE_CODE_TO_NAME
         except ImportError as error:
             raise MissingDependencyError(
-                "Qwen3-ASR needs a later transformers: `pip install 'transformers>=5.27'`."
+                "Qwen3-ASR needs a later transformers: `pip install 'transformers>=5.15'`."
             ) from error
         require_language(self.checkpoint, self.lang, known=self.lang in LANGUAGE_CODE_TO_NAME)
         self.model()

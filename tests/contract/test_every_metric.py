@@ -140,7 +140,9 @@ def test_card_is_complete_and_its_example_runs(case, monkeypatch):
     assert python_blocks(card)
 
     stock_load = evaluate.load
-    models = {name: value for name, value in case.options.items() if name.endswith("_model")}
+    models = {
+        name: value for name, value in case.options.items() if name.endswith(("_model", "_layer"))
+    }
     monkeypatch.setattr(evaluate, "load", lambda path, **kw: stock_load(path, **{**models, **kw}))
     monkeypatch.chdir(ROOT)
     run_page(card)

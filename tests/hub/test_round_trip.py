@@ -230,7 +230,7 @@ def test_a_revision_pins_its_release(trip):
 def test_a_missing_dependency_says_what_to_install(trip):
     at_load, at_use = trip.offline.results["error_rate"], trip.online.results["no back end"]
     assert at_load.startswith("MissingDependencyError: error_rate needs packages")
-    assert at_load.endswith("`pip install 'jiwer>=4' mecab-python3`.")
+    assert at_load.endswith("`pip install 'jiwer>=4' 'mecab-python3>=1.0.9'`.")
     assert at_use.startswith("MissingDependencyError")
     assert re.search(r"`pip install [^`]*transformers", at_use)
 

@@ -100,6 +100,11 @@ def test_captions_that_grow_are_refused_and_a_loop_is_scored(compare_texts):
     names = ("h.srt", "r.txt")
     growing = srt(["we", "we left", "we left at", "we left at ten"])
     assert "rolling captions" in compare_texts(growing, "we left at ten", names=names).err
+    sliding = srt(["we left at", "left at ten", "at ten today"])
+    assert "rolling captions" in compare_texts(sliding, "we left at ten", names=names).err
+    assert (
+        compare_texts(srt(["[SPEAKER_00]: we left"]), "we left", names=names).scores["chrf"] == 100
+    )
     assert compare_texts(srt(["thank you"] * 5), "thank you", names=names).scores["wer"] == 4
 
 

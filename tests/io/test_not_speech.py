@@ -63,6 +63,48 @@ def test_labels_that_repeat(compare_texts, pattern):
         assert compare_texts(labelled, references, "--column=id=1", "--in-order").scores["wer"] == 0
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "[{0}.00s -> {0}.50s] {1}",
+        "Speaker 1 (00:0{}): {}",
+        "00:0{} Speaker 1: {}",
+        "Speaker {} - {}",
+        "[Speaker {}] {}",
+        "2024-01-01 10:00:0{},123 INFO {}",
+        "【说话人{}】{}",
+        "第{}句：{}",
+        "①{1}",
+    ],
+)
+def test_what_tools_put_before_a_text(compare_texts, score, write, pattern):
+    assert_refused(compare_texts(lines(pattern), PLAIN), "--column id=1")
+    assert compare_texts(lines(pattern), PLAIN, "--column=id=1", "--in-order").scores["chrf"] == 100
+    table = write(
+        "a.tsv",
+        "hyp\tref\n" + lines(pattern.replace("{}", "{0}", 1).replace("{}", "{1}") + "\t{1}"),
+    )
+    assert_refused(score(table), "--column predictions=1")
+    assert score(table, "--column=predictions=1", "--metrics=cjk_chrf").scores["chrf"] < 100
+
+
+def test_a_flag_for_ids_cuts_no_file_that_has_none(compare_texts):
+    other = "a b\nc d\ne f\ng h\ni j\n"
+    assert_refused(compare_texts(other, PLAIN, "--column=id=1", "--in-order"), "Leave out")
+
+
+def test_the_header_that_pandas_gives_a_lone_column(compare_texts):
+    files, names = (f"0\n{PLAIN}", PLAIN), ("h.csv", "r.txt")
+    assert_refused(compare_texts(*files, names=names), "predictions=0")
+    assert compare_texts(*files, "--column=predictions=0", names=names).scores["wer_hits"] == 17
+
+
+def test_a_workbooks_rows_may_end_in_blank_cells(score, tmp_path):
+    rows = ("hyp", "ref", "comment"), ("3.14", 3.14), ("a", "a", "checked")
+    assert score(workbook(tmp_path / "a.xlsx", *rows, number_format="0.00")).scores["chrf"] == 100
+    assert_refused(score(tmp_path / "a.xlsx", "--sheet=test"), "'Sheet'")
+
+
 def test_names_that_repeat(compare_texts):
     labelled = lines("{}: {}", ["Agent", "Caller", "Agent", "Caller", "Agent"])
     assert_refused(compare_texts(PLAIN, labelled), "Agent, Caller")
@@ -89,6 +131,8 @@ def test_trn_ids_in_a_txt(compare_texts, pattern):
 @pytest.mark.parametrize(
     "text",
     [
+        "1 7 9\n2 0 4\n3 3 8\n",
+        "sentence 1 is here\nsentence 2 is here\nsentence 3 is here\n",
         "Alien (1979)\nHeat (1995)\n",
         "he left (slowly)\nshe came (later)\n",
         "Note: bring a coat\nwe left at ten\nhe said: no\n",
@@ -114,10 +158,12 @@ def test_sentences_that_look_like_more_need_no_flag(compare_texts, text, suffix)
         ("txt", "token|speaker|ts\nwe|1|\nleft|1|\n"),
         ("dat", lines("{1},ann,en,{0}")),
         ("txt", lines("{1}\t0.9{0}")),
+        ("out", lines("H-{0}\t-0.03{0}\t{1}")),
         ("txt", lines("talk A {0}.00 0.50 {1}")),
         ("out", '<?xml version="1.0"?>\n<doc>\nwe left\n</doc>\n'),
         ("txt", lines('<seg id="{}">{}</seg>')),
         ("txt", "{\\rtf1\\ansi\nwe left}\n"),
+        ("txt", lines("0 4679{} {}")),
         ("yaml", "a: we left\nb: it rained\n"),
     ],
 )
@@ -148,6 +194,11 @@ def test_a_first_row_that_may_be_a_header(compare_texts, suffix):
 )
 def test_other_headers_of_the_users_own(compare_texts, name, content):
     assert_refused(compare_texts(content, content, names=(f"h{name}", f"r{name}")), "a header")
+
+
+def test_a_header_above_ids_is_no_item(compare_texts):
+    content = "Take\tWhisper\n" + lines("u{}\t{}")
+    assert_refused(compare_texts(content, content), "line 1")
 
 
 def test_a_header_above_numbered_columns(score, write):

@@ -28,7 +28,8 @@ def stems(corpus, column):
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"), [("bus owl", "1 2"), ("a b", "c d"), ("gen0 gen1", "src1 src2")]
+    ("ours", "theirs"),
+    [("bus owl", "1 2"), ("a b", "c d"), ("gen0 gen1", "src1 src2"), ("s1_1 s1_2", "s2_1 s2_2")],
 )
 def test_folders_whose_names_do_not_match(clips, ours, theirs):
     columns = clips("audio", ours), clips("reference_audio", theirs)
@@ -70,7 +71,7 @@ def test_files_in_subfolders_are_not_left_out_unseen(clips):
     [
         ("a.txt", "utt2 b\nutt1 a\n", "a\nb\n"),
         ("a.txt", "utt1 b\nutt2 a\n", "seg1 a\nseg2 b\n"),
-        ("a.csv", ",text\n1,b\n0,a\n", "text\na\nb\n"),
+        ("a.csv", ",text\n5,b\n0,a\n", "text\na\nb\n"),
         ("a.csv", ",text\n1,b\n2,a\n", ",text\n0,a\n2,b\n"),
         ("a.csv", "Unnamed: 0,text\n1,b\n0,a\n", "Unnamed: 0,text\n0,a\n1,b\n"),
         ("a.csv", "path,text\nx.wav,b\ny.wav,a\n", "path,text\np.wav,a\nq.wav,b\n"),
@@ -103,7 +104,7 @@ def test_a_column_of_systems_gives_a_run_each(score, write):
     assert refused.code == 2 and "--split-by system" in refused.err
 
 
-@pytest.mark.parametrize("header", ["model", "system_name", "checkpoint", "模型"])
+@pytest.mark.parametrize("header", ["model", "system_name", "checkpoint", "模型", "epoch"])
 def test_systems_under_another_header_are_not_pooled(score, write, header):
     path = write("a.tsv", f"{header}\thyp\tref\nA\ta\ta\nB\tb\ta\n")
     refused = score(path)

@@ -62,8 +62,9 @@ def test_an_index_of_names_pairs_the_rows(score, tmp_path, name, index):
 
 
 @pytest.mark.parametrize("name", SAVERS)
-def test_row_numbers_in_another_order_need_the_users_word(score, tmp_path, name):
-    done = reversed_against_itself(score, tmp_path, name, frame_of([4, 7, 5]))
+@pytest.mark.parametrize("index", [[4, 7, 5], range(3)])
+def test_row_numbers_in_another_order_need_the_users_word(score, tmp_path, name, index):
+    done = reversed_against_itself(score, tmp_path, name, frame_of(index))
     assert done.code == 2 and "same row numbers in another order" in done.err
     files = "--predictions", tmp_path / f"h{name}", "--references", tmp_path / f"r{name}"
     assert score(*files, "--column", "id=index").scores["wer"] == 0

@@ -161,7 +161,7 @@ def test_no_escape_code_reaches_the_terminal(command, store, corpus, capsys):
     code = "\x1b]0;title\x07\x9b2J\u202e"
     column = f"room{code}"
     marked = [
-        {**row, "id": row["id"] + code, "predictions": f"{code} a", column: f"{at % 2}{code}"}
+        {**row, "id": row["id"] + code, "predictions": f"{code[1:]} a", column: f"{at % 2}{code}"}
         for at, row in enumerate(corpus(4))
     ]
     rows = [{**row, "speaker": code} for row in marked]

@@ -70,6 +70,10 @@ def test_a_lang_column_vouches_for_its_items_and_may_not_be_contradicted():
     assert speechgauge.score(columns, "cjk_chrf", lang="zh").scores["chrf"] == 100
     with pytest.raises(speechgauge.InputError, match="column says zh, which lang=ja contradicts"):
         speechgauge.score(columns, "cjk_chrf", lang="ja")
+    with pytest.raises(speechgauge.InputError, match="does not fit lang=en"):
+        speechgauge.score(
+            {**columns, "references": texts[1:] + texts[2:], "lang": ["en"] * 3}, "cjk_chrf"
+        )
 
 
 @pytest.mark.parametrize("metric", ["cjk_bleu", "cjk_chrf", "cjk_rouge", "bertscore", "bleurt"])

@@ -195,8 +195,7 @@ class Job:
             f"{scorer.name}: the {script_name(texts[unlike[0]])} script of "
             f"{counted(len(unlike), 'item')} does not fit {expected}: {examples}."
             + advice(
-                " Set lang, or give each item's language in a column lang. lang=und takes any "
-                "script, with no language's rules.",
+                " Set lang, or give each item's language in a column lang.",
                 on_page=" Choose their language in the lang drop-down.",
             )
         )

@@ -35,8 +35,9 @@ class Column:
     or a list, give way to order where they match nothing. ``keyed`` is the same line file with
     each line's first word as its id, for use if another file bears those ids out. ``spare``
     holds, for the same use, the other columns of a table that states no ids. ``unkeyed`` is the
-    reverse: the whole lines, where their first words were taken for ids. ``doubt`` says why the
-    lines cannot be scored as they stand, unless their first words turn out to be ids.
+    reverse: the whole lines, where their first words were taken for ids. Those are
+    unlikely if only the user's flag, which serves all files, speaks for them. ``doubt`` says why
+    the lines cannot be scored as they stand, unless their first words turn out to be ids.
 
     ``cues`` are the times of subtitles, ``documents`` says which document each cell is part of,
     and ``metric`` is the one that the file's format was made for. ``is_merged`` says that the
@@ -52,6 +53,7 @@ class Column:
     keyed: "Column | None" = None
     spare: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     unkeyed: "Column | None" = None
+    ids_are_unlikely: bool = False
     doubt: str = ""
     unread: Sequence[str] = ()
     cues: Sequence[Any] = ()

@@ -20,6 +20,7 @@ from speechgauge.inputs.headers import (
     NONE,
     ColumnMap,
     fold,
+    is_position,
     meaning,
     theirs,
 )
@@ -34,7 +35,7 @@ from speechgauge.inputs.paths import (
     stem,
     walk,
 )
-from speechgauge.inputs.plain_text import require_no_header, require_plain_text
+from speechgauge.inputs.plain_text import doubt_of_labels, require_no_header, require_plain_text
 from speechgauge.inputs.stretches import require_times_used, stretch_columns, with_stretches
 from speechgauge.inputs.table_column import choose_column
 from speechgauge.inputs.tables import (
@@ -77,11 +78,13 @@ def read_text_column(path: AnyPath, name: str, column_map: ColumnMap | None = No
         column = choose_column(table, path, name, column_map)
         column = replace(column, cells=cleaned(column.cells, path))
     elif "1" in theirs(column_map, name) and id_column != "1":
-        column = Column(name, [*map(Verbatim, table)], origin=str(path))
+        column = Column(name, [*map(Verbatim, cleaned(table, path))], origin=str(path))
     else:
         require_plain_text(table, path, name)
         require_no_header(table, path, name)
         column = line_column(cleaned(table, path), name, path, id_column)
+        if id_column != NONE and not column.doubt:
+            column = replace(column, doubt=doubt_of_labels(column.cells, path, name))
     if name in EITHER_KIND and holds_audio_paths(column.cells, path.parent, Path()):
         return _with_paths(column, path)
     return column
@@ -132,9 +135,9 @@ def _table_or_lines(path: Path, name: str, column_map: ColumnMap | None) -> Tabl
     if (
         said
         and said != ["1"]
-        and (headers[1:] if said[0].isdecimal() else fold(said[0]) in headers)
+        and (headers[1:] if is_position(said[0]) else fold(said[0]) in headers)
     ):
-        is_table = not said[0].isdecimal() or "\t" in first or "|" in first or suffix == ".tsv"
+        is_table = not is_position(said[0]) or "\t" in first or "|" in first or suffix == ".tsv"
     elif suffix == ".tsv":
         # With one column, it is a line file, whose empty lines keep their place.
         names = [*map(meaning, headers)]
@@ -188,10 +191,12 @@ def _text_folder(folder: Path, name: str, column_map: ColumnMap | None) -> Colum
         column = _folder_column(folder, name, _TEXT_SUFFIXES, "text")
         texts = [read_text(file).strip() for file in column.cells]
         if "1" in theirs(column_map, name):
-            return replace(column, cells=[*map(Verbatim, texts)])
+            return replace(column, cells=[*map(Verbatim, cleaned(texts, folder))])
         for file, text in zip(column.cells, texts, strict=True):
             require_plain_text(split_lines(text), Path(file), name)
-        return replace(column, cells=cleaned(texts, folder))
+        return replace(
+            column, cells=cleaned(texts, folder), doubt=doubt_of_labels(texts, folder, name)
+        )
     for suffix in (".srt", ".vtt", ".json"):
         if walk(folder, (suffix,)) and not (suffix == ".json" and walk(folder, AUDIO_SUFFIXES)):
             column = _folder_column(folder, name, (suffix,), "text")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from speechgauge.core.errors import Absent, BadItem, InputError, counted, some, warn
-from speechgauge.inputs.headers import NONE, fold, is_index, meaning, suggests_id
+from speechgauge.inputs.headers import NONE, fold, is_index, is_position, meaning, suggests_id
 from speechgauge.inputs.text_files import split_lines
 
 _DELIMITERS = "\t,;|"
@@ -71,8 +71,8 @@ class _Header(NamedTuple):
 
 def parse_delimited(text: str, origin: object, suffix: str, names: Collection[str] = ()) -> Table:
     """``names`` are the user's own column names, by which a header is also known."""
-    by_number = any(map(str.isdigit, names))
-    known = {fold(name) for name in names if not name.isdigit() and name != NONE}
+    by_number = any(map(is_position, names))
+    known = {fold(name) for name in names if not is_position(name) and name != NONE}
     dialect = _find_dialect(text, suffix, known, by_number)
     if not dialect.quoted and is_quoted_throughout(text):
         warn(f"{origin} is quoted as pandas and Excel quote, and that was undone.")

@@ -9,7 +9,7 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.wording import natural_key
 from speechgauge.inputs.column import Column
-from speechgauge.inputs.line_ids import settle_document_names
+from speechgauge.inputs.first_words import settle_document_names
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import cut_into_sentences
@@ -50,7 +50,8 @@ def is_cut_alike(columns: Sequence[Column], cut: Corpus) -> bool:
         bare = (["".join(str(text).casefold().split()) for text in pair] for pair in pairs)
         return sum(Levenshtein.distance(ours, theirs) for ours, theirs in bare)
 
-    if edits(cut.columns["predictions"]) < edits(predictions.cells):
+    # Moving a wrong word across a cut gains a little by chance.
+    if edits(cut.columns["predictions"]) < 0.9 * edits(predictions.cells):
         raise InputError(
             f"{predictions.label} and {references.label} have as many cues as lines, but seem to "
             "be cut at other places. Give --resegment to cut the output as the references are, or "

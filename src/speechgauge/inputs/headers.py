@@ -92,6 +92,11 @@ def resembles_header(cell: str) -> bool:
     return is_ours or bool(_TEXT_LIKE.fullmatch(fold(cell[:50])))
 
 
+def is_position(name: str) -> bool:
+    """Columns count from 1, so 0 is a header: that of pandas' first column."""
+    return name.isdecimal() and name != "0"
+
+
 def is_index(header: str) -> bool:
     """pandas' index has no header, and gets this one when its file is read and saved again."""
     return header in ("", INDEX, "Unnamed: 0")

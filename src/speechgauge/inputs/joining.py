@@ -15,7 +15,7 @@ from speechgauge.inputs.column import (
     require_distinct,
     without_empty_references,
 )
-from speechgauge.inputs.line_ids import settle_first_words
+from speechgauge.inputs.first_words import settle_first_words
 from speechgauge.inputs.paths import is_audio_name, stem, without_audio_suffix
 from speechgauge.inputs.spare_ids import settle_spare_columns
 
@@ -146,7 +146,10 @@ def _require_order_is_plain(first: Column, second: Column, columns: Sequence[Col
         column for column in pair if column not in folders and _is_list_of_clips(column, columns)
     ]
     numbers = [_numbers(column.ids or ()) for column in pair]
-    if len(first.cells) == len(second.cells) == 1 or (numbers[0] and numbers[0] == numbers[1]):
+    # spk1_1 and spk2_1 are numbered alike, and are two items.
+    have_two = all(re.search(r"[0-9]\D+[0-9]", (column.ids or [""])[0]) for column in pair)
+    are_numbered_alike = numbers[0] and numbers[0] == numbers[1] and not have_two
+    if len(first.cells) == len(second.cells) == 1 or are_numbered_alike:
         return
     if (lists and not folders) or (len(folders) == 1 and _counts_its_files(folders[0])):
         return

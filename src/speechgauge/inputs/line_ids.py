@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from speechgauge.core.errors import InputError, some, warn
+from speechgauge.core.errors import some
 from speechgauge.core.wording import natural_key
-from speechgauge.inputs.column import Column, one_of_each
+from speechgauge.inputs.column import Column
 from speechgauge.inputs.headers import NONE
-from speechgauge.inputs.paths import is_audio_name, stem
+from speechgauge.inputs.paths import is_audio_name
 
-_HOW_TO_SAY = "Give --column id=1 if they are ids, or --column id=none if they are text."
+HOW_TO_SAY = "Give --column id=1 if they are ids, or --column id=none if they are text."
 # What a sentence may begin with: 1984, 3.5, 10:30, 2024-05-01, 21st, 5G, 10-year, MP3, COVID-19.
 _WORD_WITH_DIGITS = re.compile(
     r"[0-9]+([.,][0-9]{3}|[.:/-][0-9]{1,2})?([.,:/-][0-9]{1,4})?-?[A-Za-z]*\W?"
@@ -20,12 +20,19 @@ _WORD_WITH_DIGITS = re.compile(
 )
 _WORDS_TO_JUDGE_BY = 10_000
 # So many sentences may all begin with a number or a code by chance.
-_FEW_LINES = 20
+FEW_LINES = 20
 _PADDED = re.compile(r"[A-Za-z-]*0[0-9]+")
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./-]*[A-Za-z0-9]")
-# A list's number, as in 1. or (1) or 1、, or a label, as in Speaker 1: or [S1].
+# What tools put before a text: [0.0s -> 2.5s], Speaker 1 (00:03):, 第1句： or a log's time.
+LABEL = re.compile(
+    r"(?:(?:[\[(【（][^\])】）]{0,30}\d[^\])】）]{0,30}[\])】）]:?|\( \w+\d(?= \")"
+    r"|(?:[0-9:]{4,8} )?(?:Speaker|SPEAKER|说话人|話者|화자|音频)[ _]?\d+(?: -|[:：])?"
+    r"|(?:Sentence|Line|Segment|第) ?\d+句?(?: -|[:：])|[０-９]+．|[①-⑳]|[一二三四五六七八九十]+、"
+    r"|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:[\d.,]+(?: [A-Z]{4,})?)\s*)+(?=\S)"
+)
+# A list's number, as in 1. or (1) or 1、, or a name, as in Agent:.
 _OPENING = re.compile(
-    r"\s*(?:[\[(（#]?([0-9]+)[\])）.．、:,](?![0-9]):?|\[([^\s\]]*[0-9])\]:?"
+    r"\s*(?:[\[(（#]?([0-9]+)[\])）.．、:,](?![0-9]):?"
     r"|([^\s:：]{1,30}(?: [^\s:：]{1,20})?)(?::(?![!-~])|：))\s*(.*)",
     re.DOTALL,
 )
@@ -50,7 +57,7 @@ def split_ids(lines: Sequence[str]) -> tuple[list[str], list[str]]:
     return words, rests
 
 
-def _is_kaldi_name(path: str) -> bool:
+def is_kaldi_name(path: str) -> bool:
     return re.search(r"(^|[/\\.])text(\.gz)?$", path) is not None
 
 
@@ -58,7 +65,7 @@ def has_id_mark(word: str) -> bool:
     return bool(re.search(r"[0-9_]", word)) or is_audio_name(word)
 
 
-def _is_tabbed(lines: Sequence[str]) -> bool:
+def is_tabbed(lines: Sequence[str]) -> bool:
     """Whether a tab follows each line's first word. Some lines may have only that word."""
     filled = [line for line in lines[:_WORDS_TO_JUDGE_BY] if line.strip()]
     tabs = sum("\t" in line for line in filled)
@@ -71,7 +78,7 @@ def holds_ids_and_columns(lines: Sequence[str]) -> bool:
     for mark in "\t|":
         counts = {line.rstrip().count(mark) for line in filled}
         if len(counts) == 1 and counts.pop() > 1:
-            return are_ids([line.partition(mark)[0] for line in filled])
+            return are_ids([line.partition(mark)[0] for line in filled], set_apart=True)
     return False
 
 
@@ -103,12 +110,13 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
     plain = Column(name, lines, origin=str(path))
     if id_column == NONE:
         return plain
-    marked = _split_at_mark(lines, is_said=id_column == "1")
+    has_labels = bool(lines and LABEL.match(lines[0]))
+    marked = None if has_labels else _split_at_mark(lines, is_said=id_column == "1")
     words, texts = marked or split_ids(lines)
     sample = words[:_WORDS_TO_JUDGE_BY]
     is_sure = len(set(words)) == len(words) and (
         (marked is not None and all(map(has_id_mark, sample)))
-        or are_ids(sample, is_expected=_is_kaldi_name(str(path)), set_apart=_is_tabbed(lines))
+        or are_ids(sample, is_expected=is_kaldi_name(str(path)), set_apart=is_tabbed(lines))
     )
     openings = None if is_sure or marked else _split_openings(lines)
     words, texts = openings or (words, texts)
@@ -119,10 +127,13 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
         return replace(plain, doubt=_doubt_of_fields(lines, name, path))
     if is_sure:
         return keyed if id_column == "1" else replace(keyed, unkeyed=plain)
-    doubt = _doubt_of_ids(lines, words[:_WORDS_TO_JUDGE_BY], path, are_labels=bool(openings))
+    doubt = ""
+    # Lines of nothing but numbers are spoken digits.
+    if any(map(str.isalpha, "".join(lines[:_WORDS_TO_JUDGE_BY]))):
+        doubt = _doubt_of_ids(lines, words[:_WORDS_TO_JUDGE_BY], path, are_labels=bool(openings))
     if id_column == "1":
         # One flag serves all files, and only some of them may have ids.
-        return keyed if doubt else replace(keyed, keyed=keyed, unkeyed=plain)
+        return keyed if doubt else replace(keyed, unkeyed=plain, ids_are_unlikely=True)
     # A list's numbers and labels may be spoken, so no other file can show them to be ids.
     may_be_ids = not (openings and doubt) and 2 * len(set(words)) >= len(words)
     doubt = doubt or _doubt_of_fields(lines, name, path)
@@ -131,13 +142,19 @@ def line_column(lines: list[str], name: str, path: Path, id_column: str | None =
 
 def _split_openings(lines: Sequence[str]) -> tuple[list[str], list[str]] | None:
     """The numbers or labels and the rest, if nearly every line has one. The others get ""."""
-    filled = [line for line in lines if line.strip()]
+    filled = [line.strip() for line in lines if line.strip()]
     sample = filled[:_WORDS_TO_JUDGE_BY]
-    if 5 * sum(bool(_OPENING.match(line)) for line in sample) < 4 * len(sample):
+    if 5 * sum(bool(_split_opening(line)[0]) for line in sample) < 4 * len(sample):
         return None
-    found = [_OPENING.match(line) for line in filled]
-    openings = [(own[1] or own[2] or own[3]) if own else "" for own in found]
-    return openings, [own[4] if own else line for own, line in zip(found, filled, strict=True)]
+    split = [*map(_split_opening, filled)]
+    return [opening for opening, _ in split], [rest for _, rest in split]
+
+
+def _split_opening(line: str) -> tuple[str, str]:
+    found = _OPENING.match(line)
+    if (label := LABEL.match(line)) and not (found and found[1]):
+        return label[0].strip(), line[label.end() :]
+    return (found[1] or found[2], found[3]) if found else ("", line)
 
 
 def _doubt_of_ids(
@@ -156,13 +173,13 @@ def _doubt_of_ids(
         strays = [
             f"line {at}" for at, word in zip(numbers, words, strict=False) if word not in known
         ]
-        return f"{begin}, except {some(strays, 3)}. Mend that. {_HOW_TO_SAY}"
+        return f"{begin}, except {some(strays, 3)}. Mend that. {HOW_TO_SAY}"
     if len(set(ids)) < len(ids):
         return (
             f"{begin}, and some occur more than once. Give --column id=1 --in-order to leave "
             "them out, or --column id=none if they are text."
         )
-    return f"{begin}. {_HOW_TO_SAY}"
+    return f"{begin}. {HOW_TO_SAY}"
 
 
 def id_like(words: Sequence[str], *, are_labels: bool = False) -> Sequence[str]:
@@ -171,13 +188,14 @@ def id_like(words: Sequence[str], *, are_labels: bool = False) -> Sequence[str]:
     shapes = Counter(map(_shape, marked))
     family = [word for word in marked if shapes[_shape(word)] > len(words) / 2]
     distinct = list(dict.fromkeys(family))
-    if are_labels and len(set(words)) < len(words) > 2:
+    are_of_tools = len(words) > 1 and any(LABEL.match(f"{word} a") for word in words[:2])
+    if are_labels and (are_of_tools or len(set(words)) < len(words) > 2):
         return [word for word in words if word]
     if len(family) > 1 and not re.match(r"\W*[0-9]", family[0]):
         is_wordlike = _WORD_WITH_DIGITS.fullmatch(family[0])
         if not is_wordlike or (len(family) > 2 and len(distinct) > 1):
             return family
-    if _count_up(family) or _are_times(family):
+    if count_up(family) or _are_times(family):
         return family
     named = [word for word in marked if _ID.fullmatch(word)]
     return named if 2 * len(named) > len(words) and are_ids([*dict.fromkeys(named)]) else []
@@ -187,19 +205,19 @@ def _shape(word: str) -> str:
     return re.sub(r"[0-9]+", "0", word)
 
 
-def _count_up(words: Sequence[str]) -> bool:
+def count_up(words: Sequence[str]) -> bool:
     """Whether these are the numbers of lines or items, rather than numbers that are spoken."""
     if len(words) < 2 or not all(re.fullmatch(r"[0-9]{1,18}", word) for word in words):
         return False
     numbers = [*map(int, words)]
-    if all(number in _YEARS for number in numbers) and len(numbers) <= _FEW_LINES:
+    if all(number in _YEARS for number in numbers) and len(numbers) <= FEW_LINES:
         return False
     if len(numbers) == 2:
         return sorted(numbers) in ([0, 1], [1, 2])
     span, distinct = max(numbers) - min(numbers), len(set(numbers))
     is_dense = span < distinct or (numbers == sorted(numbers) and span < 2 * distinct)
     are_codes = len(set(map(len, words))) == 1 and len(words[0]) > 3
-    return distinct > 1 and (is_dense or are_codes or distinct == len(numbers) > _FEW_LINES)
+    return distinct > 1 and (is_dense or are_codes or distinct == len(numbers) > FEW_LINES)
 
 
 def _are_times(words: Sequence[str]) -> bool:
@@ -222,13 +240,6 @@ def _doubt_of_fields(lines: Sequence[str], name: str, path: Path) -> str:
     return ""
 
 
-def _note_first_words(origin: object, words: Sequence[str]) -> None:
-    warn(
-        f"The first word of each line in {origin} was read as its id, such as {words[0]} "
-        "(--column id=none reads it as text)."
-    )
-
-
 def are_ids(words: Sequence[str], *, is_expected: bool = False, set_apart: bool = False) -> bool:
     """Ids are expected in Kaldi's files. ``set_apart`` says that a tab or a bar follows them."""
     if not words or not all(map(has_id_mark, words)):
@@ -245,144 +256,6 @@ def are_ids(words: Sequence[str], *, is_expected: bool = False, set_apart: bool 
         return False
     # Ids come in families, as utt1 and utt2 do. iPhone15 and Win11 do not.
     families = set(map(_shape, words))
-    if len(families) < len(words) or len(words) > _FEW_LINES:
+    if len(families) < len(words) or len(words) > FEW_LINES:
         return True
     return is_expected and all(re.search(r"[_-]|[0-9]{3}|^[a-z]+[0-9]+$", word) for word in words)
-
-
-def settle_first_words(columns: list[Column]) -> list[Column]:
-    """Each line file with its ids, or as plain text. Where that stays in doubt, the run stops."""
-    settled = _paired_by_first_words([_ids_or_text(column, columns) for column in columns])
-    for column in settled:
-        if column.doubt and not _is_said_elsewhere(column, first_words(column), settled):
-            raise InputError(column.doubt)
-    return settled
-
-
-def _paired_by_first_words(columns: list[Column]) -> list[Column]:
-    if not any(column.keyed for column in columns):
-        return columns
-    known = {stem(name) for column in one_of_each(columns) for name in column.ids or ()}
-    settled = []
-    for column in columns:
-        words = first_words(column)
-        if column.keyed and 2 * sum(stem(word) in known for word in words) > len(words):
-            if not _may_be_ids(words, column):
-                raise InputError(
-                    f"The lines of {column.label} begin with the names of other items "
-                    f"({some(words, 3)}). {_HOW_TO_SAY}"
-                )
-            column = _by_first_words(column)
-        settled.append(column)
-    doubtful = [column for column in settled if column.keyed]
-    for column in doubtful[1:]:
-        ours, others = first_words(doubtful[0]), first_words(column)
-        shared = set(ours) & set(others)
-        alike = f"The lines of {doubtful[0].label} and {column.label} begin with the same words"
-        if 2 * len(shared) <= max(len(ours), len(others)) or not _may_be_ids(ours, column):
-            if words := _reordered_openings(doubtful[0], column):
-                raise InputError(f"{alike} ({some(words, 3)}), in another order. {_HOW_TO_SAY}")
-            continue
-        if _surely_ids(doubtful[0], column):
-            both = (id(doubtful[0]), id(column))
-            return _paired_by_first_words(
-                [_by_first_words(c) if id(c) in both else c for c in settled]
-            )
-        if ours != others and (len(ours) != len(others) or _out_of_step(ours, others)):
-            raise InputError(f"{alike} ({some(ours, 3)}), but not line for line. {_HOW_TO_SAY}")
-    return settled
-
-
-def settle_document_names(output: Column, documents: Set[str]) -> Column:
-    """Of a long output, first words are ids if they name documents, or plainly are ids."""
-    if output.keyed and (words := first_words(output)) and documents >= {*map(stem, words)}:
-        return _by_first_words(output)
-    if output.doubt:
-        raise InputError(output.doubt)
-    if output.unkeyed:
-        _note_first_words(output.label, output.ids or ())
-    return output
-
-
-def _ids_or_text(column: Column, columns: Sequence[Column]) -> Column:
-    """Of lines whose first words were taken for ids, given what the other files show."""
-    if column.unkeyed is None:
-        return column
-    words = column.ids or ()
-    if column.keyed:
-        # The user said that lines have ids, and these do not look like any. Others' may be meant.
-        rivals = [c for c in columns if c.ids and not c.keyed and c.ids_from == "stated"]
-        known = {stem(name) for c in columns if c is not column for name in c.ids or ()}
-        is_plain = rivals and 2 * len(known.intersection(map(stem, words))) <= len(words)
-        return column.unkeyed if is_plain else column.keyed
-    if _is_said_elsewhere(column, words, columns):
-        return column.unkeyed
-    _note_first_words(column.label, words)
-    return replace(column, unkeyed=None)
-
-
-def _is_said_elsewhere(column: Column, words: Sequence[str], columns: Sequence[Column]) -> bool:
-    """What looks like ids is text if a file without ids says it too, as G1234次列车 does."""
-    for other in columns if words else ():
-        # Where the other file has the same first words, they are ids on both sides.
-        is_keyed_alike = 2 * len(set(words) & set(first_words(other))) > len(set(words))
-        if other is not column and other.ids is None and not other.doubt and not is_keyed_alike:
-            texts = (str(cell).replace(" ", "").casefold() for cell in other.cells)
-            pairs = zip(words, texts, strict=False)
-            said = sum(text.startswith(word.casefold()) for word, text in pairs)
-            if said > (len(words) / 2 if words[0].isdecimal() or column.doubt else 0):
-                return True
-    return False
-
-
-def _reordered_openings(first: Column, second: Column) -> list[str]:
-    """The words that open the lines, if two files have mostly the same ones, in another order."""
-    ours, theirs = (
-        [
-            found[1]
-            for line in column.cells
-            if (found := re.match(r"\s*([^\s|,:]+)[\s|,:]+\S", line))
-        ]
-        for column in (first, second)
-    )
-    most = max(len(first.cells), len(second.cells))
-    are_distinct = len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs)
-    shared = set(ours) & set(theirs)
-    in_order = [[word for word in words if word in shared] for words in (ours, theirs)]
-    return ours if are_distinct and len(shared) > 0.7 * most and in_order[0] != in_order[1] else []
-
-
-def _by_first_words(column: Column) -> Column:
-    _note_first_words(column.label, first_words(column))
-    return column.keyed or column
-
-
-def _surely_ids(first: Column, second: Column) -> bool:
-    """Whether the first words that two files share are more than a likeness of their sentences."""
-    ours, theirs = first_words(first), first_words(second)
-    if not any(any(column.keyed.cells) for column in (first, second) if column.keyed):
-        return False
-    if all(_is_tabbed(column.cells) for column in (first, second)):
-        return len(ours) > 2 or ours != theirs
-    numbered = all(re.fullmatch(r"\S*[0-9]", word) for word in (*ours, *theirs))
-    distinct = len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs)
-    in_kaldi_file = any(_is_kaldi_name(column.origin) for column in (first, second))
-    counting = _count_up(ours)
-    return numbered and distinct and (len(ours) > _FEW_LINES or (in_kaldi_file and counting))
-
-
-def _out_of_step(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Whether a name that both have stands at different places."""
-    here, there = set(ours), set(theirs)
-    return any(a != b and (a in there or b in here) for a, b in zip(ours, theirs, strict=False))
-
-
-def first_words(column: Column) -> Sequence[str]:
-    return (column.keyed.ids or ()) if column.keyed else ()
-
-
-def _may_be_ids(words: Sequence[str], column: Column) -> bool:
-    """Two translations begin with the same plain words as a matter of course."""
-    tabs = sum("\t" in line for line in column.cells)
-    marked = 2 * tabs > len(words) or _is_kaldi_name(column.origin)
-    return marked or sum(map(has_id_mark, words)) > 0.8 * len(words)

@@ -31,7 +31,7 @@ from speechgauge.inputs.delimited import Table
 from speechgauge.inputs.headers import ColumnMap, assign, fold, listed, meaning
 from speechgauge.inputs.paths import exists, holds_audio_paths, is_audio_name, resolve_paths
 from speechgauge.inputs.stretches import names_files, starts_of, stretch_columns, with_stretches
-from speechgauge.inputs.table_column import require_header_settled
+from speechgauge.inputs.table_column import require_header_settled, require_no_labels
 from speechgauge.inputs.tables import read_table
 from speechgauge.inputs.text_files import AnyPath, as_path
 from speechgauge.text.languages import language_code
@@ -66,6 +66,8 @@ def table_columns(
     assigned = _assigned(table, path, said, wanted)
     raw = {name: table_cells(table, name, positions, path) for name, positions in assigned.items()}
     if isinstance(path, Path):
+        for name, positions in assigned.items():
+            require_no_labels(table, name, positions, path, said)
         raw |= {name: cleaned(raw[name], path) for name in TEXT_COLUMNS if name in raw}
     ids: list[str] | None
     if stated := "id" in raw:

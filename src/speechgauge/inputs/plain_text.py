@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from speechgauge.core.corpus import Verbatim
+from speechgauge.core.corpus import EITHER_KIND, Verbatim
 from speechgauge.core.errors import InputError, advice
 from speechgauge.inputs.column import Column, first_row
 from speechgauge.inputs.delimited import Table
 from speechgauge.inputs.headers import listed, resembles_header
-from speechgauge.inputs.line_ids import are_ids, has_id_mark, id_like
+from speechgauge.inputs.line_ids import LABEL, are_ids, has_id_mark, id_like
 from speechgauge.inputs.subtitles import has_inline_times, resembles_subtitles
 from speechgauge.inputs.tables import is_json
 from speechgauge.inputs.text_files import suffix_of
@@ -31,7 +32,10 @@ _FIELDS = re.compile(
     # An element with attributes, and settings as in YAML's lists or a log.
     r'|<\w+ \w+="|^- \w+: |\b\w+=\S+ +\w+=\S'
 )
-_ENDS_A_SENTENCE = re.compile(r"""\w.*[.!?。！？…]["'”’」』]?\s*$""")
+# Its files have one line, which begins with the first and the last sample.
+_TIMIT = re.compile(r"0 [0-9]{4,} [A-Za-z]")
+_SENTENCE_END = re.compile(r"""\w.*[.!?。！？…]["'”’」』]?\s*$""")
+_MOST_WORDS_IN_A_HEADER = 6
 _LINES_TO_JUDGE_BY = 200
 
 
@@ -48,11 +52,16 @@ def require_plain_text(lines: Sequence[str], path: Path, name: str) -> None:
         raise InputError(f"{path} holds subtitles: name it .srt or .vtt.{as_it_is}")
     if all(map(_holds_json, filled)) or _holds_json("\n".join(lines)):
         raise InputError(f"{path} holds JSON: name it .jsonl or .json.{as_it_is}")
+    if _OTHER_FORMATS.fullmatch(suffix := suffix_of(path)):
+        raise InputError(
+            f"{path} is a kind of file that is not read: {suffix} has times or markup among its "
+            f"words. Save it as .srt, or as .txt with an item on each line.{as_it_is}"
+        )
     if (
-        _OTHER_FORMATS.fullmatch(suffix_of(path))
-        or _OTHER_OPENINGS.match(filled[0].lstrip())
+        _OTHER_OPENINGS.match(filled[0].lstrip())
         or has_inline_times(filled)
         or 2 * sum(bool(_FIELDS.search(line[:500])) for line in filled) > max(len(filled), 2)
+        or _TIMIT.match(filled[0])
     ):
         raise InputError(
             f"{path} has times or markup among its words: it is a kind of file that is not read. "
@@ -69,21 +78,23 @@ def require_no_header(lines: Sequence[str], path: Path, name: str) -> None:
     """A table is expected to have a header, and a line file to have none."""
     first = lines[0].strip() if lines[1:] else ""
     is_table = suffix_of(path) == ".tsv"
-    if first and (
-        resembles_header(first) or (is_table and not _ENDS_A_SENTENCE.search(first[-99:]))
-    ):
+    if first and (resembles_header(first) or (is_table and not _is_a_sentence(first))):
         raise _header_in_doubt(path, name, first)
 
 
 def require_first_row_is_item(table: Table, path: Path, name: str, *, has_ids: bool) -> None:
     """Of a sheet with no known header, whose texts are in its last column."""
     row = first_row(table)
-    if len(table.columns[0]) < 2 or not row or _ENDS_A_SENTENCE.search(row[-1][-99:]):
+    if len(table.columns[0]) < 2 or not row or _is_a_sentence(row[-1]):
         return
     marked = Counter(has_id_mark(str(cell)) for cell in table.columns[0][1:_LINES_TO_JUDGE_BY])
     is_like_the_rest = has_ids and (has_id_mark(row[0]) or marked[False] > marked[True])
     if not is_like_the_rest:
         raise _header_in_doubt(path, name, row[-1], column=len(row))
+
+
+def _is_a_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-99:])) or len(text.split()) > _MOST_WORDS_IN_A_HEADER
 
 
 def _header_in_doubt(path: Path, name: str, first: str, column: int = 1) -> InputError:
@@ -107,3 +118,15 @@ def require_no_trn_ids(column: Column) -> None:
             f"The lines of {column.label} end with ids, such as ({ids[0]}). Give --nist-format trn "
             "to pair the lines by them, or --nist-format none to score them as text."
         )
+
+
+def doubt_of_labels(cells: Sequence[Any], origin: object, name: str, column: int = 1) -> str:
+    """Why these texts may begin with more than speech, if they may."""
+    texts = [cell for cell in cells[:_LINES_TO_JUDGE_BY] if isinstance(cell, str) and cell.strip()]
+    labels = [found[0].strip() for text in texts if (found := LABEL.match(text))]
+    if name not in EITHER_KIND or len(labels) < 2 or 5 * len(labels) < 4 * len(texts):
+        return ""
+    return (
+        f"The {name} in {origin} begin with labels or times, such as {labels[0]!r}. Take them out."
+        + advice(f" To score the texts as they stand, give --column {name}={column}.")
+    )

@@ -8,8 +8,9 @@ from typing import Any
 
 from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.column import Column, one_of_each
+from speechgauge.inputs.first_words import first_words
 from speechgauge.inputs.headers import INDEX, fold, suggests_id
-from speechgauge.inputs.line_ids import first_words, has_id_mark
+from speechgauge.inputs.line_ids import has_id_mark
 from speechgauge.inputs.paths import stem
 
 
@@ -46,7 +47,8 @@ def _require_rows_in_step(tables: Sequence[Column]) -> None:
             )
     if len(numbered) == 1:
         [(label, numbers)] = numbered.items()
-        if numbers != sorted(numbers) and max(numbers) - min(numbers) < len(numbers):
+        has_index = any(INDEX in table.spare for table in tables if table.label == label)
+        if numbers != sorted(numbers) and (has_index or max(numbers) - min(numbers) < len(numbers)):
             raise InputError(
                 f"The row numbers of {label} are shuffled ({some(numbers, 3)}), and the other "
                 "inputs have none. Sort it, or give --in-order to pair the rows as they stand."

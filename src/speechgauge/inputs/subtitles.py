@@ -13,11 +13,14 @@ SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
 _MOST_ROLLING_LINES = 4
+_LEAST_REPEATED_LETTERS = 6
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 # Only these are markup, so <unk> and "a < b" stay text. Ruby readings go with their tags.
 _MARKUP = re.compile(
     rf"<rt>[^<]*</rt>|</?(?:[biucv]|font|lang|ruby)(?:\.[^<>]*)?>|<(?:v|font|lang) [^<>]*>"
-    rf"|<{_TIME}>|\{{\\[^{{}}]*\}}",
+    rf"|<{_TIME}>|\{{\\[^{{}}]*\}}"
+    # As WhisperX and meeting tools name the speaker.
+    r"|^\[?speaker[ _]?[0-9]+\]?:",
     re.IGNORECASE,
 )
 
@@ -90,14 +93,20 @@ def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[s
 
 
 def _require_finished_cues(texts: Sequence[str], marked: Sequence[str], origin: object) -> None:
-    """Live captions grow a word at a time, and karaoke repeats a cue to mark each word."""
+    """Live captions grow or slide a word at a time, and karaoke repeats a cue to mark each word."""
     steps = zip(pairwise(texts), pairwise(marked), strict=True)
-    growing = sum(bool(a) and b.startswith(a) and old != new for (a, b), (old, new) in steps)
+    growing = sum(old != new and _repeats_the_end(a, b) for (a, b), (old, new) in steps)
     if growing > 1 and 3 * growing > len(texts):
         raise InputError(
             f"{origin} has rolling captions: {growing:,} of its {len(texts):,} cues repeat the "
             "words of the cue before. Save the captions with each word once."
         )
+
+
+def _repeats_the_end(before: str, text: str) -> bool:
+    least = _LEAST_REPEATED_LETTERS if before.isascii() else _LEAST_REPEATED_LETTERS // 2
+    ends = (before[-size:] for size in range(least, min(len(before), 200) + 1))
+    return bool(before) and (text.startswith(before) or any(map(text.startswith, ends)))
 
 
 def _names_a_cue(lines: Sequence[str], at: int, may_be_any_word: bool) -> bool:

@@ -23,6 +23,7 @@ from speechgauge.inputs.headers import (
     candidates,
     fold,
     is_index,
+    is_position,
     listed,
     meaning,
     position_of,
@@ -32,7 +33,7 @@ from speechgauge.inputs.headers import (
     theirs,
 )
 from speechgauge.inputs.line_ids import has_id_mark
-from speechgauge.inputs.plain_text import require_first_row_is_item
+from speechgauge.inputs.plain_text import doubt_of_labels, require_first_row_is_item
 from speechgauge.inputs.stretches import starts_of
 from speechgauge.inputs.tables import VALUES
 from speechgauge.inputs.text_files import suffix_of
@@ -48,6 +49,10 @@ _STAND_INS = {
 _NAMES_SYSTEMS = re.compile(
     r"((asr|tts|mt|st)_)?(system|sys|model|engine|checkpoint|ckpt|method)s?(_?(name|id))?"
     r"|系统|系統|模型|システム|モデル|시스템|모델"
+)
+_MAY_NAME_SYSTEMS = re.compile(
+    r"(asr|tts|mt|variant|run|epoch|step|provider|vendor|submission|team|config|exp|experiment"
+    r"|version|backend|decoder|recogni[sz]er|codec|vocoder)(_?(name|id))?"
 )
 _ROWS_TO_JUDGE_BY = 50
 
@@ -81,9 +86,13 @@ def choose_column(table: Table, path: Path, name: str, column_map: ColumnMap | N
     elif not id_at:
         require_header_settled(table, path)
     if name in ("predictions", "audio"):
-        named = zip(headers, table.columns, strict=True)
-        unsaid = {header: cells for header, cells in named if not theirs(column_map, fold(header))}
+        unsaid = {
+            header: table.columns[at]
+            for at, header in enumerate(headers)
+            if at not in chosen and not theirs(column_map, fold(header))
+        }
         require_one_system(unsaid, path, is_manifest=False)
+    require_no_labels(table, name, chosen, path, column_map)
     document_at = mapped("document") or [
         at for at, h in enumerate(headers) if fold(h) == "document"
     ]
@@ -161,16 +170,28 @@ def require_header_settled(table: Table, path: object) -> None:
     warn(f"{path} has no header that is known, so its first row is an item: {listed(row)}.")
 
 
+def require_no_labels(
+    table: Table, name: str, positions: Sequence[int], path: object, column_map: ColumnMap | None
+) -> None:
+    """A column that is given by its number is scored as it stands."""
+    for at in positions if not any(map(is_position, theirs(column_map, name))) else ():
+        if doubt := doubt_of_labels(table.columns[at], path, name, at + 1):
+            raise InputError(doubt)
+
+
 def require_one_system(
     columns: Mapping[str, Sequence[Any]], path: object, *, is_manifest: bool = True
 ) -> None:
     """One score over several systems' outputs is that of none of them."""
     for header, cells in columns.items():
-        if not _NAMES_SYSTEMS.fullmatch(fold(header)):
+        name = fold(header)
+        is_suspect = _MAY_NAME_SYSTEMS.fullmatch(name) and _has_items_twice(columns)
+        if not (is_suspect or _NAMES_SYSTEMS.fullmatch(name)):
             continue
         named = (cell for cell in cells if cell is not None and not isinstance(cell, BadItem))
         systems = sorted({str(cell).strip() for cell in named if cell == cell} - {""})
-        if systems[1:]:
+        # A column that has a value for each row holds another system's texts.
+        if 1 < len(systems) <= max(2, len(cells) / 2):
             how = "Give" if is_manifest else "Give it as the manifest, with"
             raise InputError(
                 f"{path} holds several systems in its column {header!r}: {some(systems)}."
@@ -180,3 +201,8 @@ def require_one_system(
                     on_page=" Upload one system's rows at a time.",
                 )
             )
+
+
+def _has_items_twice(columns: Mapping[str, Sequence[Any]]) -> bool:
+    given = (cells for name, cells in columns.items() if meaning(name) in ("references", "text"))
+    return any(2 * len(set(map(str, cells))) <= len(cells) for cells in given)

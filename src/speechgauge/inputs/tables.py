@@ -220,8 +220,15 @@ def _read_parquet(path: Path) -> Table:
     content = read_bytes(path)
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).read()
-        return Table(table.column_names, [column.to_pylist() for column in table.columns])
-    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        headers, columns = table.column_names, [column.to_pylist() for column in table.columns]
+        # pandas stores an index that is a range as its ends alone.
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict):
+                numbers = range(index["start"], index["stop"], index["step"])
+                if len(numbers) == table.num_rows:
+                    headers, columns = [*headers, ""], [*columns, list(numbers)]
+        return Table(headers, columns)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
 
 

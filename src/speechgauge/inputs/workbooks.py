@@ -31,7 +31,7 @@ _Special = dict[str, BadItem | Formatted]
 
 @contextmanager
 def named_sheet(name: str | None) -> Iterator[None]:
-    """Within this, a workbook of several sheets gives that one."""
+    """Within this, a workbook gives that sheet."""
     token = _NAMED_SHEET.set(name)
     try:
         yield
@@ -53,7 +53,7 @@ def read_workbook(path: Path, names: Collection[str]) -> Table:
 
 def _chosen(sheets: dict[str, str], path: Path, names: Collection[str]) -> str:
     """Of several, the one that the user named, or else the only one with a header that we know."""
-    if len(sheets) < 2:
+    if len(sheets) < 2 and not _NAMED_SHEET.get():
         return next(iter(sheets.values()), "")
     if named := _NAMED_SHEET.get():
         fitting = [title for title in sheets if title == named]
@@ -61,7 +61,7 @@ def _chosen(sheets: dict[str, str], path: Path, names: Collection[str]) -> str:
         fitting = [title for title, text in sheets.items() if has_known_header(text, names)]
     if len(fitting) != 1:
         raise InputError(
-            f"{path} has the sheets {some([*map(repr, sheets)])}."
+            f"{path} has content in the sheets {some([*map(repr, sheets)])}."
             + advice(" Name the one to read with --sheet.")
         )
     warn(f"{path}: the sheet {fitting[0]!r} was read.")
@@ -79,15 +79,25 @@ def _sheets_as_csv(path: Path, special: _Special) -> dict[str, str]:
             for computed in (True, False)
         )
         for title in (sheet.title for sheet in typed.worksheets):
-            text = io.StringIO()
-            writer = csv.writer(text, lineterminator="\n")
-            for rows in zip(_rows(saved[title]), _rows(typed[title]), strict=True):
-                cells = (_cell(*pair, path) for pair in zip(*rows, strict=True))
-                writer.writerow(_as_text(cell, special) for cell in cells)
-            sheets[title] = text.getvalue()
+            rows = [
+                [_as_text(_cell(*pair, path), special) for pair in zip(*pairs, strict=True)]
+                for pairs in zip(_rows(saved[title]), _rows(typed[title]), strict=True)
+            ]
+            sheets[title] = _as_csv(rows)
     except _DAMAGE as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
     return {title: text for title, text in sheets.items() if text.strip(',"\n')}
+
+
+def _as_csv(rows: list[list[str]]) -> str:
+    """A workbook leaves out the blank cells at a row's end, and a CSV must have them."""
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    text, width = io.StringIO(), max(map(len, rows), default=0)
+    padded = (row and row + [""] * (width - len(row)) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(padded)
+    return text.getvalue()
 
 
 def _rows(sheet: Any) -> Any:
@@ -125,8 +135,9 @@ def _cell(saved: Any, typed: Any, path: Path) -> str | BadItem:
         return str(value).upper()
     text = f"{value:.{_DIGITS}g}" if isinstance(value, float) else str(value)
     is_plain = re.fullmatch(rf"-?[0-9]{{1,{_DIGITS}}}(\.[0-9]+)?", text)
-    plain_formats = ("General", "@") if "." in text else ("General", "@", "0")
-    if is_plain and saved.number_format in plain_formats:
+    decimals = text.partition(".")[2]
+    with_its_decimals = f"0.{'0' * len(decimals)}".rstrip(".")
+    if is_plain and saved.number_format in ("General", "@", with_its_decimals):
         return text
     formatted = Formatted(text)
     formatted.place = f"{typed.coordinate} of {path}"

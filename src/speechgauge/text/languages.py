@@ -98,7 +98,7 @@ def detect_language(texts: Iterable[str]) -> str:
 def in_another_script(texts: Sequence[str], lang: str, *, may_mix: bool = False) -> list[int]:
     """The places of the texts that cannot be in ``lang``, unless they are too few to matter.
 
-    With ``may_mix``, the user has vouched for each item, and only a majority counts against that.
+    With ``may_mix``, the user has vouched for each item, and some may be in Latin letters.
     """
     own = _own_letter(lang)
     if own is None:
@@ -110,10 +110,10 @@ def in_another_script(texts: Sequence[str], lang: str, *, may_mix: bool = False)
     foreign = [at for at in unlike if _is_plainly_foreign(texts[at], lang)]
     # A name or an OK in Latin letters turns up in any language.
     latin = [at for at in unlike if _is_latin_sentence(texts[at])]
-    if may_mix:
-        return sorted(foreign + latin) if 2 * len(foreign + latin) > len(worded) else []
     if foreign and len(foreign) >= _LEAST_OTHER_SHARE * len(worded):
         return foreign
+    if may_mix:
+        return latin if 2 * len(latin) > len(worded) else []
     # Speakers who switch languages do so inside sentences too.
     mixed = sum(bool(_LATIN_WORD.search(text) and own.search(text)) for text in texts)
     return latin if 10 * len(latin) > len(worded) and len(latin) > 2 * mixed else []

@@ -154,6 +154,43 @@ def test_references_are_not_paired_with_other_items():
         scores(texts, ["we", "like"])
 
 
+RAW = ["Good day.", "Hello, I don't like the green tea.", "We went well, then.", "It's 5 o'clock!"]
+CLEANED = ["GOOD DAY", "HELLO I DON'T LIKE THE GREEN TEA", "WE WENT WELL THEN", "IT'S FIVE O'CLOCK"]
+PHONEMES = [
+    "G UH D D EY",
+    "HH AH L OW AY D OW N T L AY K DH AH G R IY N T IY",
+    "W IY W EH N T W EH L DH EH N",
+    "IH T S F AY V AH K L AA K",
+]
+
+
+def wer_with_labels(labels, **arguments):
+    tokenizer = transformers.AutoTokenizer.from_pretrained("facebook/wav2vec2-base-960h")
+    paths = [[f for t in tokenizer(text).input_ids for f in (t, 0)] for text in CLEANED]
+    compute = make_compute_metrics(tokenizer, "error_rate", references=RAW, lang="en", **arguments)
+    return compute(output(tokenizer, paths, labels))["wer"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[text[:9] for text in CLEANED], [text.replace("E", "É") for text in CLEANED], PHONEMES],
+    ids=["cut short", "with <unk>", "phonemes"],
+)
+def test_labels_may_differ_from_their_references_but_not_in_order(labels):
+    assert wer_with_labels(labels) == wer_with_labels(CLEANED) < 0.1
+    with pytest.raises(speechgauge.InputError, match="cannot be paired with references="):
+        wer_with_labels(labels[1:] + labels[:1])
+
+
+def test_cleaned_labels_of_other_items_are_refused():
+    with pytest.raises(speechgauge.InputError, match="item 0 has that of reference 2"):
+        wer_with_labels([CLEANED[at] for at in (2, 1, 0, 3)])
+    others = ["A BLUE BUS", "SOMETHING QUITE DIFFERENT HAPPENS", "ANOTHER SET OF MINE", "NO MORE"]
+    with pytest.raises(speechgauge.InputError, match=r"unlike their references.*in_order=True"):
+        wer_with_labels(others)
+    assert wer_with_labels(others, in_order=True) == wer_with_labels(CLEANED)
+
+
 def test_a_bad_item_makes_its_own_module_nan_unless_it_is_to_be_skipped():
     def inverse(predictions):
         return 1 / len(predictions)

@@ -1,7 +1,6 @@
 """``compute_metrics`` for a Trainer whose model writes text."""
 
 import warnings
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -23,29 +22,41 @@ from speechgauge.trainer.evaluation import (
     our_modules,
     without_partial_scores,
 )
+from speechgauge.trainer.order import misfit
 from speechgauge.trainer.processes import ranks_share_items
 
 
 def make_compute_metrics(
-    tokenizer: Any, evaluation: Any, *, offload: bool = False, **arguments: Any
+    tokenizer: Any,
+    evaluation: Any,
+    *,
+    offload: bool = False,
+    in_order: bool = False,
+    **arguments: Any,
 ) -> Callable[[Any], dict[str, float]]:
     """A function that decodes generated ids and labels, and returns the numbers of their scores.
 
     ``tokenizer`` can be a processor. ``evaluation`` is a module, a combined evaluation or a list
     of names. ``arguments`` go to its ``compute``: options, or columns such as ``references``,
     ``sources`` and ``lang``. ``offload`` moves scoring models off the GPU after each evaluation.
+    ``in_order`` pairs the ``references`` with the items even where the labels are unlike them.
     """
-    return _ComputeMetrics(tokenizer, as_evaluation(evaluation), offload, arguments)
+    return _ComputeMetrics(tokenizer, as_evaluation(evaluation), offload, in_order, arguments)
 
 
 class _ComputeMetrics:
     def __init__(
-        self, tokenizer: Any, evaluation: Any, offload: bool, arguments: dict[str, Any]
+        self,
+        tokenizer: Any,
+        evaluation: Any,
+        offload: bool,
+        in_order: bool,
+        arguments: dict[str, Any],
     ) -> None:
         if "predictions" in arguments:
             raise OptionError("make_compute_metrics takes no predictions: the model writes them.")
         self._tokenizer, self._evaluation, self._offload = tokenizer, evaluation, offload
-        self._modules = modules_of(evaluation)
+        self._in_order, self._modules = in_order, modules_of(evaluation)
         self._columns = {
             name: as_cells(name, column)
             for name, column in arguments.items()
@@ -117,20 +128,21 @@ class _ComputeMetrics:
                 )
 
     def _require_order(self, labels: list[str], references: Sequence[Any]) -> None:
-        """Labels may differ from their references, but must not fit others better."""
         if len(labels) != len(references):
             raise self._unpaired(f"has {len(labels):,} items, not {len(references):,}")
-        if all(isinstance(text, str) for text in references):
-            written = self._decoder.labels(self._decoder.ids(references))
-            anywhere = (Counter(labels) & Counter(written)).total()
-            if anywhere > sum(map(str.__eq__, labels, written)):
-                raise self._unpaired("has its labels in another order")
+        texts = [own if isinstance(own, list | tuple) and own else [own] for own in references]
+        if self._in_order or not all(isinstance(text, str) for own in texts for text in own):
+            return
+        written = self._decoder.labels(self._decoder.ids([own[0] for own in texts]))
+        if cause := misfit(labels, texts, written):
+            raise self._unpaired(cause, " If they do belong together, give in_order=True.")
 
-    def _unpaired(self, cause: str) -> InputError:
+    def _unpaired(self, cause: str, remedy: str = "") -> InputError:
         names = " and ".join(f"{name}=" for name in self._columns)
         return InputError(
             f"This evaluation {cause}, so it cannot be paired with {names}. Evaluate one data set "
             "with each make_compute_metrics, in its own order: group_by_length shuffles it."
+            + remedy
         )
 
     def _scores(self, predictions: list[str], references: Sequence[Any]) -> dict[str, float]:

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from speechgauge import BadItemsError, InputError
@@ -160,8 +160,8 @@ def test_a_whole_talk_is_scored_as_a_sentence_only_if_the_user_says_so(latency):
         ({"index": 0}, {"index": np.int64(0)}, "both have the index 0"),
         ({"source": "a.wav"}, {"source": ["a.wav"]}, r"Items 0 and 1 are both of a\.wav"),
         (
-            {"index": 0, "source": "a.wav"},
-            {"index": 1, "source": "a.wav", "delays": [9, 9, 9]},
+            {"index": 0, "source": "a.wav", "reference": "ein Test"},
+            {"index": 1, "source": "a.wav", "reference": "ein Test", "delays": [9, 9, 9]},
             r"both of a\.wav",
         ),
     ],
@@ -183,6 +183,36 @@ def test_two_runs_are_not_averaged(latency, first, second, message):
 )
 def test_one_run_may_repeat_an_index_or_a_name(latency, first, second):
     assert latency([{**GOOD, **first}, {**GOOD, **second}])["start_offset"] == 500
+
+
+def test_segments_of_a_talk_may_have_one_length(latency):
+    def log(sources, **more):
+        return [
+            {**GOOD, "index": at, "source": f"{name}.wav", "delays": [100 * at + 100] * 3, **more}
+            for at, name in enumerate(sources)
+        ]
+
+    assert latency(log("aabb"))["start_offset"] == 250
+    for doubtful in (log("abab"), log("aabb", reference="Danke")):
+        with pytest.raises(InputError, match=r"as if two runs.*single_segments=true"):
+            latency(doubtful)
+        assert latency(doubtful, single_segments=True)["start_offset"] == 250
+
+
+@pytest.mark.parametrize("source_type", [None, "speech"])
+@pytest.mark.parametrize(
+    ("delays", "length"), [([1, 2, 3], 3000), ([0.3, 0.6, 0.9], 3000), ([20, 30, 40], 40_000)]
+)
+def test_delays_in_seconds_are_refused(latency, delays, length, source_type):
+    trace = {**GOOD, "delays": delays, "source_length": length, "source": "a.wav"}
+    with pytest.raises(BadItemsError, match="delays must be in ms too, not seconds"):
+        latency([trace], source_type=source_type)
+
+
+@pytest.mark.parametrize("delay", [0, 20, 280])
+def test_an_output_may_end_at_once(latency, delay):
+    trace = {**GOOD, "delays": [delay] * 3, "source_length": 50_000}
+    assert latency([trace])["start_offset"] == delay
 
 
 def test_arrays_and_lines_are_traces(latency):
@@ -226,6 +256,7 @@ def test_a_named_unit_must_fit(latency):
 
 @given(st.lists(st.integers(0, 5000), min_size=1, max_size=30).map(sorted), st.integers(1, 40))
 def test_what_holds_for_every_trace(latency, delays, reference_length):
+    assume(not 0 < delays[-1] < 10)  # Those would be seconds.
     trace = {"delays": delays, "source_length": 5000, "reference": "w " * reference_length}
     scores = latency([{**trace, "elapsed": [delay + 7 for delay in delays]}])
     assert scores["laal"] >= scores["al"] - 1e-9

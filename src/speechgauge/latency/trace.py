@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.corpus import AUDIO_SUFFIXES
-from speechgauge.core.errors import BadItem, InputError, counted
+from speechgauge.core.errors import BadItem, InputError, advice, counted
 from speechgauge.text.languages import detect_language, written_with_spaces
 
 # Milliseconds, or source words where the source is text.
@@ -162,11 +162,11 @@ def source_of(fields: Mapping[str, Any]) -> str | None:
     return str(os.fspath(value)) if isinstance(value, str | os.PathLike) else None
 
 
-def two_runs(evidence: str) -> InputError:
+def two_runs(evidence: str, remedy: str = "") -> InputError:
     """Not a bad item, as skipping one would choose between the runs."""
     return InputError(
         f"{evidence}, as if two runs had written to one log. Give each run a log of its own, "
-        "and score them apart."
+        f"and score them apart.{advice(remedy)}"
     )
 
 

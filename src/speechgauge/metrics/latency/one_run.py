@@ -1,6 +1,7 @@
 """Whether some traces are one run of one system, so that a mean over them says something."""
 
 from collections.abc import Callable, Mapping
+from itertools import groupby
 from typing import Any
 
 from speechgauge.core.errors import InputError, advice, counted
@@ -61,20 +62,33 @@ def _require_alike(
         )
 
 
-def require_one_run(traces: Traces) -> None:
+def require_one_run(traces: Traces, *, are_segments: bool) -> None:
+    """With ``are_segments``, the user says that each index is a segment of its own."""
     firsts: dict[tuple[Any, ...], str] = {}
-    for name, trace in traces.items():
-        utterance = (trace.source, trace.source_digest, trace.source_length, trace.reference)
-        if trace.index is not None:
-            first = firsts.setdefault((*utterance, trace.index), name)
-            if first != name:
+    for _, neighbours in groupby(traces, key=lambda name: traces[name].source):
+        of_one_recording = dict.fromkeys(neighbours)
+        for name in of_one_recording:
+            trace = traces[name]
+            utterance = (trace.source, trace.source_digest, trace.source_length, trace.reference)
+            if (
+                trace.index is not None
+                and firsts.setdefault((*utterance, trace.index), name) != name
+            ):
                 raise two_runs(f"Two traces both have the index {trace.index}")
-        if trace.source and not trace.text_input:
             first = firsts.setdefault(utterance, name)
+            if first == name or not trace.source or trace.text_input:
+                continue
+            both = f"Items {first} and {name} are both of {trace.source[:200]}"
+            if trace.index is None:
+                raise two_runs(both, " If they are two segments of it, give each an index.")
             # A test set may list a clip twice. One run then numbers both, and treats them alike.
-            is_listed_twice = trace.index is not None and trace.delays == traces[first].delays
-            if first != name and not is_listed_twice:
-                raise two_runs(f"Items {first} and {name} are both of {trace.source[:200]}")
+            is_listed_twice = trace.delays == traces[first].delays
+            # A talk's segments follow one another, and two may well have one length.
+            is_next_segment = first in of_one_recording and not (
+                trace.reference or trace.source_digest or trace.sentences
+            )
+            if not (is_listed_twice or is_next_segment or are_segments):
+                raise two_runs(both, " If they are two segments of it, set single_segments=true.")
 
 
 def is_longer_than_a_sentence(trace: Trace) -> bool:

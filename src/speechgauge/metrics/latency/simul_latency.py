@@ -124,7 +124,9 @@ class SimulLatency(Scorer):
             None, choice("speech", "text"), "the input's kind; else it is inferred"
         ),
         **SEGMENTATION_OPTIONS,
-        "single_segments": Option(False, boolean, "a source of over a minute is one sentence"),
+        "single_segments": Option(
+            False, boolean, "each trace is a sentence of its own, however long or alike"
+        ),
         "word_times": Option(
             None, string, "asr, or a folder of TextGrids: adds word-aligned scores"
         ),
@@ -157,6 +159,8 @@ class SimulLatency(Scorer):
         trace = item["traces"]
         if not (trace.text_input or self.options["source_type"]):
             _require_milliseconds(trace)
+        if trace.delays and not trace.text_input:
+            _require_delays_in_milliseconds(trace)
         if self._is_segmented(trace):
             references = [s.reference for s in self._long.sentences(trace, item.get("references"))]
         else:
@@ -169,7 +173,7 @@ class SimulLatency(Scorer):
     def prepare(self, items: Iterable[Item]) -> None:
         traces: dict[str, Trace] = {item["id"]: item["traces"] for item in items}
         require_one_kind(traces)
-        require_one_run(traces)
+        require_one_run(traces, are_segments=self.options["single_segments"])
         if self.options["segmentation"]:
             self._long.require_no_recording_twice(traces)
             self._other_inputs.update(self._long.digests(traces.values()))
@@ -316,6 +320,17 @@ def _require_milliseconds(trace: Trace) -> None:
             f"has {counted(len(trace.delays), 'delay')} in a source of {trace.source_length:g} ms, "
             "too short for speech: its times must be in ms, not seconds"
             + advice(". If they are in source words, set source_type=text")
+        )
+
+
+def _require_delays_in_milliseconds(trace: Trace) -> None:
+    """An output may really end early, so that alone does not show its delays to be seconds."""
+    last, seconds = trace.delays[-1], trace.source_length / 1000
+    is_crowded = 0 < last < min(2 * seconds, _SHORTEST_UNIT * len(trace.delays))
+    if is_crowded or math.isclose(last, seconds, rel_tol=0.01):
+        raise BadItem(
+            f"has delays up to {last:g} in a source of {trace.source_length:.10g} ms: its delays "
+            "must be in ms too, not seconds"
         )
 
 

@@ -85,6 +85,29 @@ def edit(file):
     file.write_text(file.read_text().replace("100", "300"))
 
 
+@pytest.mark.parametrize(
+    ("spelled", "name", "counts"),
+    [
+        ('"conf", "k.json"', "conf/k.json", True),
+        ('"conf"', "conf/k.json", True),
+        ('"conf", "en"', "conf/en/k.json", True),
+        ('"big", "k.json"', "big/k.json", True),
+        ('"big"', "big/k.json", False),
+        ('".", "..", "", "/", "out", "out/", "conf/..", "simulation.json"', "k.json", False),
+    ],
+)
+def test_a_folder_that_the_script_names_counts_unless_it_is_big_or_busy(
+    run, tmp_path, spelled, name, counts
+):
+    for file in [name, "conf/other.json", *(f"big/{number}.wav" for number in range(100))]:
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_text("100")
+    (tmp_path / "agent.py").write_text(f"{SCRIPT}\nPARTS = [{spelled}]\n")
+    assert run().code == run().code == run("--overwrite").code == run().code == 0
+    edit(tmp_path / name)
+    assert (f"has since changed: see {tmp_path / name}." in run().err) == counts
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_an_edit_to_any_of_the_agents_files_is_refused(run, tmp_path, name):
     assert run().code == 0

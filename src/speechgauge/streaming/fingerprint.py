@@ -1,6 +1,5 @@
 """What an agent is made of, so that a simulation goes on only with the agent that began it."""
 
-import ast
 import hashlib
 import os
 import sys
@@ -13,9 +12,8 @@ from speechgauge.core.errors import some
 from speechgauge.core.signature import short_digest
 from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.contents import Contents, file_of, is_users
+from speechgauge.streaming.spelled import MOST_BYTES_HASHED, spelled_files
 
-# A larger file, such as a model's weights, counts by its size and its time.
-_MOST_BYTES_HASHED = 1 << 26
 # A run changes values, such as a counter. By those that it began with: those that it left.
 _LEFT: dict[str, Mapping[str, str]] = {}
 
@@ -45,9 +43,7 @@ class Fingerprint:
         contents = Contents()
         contents.digest(options)
         made._add_named(contents.texts)
-        spelled = _texts_in(script)
-        beside = [str(script.parent / text) for text in spelled]
-        made._add_named(filter(os.path.isfile, [*spelled, *beside]))
+        made._add_named(spelled_files(script.resolve(), made._output))
         return made
 
     @classmethod
@@ -139,15 +135,6 @@ def _changed(files: Mapping[str, str]) -> list[str]:
 
 def _digest(path: Path) -> str:
     status = path.stat()
-    if status.st_size > _MOST_BYTES_HASHED:
+    if status.st_size > MOST_BYTES_HASHED:
         return f"{status.st_size} bytes at {status.st_mtime_ns}"
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-
-
-def _texts_in(script: Path) -> list[str]:
-    """A script that cannot be parsed is refused when it is imported."""
-    try:
-        nodes = ast.walk(ast.parse(script.read_bytes()))
-    except (SyntaxError, ValueError):
-        return []
-    return [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]

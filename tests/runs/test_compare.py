@@ -9,6 +9,9 @@ import pytest
 
 import speechgauge
 from speechgauge.report.formats import FORMATS
+from speechgauge.report.tabulating import systems_table
+from speechgauge.runs.comparison import Design
+from speechgauge.runs.run import named_runs
 from support.samples import AUDIO, PROMPTS, read_lines
 
 AWKWARD = "=a|b_{c}&<i>50%\\$#"
@@ -217,6 +220,13 @@ def test_a_lag_is_compared_only_on_the_items_that_have_it_in_both(command, compa
     assert not any(cell["best"] for cell in json.loads(table.out)["scores"])
     [yaal] = compare("a", "b", "--keys", "yaal", "--common-items")
     assert (yaal["difference"], yaal["items"]) == (100, 2)
+    assert "Scores on 2 to 3 items." in command("table", "a", "b", "--keys=yaal").out
+    table = systems_table(named_runs(["a", "b"]), Design(["yaal", "laal"]), common_items=True)
+    yaal, laal = table.columns
+    assert [cell.score for cell in yaal.cells.values()] == [300, 400]
+    assert (yaal.cells["b"].test.difference, yaal.best) == (100, {"a"})
+    assert laal.cells["b"].test.difference == pytest.approx(400 / 3)
+    assert table.remarks[:2] == ["Scores on 3 items.", "YAAL rests on 2 items."]
 
 
 def test_too_few_resamples_to_show_a_difference_are_refused(command, store, corpus):

@@ -49,6 +49,8 @@ class Cell:
     low: float
     high: float
     test: Difference | None = None
+    # How many items it rests on, where that is known.
+    items: int = 0
 
     @classmethod
     def of(cls, key: Key, scores: Mapping[str, Any], test: Difference | None) -> "Cell":

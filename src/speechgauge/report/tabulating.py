@@ -11,7 +11,13 @@ from speechgauge.engine.measured import NO_VALUE, Measured
 from speechgauge.engine.result import Group, Scored
 from speechgauge.engine.summary import Reporting
 from speechgauge.report.systems_table import Cell, Column, Table
-from speechgauge.runs.comparison import Comparison, Design, compare_pairings, require_whole
+from speechgauge.runs.comparison import (
+    Comparison,
+    Design,
+    compare_pairings,
+    require_whole,
+    uneven_scores,
+)
 from speechgauge.runs.headings import asked_scores, shown_keys
 from speechgauge.runs.pairing import Pairing, pair_up
 from speechgauge.runs.run import Run
@@ -20,11 +26,20 @@ from speechgauge.stats.significance import LEVEL
 
 @dataclass(frozen=True)
 class _Block:
-    """One metric on one test set: its rows in each run that has it, all of the same items."""
+    """One metric on one test set: its rows in each run that has it, all of the same items.
+
+    ``keys`` name the scores that are taken from them.
+    """
 
     test_set: str
     rows: Mapping[Run, Measured]
     pairings: Sequence[Pairing]
+    keys: Collection[str] = ()
+
+    def only(self, ids: Collection[str]) -> "_Block":
+        rows = {run: own.only(ids) for run, own in self.rows.items()}
+        pairings = [replace(p, sides=(rows[p.baseline], rows[p.system])) for p in self.pairings]
+        return replace(self, rows=rows, pairings=pairings)
 
 
 def systems_table(
@@ -57,7 +72,8 @@ def systems_table(
         for metric in dict.fromkeys(wanted.values())
         if (own := [run for run in members if metric in run.metrics])
     ]
-    pairings = [pairing for block in blocks for pairing in block.pairings]
+    blocks = [part for block in blocks for part in _parts(block, wanted, common_items)]
+    pairings = [replace(own, keys=block.keys) for block in blocks for own in block.pairings]
     comparison = compare_pairings(
         [
             pairing
@@ -71,7 +87,7 @@ def systems_table(
     for block in blocks:
         results = _results(block, design)
         (first, groups), metric = next(iter(results.items())), next(iter(block.rows.values())).name
-        own_keys = [key for key in keys[first][metric] if key.name in wanted]
+        own_keys = [key for key in keys[first][metric] if key.name in block.keys]
         for group in groups:
             label = _group_label(block.test_set, group, design)
             own_results = {run: own[group] for run, own in results.items()}
@@ -132,12 +148,20 @@ def _block(test_set: str, runs: Sequence[Run], metric: str, pair: Callable[..., 
     shared = set.intersection(*(set(pairing.sides[0].ids) for pairing in pairings))
     if not shared:
         raise InputError(f"{metric}: no item was scored in every run.")
-    pairings = [
-        replace(own, sides=(own.sides[0].only(shared), own.sides[1].only(shared)))
-        for own in pairings
-    ]
     rows = {first: pairings[0].sides[0], **{own.system: own.sides[1] for own in pairings}}
-    return _Block(test_set, rows, pairings)
+    return _Block(test_set, rows, pairings).only(shared)
+
+
+def _parts(block: _Block, wanted: Collection[str], common_items: bool) -> Iterator[_Block]:
+    """With ``common_items``, a score such as a lag is of the items that have it in every run."""
+    sides = list(block.rows.values())
+    keys = [key for key in sides[0].keys if key.name in wanted]
+    uneven = uneven_scores(sides, keys) if common_items else {}
+    parts = {ids: [key.name for key in own] for ids, own in uneven.items() if ids}
+    if rest := set(wanted).difference(*parts.values()):
+        yield replace(block, keys=rest)
+    for ids, names in parts.items():
+        yield replace(block.only(ids), keys=names)
 
 
 def _results(block: _Block, design: Design) -> dict[Run, dict[str, Group]]:
@@ -178,17 +202,15 @@ def _columns(
 ) -> Iterator[Column]:
     tests = {(own.key, own.system): own for own in comparison.differences if own.group == group}
     for key in keys:
-        cells, counts = {}, []
+        cells = {}
         for run, result in results.items():
             [summary] = result.summaries
             if key.name in summary.values:
-                test = tests.get((key.name, run.name))
-                cells[system_of[run]] = Cell.of(key, summary.scores(lists=False), test)
-                counts.append(
-                    summary.rests_on.get(key.name, result.items - len(summary.skipped or ()))
-                )
+                cell = Cell.of(key, summary.scores(lists=False), tests.get((key.name, run.name)))
+                items = summary.rests_on.get(key.name, result.items - len(summary.skipped or ()))
+                cells[system_of[run]] = replace(cell, items=items)
         if cells:
-            yield Column(key, cells, min(counts), label)
+            yield Column(key, cells, min(cell.items for cell in cells.values()), label)
 
 
 def _arranged(columns: Sequence[Column], wanted: Sequence[str], design: Design) -> list[Column]:
@@ -216,20 +238,24 @@ def _omissions(
 def _scope(columns: Sequence[Column], blocks: Sequence[_Block]) -> Iterator[str]:
     """On how many items the scores rest."""
 
-    def size(items: int, group: str) -> str:
-        return counted(items, "item") + f" ({group})" * bool(group)
+    def span(column: Column) -> tuple[int, int]:
+        return max(cell.items for cell in column.cells.values()), column.items
 
-    most: dict[str, int] = {}
+    def size(most: int, least: int, group: str) -> str:
+        items = counted(most, "item") if least == most else f"{least:,} to {most:,} items"
+        return f"{items} ({group})" if group else items
+
+    widest: dict[str, tuple[int, int]] = {}
     for column in columns:
-        most[column.group] = max(most.get(column.group, 0), column.items)
-    yield f"Scores on {', '.join(size(items, group) for group, items in most.items())}."
+        widest[column.group] = max(widest.get(column.group, (0, 0)), span(column))
+    yield f"Scores on {', '.join(size(*own, group) for group, own in widest.items())}."
     for column in columns:
         name = column.key.title or column.key.name
         if column.is_uneven:
             where = f" ({column.group})" if column.group else ""
             yield f"{name}{where} rests on other items for each system, and is not compared."
-        elif column.items < most[column.group]:
-            yield f"{name} rests on {size(column.items, column.group)}."
+        elif span(column) != widest[column.group]:
+            yield f"{name} rests on {size(*span(column), column.group)}."
     metrics = [rows for block in blocks for rows in block.rows.values()]
     if any(len(rows.tables) > 1 for rows in metrics):
         # A metric in which language plays no part has one table for all the items.

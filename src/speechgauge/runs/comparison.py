@@ -1,7 +1,7 @@
 """Whether systems differ: each difference with its interval and a corrected p-value."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -283,9 +283,9 @@ def compare_pairings(
 
 def _scopes(pairing: Pairing, design: Design) -> Iterator[_Scope]:
     corpus = pairing.baseline.corpus
-    whole = pairing.sides
+    whole, keys = pairing.sides, pairing.keys or design.keys
     clusters = cluster_names(corpus, design.resample_by)
-    yield _Scope(pairing, "", whole, _scores(whole, design.keys), clusters)
+    yield _Scope(pairing, "", whole, _scores(whole, keys), clusters)
     several = len(set(corpus.columns.get("lang", ()))) > 1
     for column in dict.fromkeys([*["lang"] * several, *design.by]):
         names = group_names(corpus, column)
@@ -293,23 +293,32 @@ def _scopes(pairing: Pairing, design: Design) -> Iterator[_Scope]:
         within = None if column == design.resample_by else clusters
         for name in in_natural_order(ours):
             sides = ours[name], theirs[name]
-            yield _Scope(pairing, f"{column}={name}", sides, _scores(sides, design.keys), within)
+            yield _Scope(pairing, f"{column}={name}", sides, _scores(sides, keys), within)
+
+
+def uneven_scores(
+    sides: Sequence[Measured], keys: Iterable[Key]
+) -> dict[frozenset[str], list[Key]]:
+    """Those that some sides have for other items than others, by the items that all have.
+
+    A lag, or a user's own score, leaves out the items that it could not be taken of. Those may be
+    a system's worst, so they count as skipped. Other scores, such as a precision, are defined to
+    rest on what each system put out.
+    """
+    is_own = issubclass(sides[0].scorer_class, OwnMetric)
+    keys = [key for key in keys if key.lag or is_own]
+    partly = [side.partly_defined() for side in sides] if keys else []
+    uneven: dict[frozenset[str], list[Key]] = {}
+    for key in keys:
+        ids = {frozenset(own.get(key.name, sides[0].ids)) for own in partly} - {frozenset()}
+        if len(ids) > 1:
+            uneven.setdefault(frozenset.intersection(*ids), []).append(key)
+    return uneven
 
 
 def _on_equal_items(scope: _Scope, common_items: bool) -> Iterator[_Scope]:
-    """A lag, or a user's own score, leaves out the items that it could not be taken of.
-
-    Those may be a system's worst, so they count as skipped. Other scores, such as a precision,
-    are defined to rest on what each system put out.
-    """
-    is_own = issubclass(scope.sides[0].scorer_class, OwnMetric)
-    keys = [key for key in scope.scores if key.lag or is_own]
-    partly = [side.partly_defined() for side in scope.sides] if keys else []
-    uneven: dict[frozenset[str], list[Key]] = {}
-    for key in keys:
-        ours, theirs = (frozenset(own.get(key.name, scope.sides[0].ids)) for own in partly)
-        if ours != theirs and all(map(is_defined, scope.scores[key])):
-            uneven.setdefault(ours & theirs, []).append(key)
+    defined = [key for key, pair in scope.scores.items() if all(map(is_defined, pair))]
+    uneven = uneven_scores(scope.sides, defined)
     apart = {key for own in uneven.values() for key in own}
     yield replace(scope, scores={k: pair for k, pair in scope.scores.items() if k not in apart})
     for ids, own in uneven.items():
@@ -371,7 +380,7 @@ def _notes_on_items(scope: _Scope, differences: Sequence[Difference]) -> list[st
     if scope.uneven:
         return [
             f"{keys}: not compared, being defined for other items in {pairing.system.name} than "
-            f"in {pairing.baseline.name}. `compare --common-items` uses the items that both have."
+            f"in {pairing.baseline.name}. --common-items uses the items that both have."
         ]
     if (items := len(scope.sides[0].ids)) < whole:
         return [

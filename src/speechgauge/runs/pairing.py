@@ -31,13 +31,17 @@ class Unlike(InputError):
 
 @dataclass(frozen=True)
 class Pairing:
-    """One metric's rows in two runs: the same items under the baseline's ids, none skipped."""
+    """One metric's rows in two runs: the same items under the baseline's ids, none skipped.
+
+    With ``keys``, these items are for those scores alone.
+    """
 
     baseline: Run
     system: Run
     sides: tuple[Measured, Measured]
     signatures: Sequence[str]
     notes: Sequence[str]
+    keys: Collection[str] = ()
 
 
 def pair_up(

@@ -42,6 +42,7 @@ def keep(name):
     inputs = folder / "inputs.jsonl"
     inputs.write_bytes(re.sub(rb'"path":"[^"]*/clip\d+.wav",', b"", inputs.read_bytes()))
     description = {**json.loads((folder / "run.json").read_bytes()), "written_in": None}
+    description["read_from"] = []
     (folder / "run.json").write_text(f"{json.dumps(description, indent=2)}\n")
 
 

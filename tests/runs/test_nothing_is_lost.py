@@ -245,6 +245,49 @@ def test_other_names_in_a_run_folder_are_free(command, score, corpus):
         assert command("table", "run", "--output", "scores.json").code == 0
 
 
+def refusals(command, run, victim):
+    before = Path(victim).read_bytes()
+    done = [
+        command("report", run, "--output", victim),
+        command("table", run, "--format=csv", "--output", victim),
+        command("compare", run, run, "--json", "--output", victim),
+        command("score", run, "--metrics=cjk_rouge", "--output", run, "--error-report", victim),
+    ]
+    assert Path(victim).read_bytes() == before
+    return [own.code == 2 and "which is the input" in own.err for own in done]
+
+
+@pytest.mark.parametrize("victim", ["hyp.txt", "refs/a.txt"])
+def test_no_output_replaces_what_a_stored_run_was_scored_from(command, victim):
+    write("old/hyp.txt", "a\tthe red train\nb\tthe letter\n")
+    write("old/refs/a.txt", "the slow train\n")
+    write("old/refs/b.txt", "the letter\n")
+    words = ["score", "--metrics=error_rate", "--predictions=old/hyp.txt", "--references=old/refs"]
+    for shard in (1, 2):
+        assert command(*words, f"--shard={shard}/2", "--output", shard).code == 0
+    assert command("merge", 1, 2, "--output", "merged").code == 0
+    assert command("score", "merged", "--metrics=cjk_chrf", "--output", "old/run").code == 0
+    shutil.copytree("old/run", "far/away/alone")
+    for run in ("merged", "old/run", "far/away/alone"):
+        assert all(refusals(command, run, f"old/{victim}"))
+    Path("old").rename("new")
+    assert all(refusals(command, "new/run", f"new/{victim}"))
+    for _ in range(2):
+        assert command("table", "new/run", "--output", "new/refs/table.md").code == 0
+    again = command(*(word.replace("old/", "new/") for word in words), "--output", "merged")
+    assert again.code == 0 and "already holds 2 of 2 rows" in again.err
+
+
+def test_a_run_in_memory_guards_its_manifest_but_no_namesake_of_its_language():
+    write("m.csv", "id,predictions,references\nu1,a b,a c\n")
+    run = speechgauge.score("m.csv", "error_rate", lang="en")
+    with pytest.raises(speechgauge.OptionError, match="which is the input"):
+        speechgauge.write_report(run, "m.csv")
+    table = write("en/table.csv")
+    speechgauge.table(speechgauge.score("m.csv", "error_rate", lang="en"), output=table)
+    assert Path(table).read_text() != "mine"
+
+
 def test_a_report_replaces_no_clip(command, store):
     shutil.copy(AUDIO[0], "a.flac")
     store("run", [{"audio": "a.flac", "reference_audio": PROMPTS[0]}], "--metrics=duration_ratio")

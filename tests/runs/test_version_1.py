@@ -1,6 +1,7 @@
 """Runs that users hold. If one fails here, mend the code: these folders are never rewritten."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,20 @@ def test_a_run_of_a_normaliser_that_is_gone_is_not_compared_with_a_new_one(comma
     refused = command("compare", old, "new")
     assert refused.code == 2
     assert "Score standard_1 again with normalize=standard" in " ".join(refused.err.split())
+
+
+@pytest.mark.parametrize("form", ["short", "long"])
+def test_a_stored_latency_run_is_found_complete_by_its_command(command, form):
+    shutil.copytree(Path(__file__).parent / f"version_1/{form}_form_log", "run")
+    stored = read(Path("run/scores.json"))["scores"]
+    words = ["score", "--traces=run/instances.log", "--metrics=simul_latency", "--output=run"]
+    if form == "long":
+        words += ["--segmentation=run/segments.json", "--references=run/references.txt"]
+    again = command(*words, "--json")
+    assert again.scores["rtf"] == stored["rtf"] and "already holds 2 of 2 rows" in again.err
+    log = Path("run/instances.log")
+    log.write_text(log.read_text().replace("[500,", "[400,"))
+    assert "a different run" in command(*words).err
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -83,7 +83,7 @@ def score(
         return _as_run("", add_metrics(earlier, request), earlier.name)
     sources = sources_of(data, flags)
     report = report_file(flags.get("error_report"))
-    inputs = files_named(sources, [*metrics, *options.values()])
+    inputs = files_named(sources, metrics, options)
     request = replace(request, to=replace(request.to, error_report=report, inputs=inputs))
     readings = read_systems(sources, request)
     if flags.keys() & set(SHARING_FLAGS):

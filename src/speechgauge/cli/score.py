@@ -109,7 +109,7 @@ def _request(arguments: argparse.Namespace, sources: Sources) -> Request:
     details = bool(arguments.error_report or arguments.error_report_rate) and not arguments.worker
     options = {"protocol": arguments.protocol, **given_options(arguments)}
     metrics, report = comma_list(arguments.metrics), report_file(arguments.error_report)
-    inputs = files_named(sources, [*metrics, *options.values()])
+    inputs = files_named(sources, metrics, options)
     return Request(
         *resolve(metrics, options),
         by=grouping_columns(arguments),

@@ -40,7 +40,7 @@ def add_metrics(run: Run, request: Request) -> Conclusion:
     options = {name: value for name, value in vars(earlier).items() if name in COMMON_OPTIONS}
     options.update(_stored_options(run, request))
     if request.to.error_report:
-        named = [*request.to.inputs, *files_of_run(run)]
+        named = [*request.to.inputs, *run.description.read_from, *files_of_run(run)]
         guard_error_report(request.to.error_report, request.to.folder, named, run.corpus)
     request = replace(
         request,
@@ -91,6 +91,7 @@ class _Adder(Keeper):
             scored_columns=scored_columns,
             inputs=digest(corpus, scored_columns),
             counted_as=old.counted_as,
+            read_from=[*old.read_from, *(p for p in new.read_from if not is_run_folder(p))],
         )
         return description, corpus
 

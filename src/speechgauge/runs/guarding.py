@@ -1,7 +1,7 @@
 """An output never takes the place of an input or of a run's file. It is refused before the work."""
 
 # os.path answers False where pathlib raises, as for a sentence too long to be a file's name.
-# ruff: noqa: PTH100, PTH111, PTH116, PTH118
+# ruff: noqa: PTH100, PTH111, PTH112, PTH113, PTH116, PTH118
 
 import dataclasses
 import os
@@ -14,6 +14,7 @@ from typing import Any
 from speechgauge.core.corpus import Corpus, FileName, has_audio_suffix
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.file_names import as_on_disk
+from speechgauge.core.options import Options
 from speechgauge.core.user_code import names_a_function
 from speechgauge.inputs.sources import Sources, is_path
 from speechgauge.runs.layout import (
@@ -32,6 +33,8 @@ from speechgauge.runs.run import Run
 
 # How an error report starts. One that lies in a folder of inputs is no input itself.
 ERROR_REPORT_START = "Errors in "
+# Nor is a page or a paper's table, as we read no such file.
+_NEVER_READ = (".html", ".md", ".tex")
 _TOP_FILES = (DESCRIPTION, SCORES, INPUTS)
 
 
@@ -39,7 +42,9 @@ def guard_output(output: Path | None, runs: Sequence[Run]) -> None:
     """For a page or a table that is made from these runs."""
     if output is not None:
         _require_no_run_file("--output", output)
-        _require_no_input("--output", [output], (name for r in runs for name in files_of_run(r)))
+        for run in runs:
+            _require_no_input("--output", [output], files_of_run(run))
+            _require_no_input("--output", [output], _with_contents(run.description.read_from))
 
 
 def guard_error_report(
@@ -56,8 +61,10 @@ def guard_run_folder(folder: Path, named: Iterable[str]) -> None:
         _require_no_run_file("--output", folder)
 
 
-def files_named(sources: Sources, words: Iterable[Any]) -> list[str]:
+def files_named(sources: Sources, metrics: Iterable[Any], options: Options) -> list[str]:
     """Whatever may name a file or a folder, among the sources and the metrics' and options'."""
+    # A folder of results is often called after a metric or a language.
+    words = [*filter(names_a_function, metrics), *(v for n, v in options.items() if n != "lang")]
     given = [source for _, source in sources.given]
     every: list[Any] = [sources.manifest, sources.traces, sources.segmentation, sources.documents]
     names = [os.fspath(name) for name in [*every, *given, *words] if is_path(name)]
@@ -66,6 +73,12 @@ def files_named(sources: Sources, words: Iterable[Any]) -> list[str]:
     paths = [Path(name) for name in names if "supervisions" in Path(name).name]
     beside = [str(p.with_name(p.name.replace("supervisions", "recordings"))) for p in paths]
     return [*names, *scripts, *beside]
+
+
+def places_of(named: Iterable[str]) -> list[str]:
+    """The real paths of those that are files or folders, for a run to record."""
+    paths = (as_on_disk(os.path.expanduser(name)) for name in named)
+    return [os.path.realpath(p) for p in paths if os.path.isfile(p) or os.path.isdir(p)]
 
 
 def files_of_run(run: Run) -> Iterator[str]:
@@ -129,14 +142,18 @@ def _own_files(folder: Path) -> list[Path]:
 def _everything_read(report: Path, named: Iterable[str], corpus: Corpus) -> Iterator[str]:
     with report.open("rb") as file:
         is_report = file.read(len(ERROR_REPORT_START)) == ERROR_REPORT_START.encode()
-    for name in named:
-        yield name
-        for parent, _, files in () if is_report else os.walk(as_on_disk(os.path.expanduser(name))):
-            yield from (os.path.join(parent, file) for file in files)
+    yield from named if is_report else _with_contents(named)
     yield from _clips(corpus.columns)
     # The user's scripts, and all that they import.
     modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
     yield from filter(is_path, (names.get("__file__") for names in modules))
+
+
+def _with_contents(named: Iterable[str]) -> Iterator[str]:
+    for name in named:
+        yield name
+        for parent, _, files in os.walk(as_on_disk(os.path.expanduser(name))):
+            yield from (os.path.join(parent, f) for f in files if not f.endswith(_NEVER_READ))
 
 
 def _clips(value: Any) -> Iterator[str]:

@@ -14,6 +14,7 @@ from speechgauge.engine.plan import Plan
 from speechgauge.engine.result import Result, Scored
 from speechgauge.engine.summary import Reporting
 from speechgauge.runs.claiming import WriteError, locked
+from speechgauge.runs.guarding import places_of
 from speechgauge.runs.identity import Inputs
 from speechgauge.runs.layout import Description, Shard, item_records
 from speechgauge.runs.merging import Merged
@@ -102,6 +103,7 @@ class Keeper:
     def _described(self, plan: Plan) -> tuple[Description, Corpus]:
         inputs = Inputs(plan)
         description, corpus = inputs.describe(self._shard, self._reporting)
+        description = replace(description, read_from=places_of(self._to.inputs))
         if self._shard.count > 1:
             description = replace(description, outlines=inputs.outlines(self._shard.count))
         return description, corpus
@@ -123,6 +125,7 @@ class Keeper:
 def conclude_merged(merged: Merged, to: Destination) -> Conclusion:
     """Any folder is locked."""
     tables, files, description = merged.tables, merged.items_files, merged.description
+    description = replace(description, read_from=[*description.read_from, *places_of(to.inputs)])
     if to.details or description.reporting.per_item:
         tables = {name: with_details(t, read_items(*files[name])) for name, t in tables.items()}
     scored = Scored(merged.corpus, by_metric(tables), merged.errors)

@@ -28,6 +28,8 @@ LOCK = f"{OUR_PREFIX}lock"
 
 # Where a file lies, and how a fault was worded, play no part in a score.
 _INCIDENTAL = {"path", "file", "problem", "source", "oddities"}
+# Nor does what names a trace's utterance.
+_NAMES_OF_A_TRACE = {"index", "source_digest"}
 _AUDIO_KEYS = {"path", "file", "problem", "sha256", "oddities"}
 _STRETCH_KEYS = {"start", "end", "channel"}
 _HEADS = ("metric", "signature", "settings", "columns", "method", "other_inputs")
@@ -76,6 +78,7 @@ class Description:
     ``tables`` are empty, and lack any metric whose model was not found. ``inputs`` is the digest
     of ``scored_columns``. ``outlines`` has a cheaper digest for every shard of the corpus.
     ``counted_as`` is the corpus's: empty where it has ids, and None where that was not recorded.
+    ``read_from`` are the inputs' files and folders. They are no part of what the run is.
     """
 
     items: int
@@ -88,6 +91,7 @@ class Description:
     outlines: Sequence[str] = field(default_factory=list)
     written_in: str | None = None
     counted_as: str | None = None
+    read_from: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -120,6 +124,7 @@ class Description:
             outlines=list(stored["outlines"]),
             written_in=stored.get("written_in"),
             counted_as=stored.get("counted_as"),
+            read_from=list(stored.get("read_from", ())),
         )
 
     def table_differences(self, other: "Description") -> list[str]:
@@ -171,6 +176,10 @@ def is_audio_cell(cell: Any) -> bool:
 
 def essence(cell: Any) -> Any:
     """A stored cell, less what cannot change a score."""
+    if isinstance(cell, dict) and "unit_is_guess" in cell:
+        # A trace as it was read. Stored runs' digests have no empty ``emitted``.
+        unsaid = _NAMES_OF_A_TRACE if cell.get("emitted") else {*_NAMES_OF_A_TRACE, "emitted"}
+        cell = {key: value for key, value in cell.items() if key not in unsaid}
     if isinstance(cell, dict) and (is_audio_cell(cell) or "delays" in cell):
         return {key: essence(value) for key, value in cell.items() if key not in _INCIDENTAL}
     return cell

@@ -41,6 +41,7 @@ def merge(runs: Sequence[Folder], reporting: Reporting | None = None) -> Merged:
         reporting=reporting,
         outlines=[],
         written_in=None,
+        read_from=[path for run in runs for path in run.description.read_from],
     )
     return Merged(description, corpus, tables, files, first.result["errors"])
 

@@ -140,7 +140,9 @@ def read_description(folder: Path) -> Description:
     with reading(folder / DESCRIPTION):
         stored = json.loads(current(folder, DESCRIPTION).read_bytes())
         check_version(stored, folder)
-        return Description.from_json(stored)
+        description = Description.from_json(stored)
+        places = [os.path.normpath(folder.resolve() / name) for name in description.read_from]
+        return replace(description, read_from=places)
 
 
 def read_rows(path: Path, header: Measurements) -> Measurements:

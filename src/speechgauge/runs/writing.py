@@ -57,6 +57,7 @@ class RunWriter:
     ) -> None:
         if any(has_path(cell) for cells in corpus.columns.values() for cell in cells):
             description = replace(description, written_in=str(folder.resolve()))
+        description = replace(description, read_from=_both_ways(description.read_from, folder))
         self.folder, self._description, self._corpus = folder, description, corpus
         self._items_files: dict[str, list[Path]] = {name: [] for name in description.tables}
         self._afresh, self._call = set(afresh), uuid.uuid4().hex[:16]
@@ -211,11 +212,19 @@ def lines_in_order(files: Sequence[Path], table: Measurements) -> Iterator[bytes
                 yield file.readline()
 
 
+def _both_ways(paths: Iterable[str], folder: Path) -> list[str]:
+    """Absolute, in case the run is moved alone, and from its folder, in case they move with it."""
+    found = {path for path in paths if os.path.exists(path)}  # noqa: PTH110
+    return sorted({*found, *(_way_to(path, folder.resolve()) for path in found)})
+
+
 def _relative(cell: Any, base: Path) -> Any:
-    if not has_path(cell):
-        return cell
+    return {**cell, "path": _way_to(cell["path"], base)} if has_path(cell) else cell
+
+
+def _way_to(path: str, base: Path) -> str:
     try:
-        return {**cell, "path": Path(os.path.relpath(cell["path"], base)).as_posix()}
+        return Path(os.path.relpath(path, base)).as_posix()
     except ValueError:
         # On Windows there is no way from one drive to another.
-        return cell
+        return path

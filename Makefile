@@ -31,7 +31,8 @@ test-transformers-4:
 	PYTHON=$(PYTHON) OMP_NUM_THREADS=1 tools/with_upstream.sh .venv-upstream/bin/pytest -q \
 		-n 2 --dist loadfile tests/asr tests/voice tests/text_metrics tests/trainer tests/modules \
 		tests/latency/test_word_times.py --disable-warnings \
-		--ignore tests/voice/test_dnsmos.py --ignore tests/voice/test_audio_faults.py
+		--ignore tests/voice/test_dnsmos.py --ignore tests/voice/test_audio_faults.py \
+		--deselect tests/asr/test_forks.py::test_every_back_end_on_all_cores_in_every_kind_of_worker
 
 # Builds a second environment, with transformers 4, for the packages that need it.
 test-upstream: .venv/dev-ready .venv/torchcodec

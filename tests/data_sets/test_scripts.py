@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from importlib import import_module
 from pathlib import Path
@@ -47,6 +48,8 @@ def test_a_builder_gives_the_same_rows_and_its_card_names_them(name, copies, tmp
 def test_the_scripts_load_under_datasets_3_6(copies, tmp_path):
     if not (python := os.environ.get("SPEECHGAUGE_UPSTREAM_PYTHON")):
         pytest.skip("SPEECHGAUGE_UPSTREAM_PYTHON is not set")
+    # The other process knows only the published archive's checksum.
+    shutil.unpack_archive(copies / "Audio_Speech_Actors_01-24.zip", copies)
     environment = {
         **os.environ,
         "PYTHONPATH": str(ROOT / "src"),

@@ -1,3 +1,4 @@
+import copy
 import shutil
 import subprocess
 import tracemalloc
@@ -168,3 +169,14 @@ def test_it_runs_unasked_on_audio():
         {"audio": AUDIO, "reference_audio": PROMPTS}, speaker_model="resemblyzer"
     )
     assert run.scores["fault_any"] == 0
+
+
+def test_a_batch_that_is_added_keeps_each_channel():
+    speech, rate = soundfile.read(AUDIO[0], dtype="float32")
+    other = np.resize(soundfile.read(AUDIO[1], dtype="float32")[0], len(speech))
+    clip = (rate, np.stack([(speech * 8).clip(-1, 1), other], axis=1))
+    module = speechgauge.load("audio_faults", per_item=True)
+    at_once = module.compute(audio=[clip])
+    module.add_batch(audio=[clip])
+    assert at_once["fault_clipped"] == 1
+    assert copy.deepcopy(module).compute() == module.compute() == at_once

@@ -42,7 +42,7 @@ class Pending:
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the samples themselves, as the temporary file cannot be copied."""
         columns = {
-            name: [(c.facts().rate, c.samples()) if isinstance(c, Clip) else c for c in cells]
+            name: [_in_memory(c) if isinstance(c, Clip) else c for c in cells]
             for name, cells in self.columns.items()
         }
         return {**vars(self), "columns": columns, "_spools": {}}
@@ -111,16 +111,24 @@ class Pending:
         if not isinstance(value, Clip):
             return value if isinstance(value, BadItem | str) else snapshot(cell)
         try:
-            samples, rate = value.samples(), value.facts().rate
+            facts = value.facts()
         except BadItem as problem:
             return problem.with_traceback(None)
         if os.getpid() not in self._spools:
             self._spools[os.getpid()] = tempfile.TemporaryFile()  # noqa: SIM115
         spool = self._spools[os.getpid()]
         offset = spool.tell()
-        spool.write(samples.data)
+        # With every channel, as a fault in one can vanish in their mix.
+        for block, _ in value.blocks():
+            spool.write(block.astype(np.float32).tobytes())
         spool.flush()
-        return Clip(partial(_read_back, spool, offset, samples.nbytes, rate), value.name)
+        place = slice(offset, spool.tell())
+        return Clip(partial(_read_back, spool, place, facts.frames, facts.rate), value.name)
+
+
+def _in_memory(clip: Clip) -> Clip:
+    blocks = list(clip.blocks())
+    return Clip(partial(iter, blocks), clip.name)
 
 
 def _is_bare(cell: Any) -> bool:
@@ -129,7 +137,7 @@ def _is_bare(cell: Any) -> bool:
     return getattr(cell, "ndim", 0) > 0
 
 
-def _read_back(spool: IO[bytes], offset: int, size: int, rate: int) -> tuple[Samples, int]:
+def _read_back(spool: IO[bytes], place: slice, frames: int, rate: int) -> tuple[Samples, int]:
     """Mapped, as a parent and its forked children would move each other's place in the file."""
     with mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return np.frombuffer(content[offset : offset + size], dtype=np.float32), rate
+        return np.frombuffer(content[place], dtype=np.float32).reshape(frames, -1), rate

@@ -1,4 +1,6 @@
 import os
+import sys
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,10 @@ from hypothesis import HealthCheck, settings
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+
+# Tests import rouge-score, whose logger would close pytest's stream when a server starts.
+with redirect_stderr(sys.__stderr__):
+    import absl.logging  # noqa: F401
 
 settings.register_profile(
     "seeded",

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -99,3 +101,15 @@ def test_the_stemmer_is_refused_for_other_languages():
 def test_a_pair_too_long_to_align_is_named():
     with pytest.raises(speechgauge.BadItemsError, match="item 1: is too long"):
         rouge(["猫", "猫" * 9000], ["猫", "狗" * 9000])
+
+
+@pytest.mark.slow
+def test_a_redirected_stream_stays_open_when_logging_is_set_up_again():
+    script = """
+import contextlib, io, logging.config, speechgauge
+with contextlib.redirect_stderr(io.StringIO()) as stream:
+    speechgauge.score({"predictions": ["a"], "references": ["a"]}, "cjk_rouge")
+logging.config.dictConfig({"version": 1})
+print(stream.closed)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

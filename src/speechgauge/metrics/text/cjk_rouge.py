@@ -1,8 +1,10 @@
 """ROUGE by rouge-score, with tokens for every script: its own keeps only a-z and 0-9."""
 
 import functools
+import sys
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import redirect_stderr
 from functools import cached_property
 from typing import Any
 
@@ -113,7 +115,9 @@ class Rouge(Scorer):
                     raise BadItem(f"is too long to align: {ours:,} tokens against {theirs:,}")
 
     def measure(self, items: Sequence[Item]) -> list[Row]:
-        from rouge_score.rouge_scorer import RougeScorer
+        # Its logger would close a redirected stream when a server, such as the app's, starts.
+        with redirect_stderr(sys.__stderr__):
+            from rouge_score.rouge_scorer import RougeScorer
 
         by_lines = RougeScorer(list(_VARIANTS), tokenizer=self)
         # On single lines rougeLsum is rougeL, and takes as long again.

@@ -228,6 +228,7 @@ def test_predictions_are_not_taken_from_the_references_column(compare_texts, con
         ("b'we left'", "list"),
         ("\x1b[32mwe left\x1b[0m", "escape codes"),
         ("we \x1b]0;title\x07left", "escape codes"),
+        ("we left\0\0", "NUL"),
     ],
 )
 def test_a_cell_that_holds_more_than_text(cell, cause):

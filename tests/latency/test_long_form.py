@@ -133,6 +133,7 @@ def test_folders_tell_recordings_of_one_name_apart(latency):
         ({"segments": [{"offset": 1, "reference": "x"}]}, {}, "no duration in segment 1"),
         ({"durations": [1] * 5}, {"segmentation": SEGMENTS}, "from speech to text"),
         ({"prediction": "\x1b[1ma b c d e"}, {"segmentation": SEGMENTS}, "escape codes"),
+        ({"prediction": "a b c d e\0"}, {"segmentation": SEGMENTS}, "NUL"),
         (
             {},
             {"segmentation": PLACES, "segment_references": ["Guten Morgen.", " "]},

@@ -34,9 +34,7 @@ def read_text(cell: Any, options: Options) -> str:
         raise BadItem(f"has {len(cell):,} characters, over the limit of {MAX_CHARACTERS:,}")
     if isinstance(cell, FileName) and has_audio_suffix(cell):
         raise BadItem(f"is the audio file {cell}, not text (give audio in a named column)")
-    if "\x1b" in cell:
-        code = cell[cell.index("\x1b") :][:5]
-        raise BadItem(f"holds a terminal's escape codes, as colours are ({code!r}). Strip them")
+    require_no_codes(cell)
     if _PRINTED_VALUE.fullmatch(cell.strip()) and not isinstance(cell, Verbatim):
         raise BadItem(
             f"is a list or another value as Python prints it ({cell[:30]}), not text. "
@@ -67,6 +65,15 @@ def read_texts(cell: Any, options: Options) -> list[str]:
     if not texts:
         raise BadItem('is a list with no text in it (an empty text is "")')
     return [text for text in texts if text.strip()] or texts[:1]
+
+
+def require_no_codes(text: str) -> None:
+    """Raise BadItem for what a program left in a text, unseen, to be scored as part of a word."""
+    if "\x1b" in text:
+        code = text[text.index("\x1b") :][:5]
+        raise BadItem(f"holds a terminal's escape codes, as colours are ({code!r}). Strip them")
+    if "\0" in text:
+        raise BadItem("holds NUL characters, as a padded field does. Strip them")
 
 
 def require_filled(item: Item, column: str = "references") -> None:

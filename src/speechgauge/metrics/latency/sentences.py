@@ -25,6 +25,7 @@ from speechgauge.latency.trace import (
     two_runs,
 )
 from speechgauge.metrics.translation.overlap import BleuFormula, ChrfFormula
+from speechgauge.text.cells import require_no_codes
 
 # Segments that run to this many times the recording's length are in ms or samples.
 _OTHER_UNIT = 10
@@ -123,8 +124,8 @@ class LongForm:
                 f"has a blank reference for the segment at {some(blank)} of "
                 f"{(trace.source or 'its recording')[:200]}: fill it in, or take the segment out"
             )
-        if any("\x1b" in text for text in (trace.prediction, *(s.reference for s in sentences))):
-            raise BadItem("has a terminal's escape codes in its text, as colours are. Strip them")
+        for text in (trace.prediction, *(s.reference for s in sentences)):
+            require_no_codes(text)
         size = sum(
             len(s.reference if trace.unit == "char" else s.reference.split()) for s in sentences
         )

@@ -21,7 +21,7 @@ if _TYPE_CHECKING:
     from speechgauge.metrics.own import define_metric
     from speechgauge.metrics.registry import list_metrics
     from speechgauge.modules.loading import combine, load
-    from speechgauge.runs.comparison import Comparison
+    from speechgauge.runs.differences import Comparison
     from speechgauge.runs.run import Run
 
 __all__ = [
@@ -52,7 +52,7 @@ __all__ = [
 _LAZY = {
     **dict.fromkeys(("compare", "open_run", "score", "write_report"), "speechgauge.api.interface"),
     "table": "speechgauge.api.paper_table",
-    "Comparison": "speechgauge.runs.comparison",
+    "Comparison": "speechgauge.runs.differences",
     "Run": "speechgauge.runs.run",
     "define_metric": "speechgauge.metrics.own",
     "combine": "speechgauge.modules.loading",

@@ -10,7 +10,7 @@ import pytest
 import speechgauge
 from speechgauge.report.formats import FORMATS
 from speechgauge.report.tabulating import systems_table
-from speechgauge.runs.comparison import Design
+from speechgauge.runs.differences import Design
 from speechgauge.runs.run import named_runs
 from support.samples import AUDIO, PROMPTS, read_lines
 

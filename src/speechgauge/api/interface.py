@@ -20,11 +20,12 @@ from speechgauge.core.errors import InputError, ModelError, OptionError, warn
 from speechgauge.core.progress import Advance
 from speechgauge.core.wording import escaped, printable
 from speechgauge.engine.scoring import unseen
-from speechgauge.inputs.sources import SYSTEM
+from speechgauge.inputs.systems import SYSTEM
 from speechgauge.report.error_report import report_file, write_errors
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 from speechgauge.runs.adding import add_metrics, is_run_folder
-from speechgauge.runs.comparison import Comparison, Design, compare_runs
+from speechgauge.runs.comparison import compare_runs
+from speechgauge.runs.differences import Comparison, Design
 from speechgauge.runs.guarding import files_named
 from speechgauge.runs.keeping import Conclusion, Destination
 from speechgauge.runs.layout import WHOLE, Shard

@@ -9,7 +9,7 @@ from speechgauge.core.files import write_output
 from speechgauge.report.formats import chosen_format
 from speechgauge.report.systems_table import table_text
 from speechgauge.report.tabulating import systems_table
-from speechgauge.runs.comparison import Design
+from speechgauge.runs.differences import Design
 from speechgauge.runs.guarding import guard_output
 
 

@@ -21,7 +21,8 @@ from speechgauge.report.formats import (
     as_markdown,
     chosen_format,
 )
-from speechgauge.runs.comparison import NUMERIC, Comparison, compare_runs
+from speechgauge.runs.comparison import compare_runs
+from speechgauge.runs.differences import NUMERIC, Comparison
 from speechgauge.runs.guarding import guard_output
 from speechgauge.runs.layout import document_bytes
 

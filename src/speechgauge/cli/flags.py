@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from speechgauge.core.errors import OptionError
-from speechgauge.runs.comparison import Design
+from speechgauge.runs.differences import Design
 from speechgauge.runs.headings import whole_metrics
 from speechgauge.runs.layout import Shard
 from speechgauge.runs.run import Run, named_runs

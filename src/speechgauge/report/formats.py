@@ -11,7 +11,7 @@ from typing import Any
 
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.wording import escaped, printable, spreadsheet_text
-from speechgauge.runs.comparison import NUMERIC, Comparison, Difference
+from speechgauge.runs.differences import NUMERIC, Comparison, Difference
 
 FORMATS = ("table", "json", "markdown", "csv", "latex")
 _SUFFIXES = {".json": "json", ".md": "markdown", ".csv": "csv", ".tex": "latex"}

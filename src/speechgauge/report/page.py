@@ -18,7 +18,7 @@ from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key, listings, texts
 from speechgauge.report.players import Players
 from speechgauge.report.views import View, unpacked, views_of
-from speechgauge.runs.comparison import Design
+from speechgauge.runs.differences import Design
 from speechgauge.runs.guarding import guard_output
 from speechgauge.runs.headings import asked_scores
 from speechgauge.runs.run import Run

@@ -26,7 +26,7 @@ from speechgauge.report.formats import (
     markdown_table,
     markdown_text,
 )
-from speechgauge.runs.comparison import Difference
+from speechgauge.runs.differences import Difference
 from speechgauge.runs.layout import document_bytes
 
 _MISSING = "–"

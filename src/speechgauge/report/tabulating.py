@@ -11,13 +11,8 @@ from speechgauge.engine.measured import NO_VALUE, Measured
 from speechgauge.engine.result import Group, Scored
 from speechgauge.engine.summary import Reporting
 from speechgauge.report.systems_table import Cell, Column, Table
-from speechgauge.runs.comparison import (
-    Comparison,
-    Design,
-    compare_pairings,
-    require_whole,
-    uneven_scores,
-)
+from speechgauge.runs.comparison import compare_pairings, require_whole, uneven_scores
+from speechgauge.runs.differences import Comparison, Design
 from speechgauge.runs.headings import asked_scores, shown_keys
 from speechgauge.runs.pairing import Pairing, pair_up
 from speechgauge.runs.run import Run

@@ -9,7 +9,8 @@ from speechgauge.core.wording import in_unit, is_defined, paper_decimals, with_u
 from speechgauge.report.charts import Axis, mark
 from speechgauge.report.systems_table import Cell, Column, Table
 from speechgauge.report.views import View
-from speechgauge.runs.comparison import Comparison, Design, Difference, compare_pairings
+from speechgauge.runs.comparison import compare_pairings
+from speechgauge.runs.differences import Comparison, Design, Difference
 from speechgauge.runs.pairing import Pairing, Unlike, pair_up
 from speechgauge.runs.run import Run
 

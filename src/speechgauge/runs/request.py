@@ -22,9 +22,10 @@ from speechgauge.engine.plan import Plan, Task, with_language_codes
 from speechgauge.engine.result import Scored
 from speechgauge.engine.scoring import Progress, score_corpus, unseen
 from speechgauge.engine.summary import Reporting
+from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.headers import our_name
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
-from speechgauge.inputs.sources import Reading, Sources, read_files
+from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.text_files import named_encoding
 from speechgauge.inputs.traces import read_traces
 from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for

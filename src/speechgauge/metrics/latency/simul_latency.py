@@ -10,13 +10,14 @@ from functools import cached_property
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItem, OptionError, advice, counted
+from speechgauge.core.errors import BadItem, OptionError, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, boolean, choice, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, each_item, fit, ratio
 from speechgauge.latency.long_form import LONG_FORM_NAMES, resegment
 from speechgauge.latency.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
-from speechgauge.latency.trace import Trace, count_units, parse_trace
+from speechgauge.latency.trace import Trace, parse_trace
+from speechgauge.metrics.latency.keys import LATENCY_KEYS, MEAN_KEYS
 from speechgauge.metrics.latency.one_run import (
     LONGEST_SENTENCE,
     is_longer_than_a_sentence,
@@ -26,6 +27,11 @@ from speechgauge.metrics.latency.one_run import (
     require_sentences,
 )
 from speechgauge.metrics.latency.sentences import SEGMENTATION_OPTIONS, LongForm, with_missing_talks
+from speechgauge.metrics.latency.trace_units import (
+    require_delays_in_milliseconds,
+    require_milliseconds,
+    require_spaces,
+)
 from speechgauge.metrics.latency.words import WordTimes
 from speechgauge.metrics.translation.overlap import (
     BLEU_OPTIONS,
@@ -36,61 +42,6 @@ from speechgauge.metrics.translation.overlap import (
 from speechgauge.models.asr.backends import ASR_OPTIONS
 from speechgauge.text.cells import TEXTS
 from speechgauge.text.languages import written_with_spaces
-
-_MEANINGS = {
-    "yaal": "lag of the units written before the source ends",
-    "al": "average lagging",
-    "laal": "length-adaptive average lagging",
-    "dal": "differentiable average lagging",
-    "ap": "average proportion of the source read",
-    "atd": "average token delay",
-    "custom_atd": "token delay without the token's own length",
-    "start_offset": "wait for the first output",
-    "end_offset": "from the source's end to the output's",
-    "discontinuity_sum": "length of the gaps in an utterance's playback",
-    "discontinuity_count": "gaps in an utterance's playback",
-    "start_offset_aligned": "wait for the end of the first spoken word",
-    "atd_aligned": "token delay to the end of each spoken word",
-    "custom_atd_aligned": "token delay to the start of each spoken word",
-    "long_yaal": "LongYAAL, the main score of IWSLT 2026",
-    "long_al": "al of the resegmented sentences",
-    "long_laal": "laal of the resegmented sentences",
-    "long_dal": "dal of the resegmented sentences",
-    "long_ap": "ap of the resegmented sentences",
-    "stream_laal": "StreamLAAL, the main score of IWSLT 2025",
-    "rtf": "computation time over the source's duration",
-}
-_TITLES = {
-    **{name: name.upper() for name in ("yaal", "al", "laal", "dal", "ap", "atd", "rtf")},
-    **{f"long_{name}": f"Long{name.upper()}" for name in ("yaal", "al", "laal", "dal", "ap")},
-    "stream_laal": "StreamLAAL",
-    "start_offset": "StartOffset",
-    "end_offset": "EndOffset",
-}
-_UNITLESS = ("ap", "long_ap", "discontinuity_count", "rtf")
-
-
-def _lag_key(name: str, meaning: str, *, aware: bool = False) -> Key:
-    title = _TITLES[name] + "-CA" * aware if name in _TITLES else ""
-    unit = "" if name in _UNITLESS else "ms"
-    return Key(name + "_ca" * aware, meaning, "lower", lag=True, title=title, unit=unit)
-
-
-# Each is a mean over the outputs for which it is defined.
-MEAN_KEYS = (
-    *(_lag_key(name, meaning) for name, meaning in _MEANINGS.items()),
-    *(
-        _lag_key(name, f"{name} with computation" if name != "rtf" else "equal to rtf", aware=True)
-        for name in _MEANINGS
-    ),
-)
-LATENCY_KEYS = (
-    *MEAN_KEYS,
-    Key("long_bleu", "BLEU of the resegmented output, from 0 to 100", "higher", title="BLEU"),
-    Key("long_chrf", "chrF of the resegmented output, from 0 to 100", "higher", title="chrF"),
-    Key("latency_empty", "empty outputs, which are left out", count=True),
-    Key("long_empty", "sentences that got no output", count=True),
-)
 
 
 def _read_trace(cell: Any, options: Options) -> Trace:
@@ -104,8 +55,6 @@ TRACE = Kind("trace", _read_trace, options=("latency_unit", "source_type"))
 _UNITS, _SOURCES = ("word", "char", "chunk"), ("speech", "text")
 # OmniSTEval's threshold (Polák et al. 2025).
 _DEGENERATE_GAP = 0.2
-# In ms. Real logs have over 50 for each unit; those in seconds or in source words have about 1.
-_SHORTEST_UNIT = 5
 
 
 class SimulLatency(Scorer):
@@ -158,15 +107,15 @@ class SimulLatency(Scorer):
     def check(self, item: Item) -> None:
         trace = item["traces"]
         if not (trace.text_input or self.options["source_type"]):
-            _require_milliseconds(trace)
+            require_milliseconds(trace)
         if trace.delays and not trace.text_input:
-            _require_delays_in_milliseconds(trace)
+            require_delays_in_milliseconds(trace)
         if self._is_segmented(trace):
             references = [s.reference for s in self._long.sentences(trace, item.get("references"))]
         else:
             references = item.get("references", [trace.reference or ""])[:1]
         if trace.unit == "word" and trace.delays:
-            _require_spaces(references)
+            require_spaces(references)
         if self._words:
             self._words.check(trace)
 
@@ -311,37 +260,6 @@ class SimulLatency(Scorer):
         scores = {**cut.scores, **{name: [v] for name, v in real_time_factor(trace).items()}}
         values = {name: _tally(found) for name, found in scores.items()}
         return Row({**values, **self._long.overlap(cut.texts, sentences)}, {"sentences": cut.texts})
-
-
-def _require_milliseconds(trace: Trace) -> None:
-    units = min(len(trace.delays), trace.reference_length)
-    if trace.source_length < _SHORTEST_UNIT * units:
-        raise BadItem(
-            f"has {counted(len(trace.delays), 'delay')} in a source of {trace.source_length:g} ms, "
-            "too short for speech: its times must be in ms, not seconds"
-            + advice(". If they are in source words, set source_type=text")
-        )
-
-
-def _require_delays_in_milliseconds(trace: Trace) -> None:
-    """An output may really end early, so that alone does not show its delays to be seconds."""
-    last, seconds = trace.delays[-1], trace.source_length / 1000
-    is_crowded = 0 < last < min(2 * seconds, _SHORTEST_UNIT * len(trace.delays))
-    if is_crowded or math.isclose(last, seconds, rel_tol=0.01):
-        raise BadItem(
-            f"has delays up to {last:g} in a source of {trace.source_length:.10g} ms: its delays "
-            "must be in ms too, not seconds"
-        )
-
-
-def _require_spaces(references: Sequence[str]) -> None:
-    """As in the official tools, a no-break space joins. That is for 10 km, not for a sentence."""
-    for text in references:
-        if count_units(text, "word") == 1 and sum(map(str.isalpha, text.split())) > 2:
-            raise BadItem(
-                f"has a reference with no plain space ({text[:40]!r}), which would count as one "
-                "word: replace its no-break or wide spaces"
-            )
 
 
 def _tally(values: Sequence[float]) -> tuple[float, int]:

@@ -88,6 +88,14 @@ def test_each_form_gives_its_stretches(write, talk, name):
     assert heard(audio=write(name, FORMS[name])) == TIMES
 
 
+@pytest.mark.parametrize("name", ["start", "duration"])
+@pytest.mark.parametrize("time", [float("nan"), float("inf")])
+def test_a_supervision_with_no_real_time_is_not_the_whole_file(write, talk, name, time):
+    cut = {**CUTS[0], "id": "odd", "supervisions": [{**SUPERVISIONS[0], name: time}]}
+    with pytest.raises(speechgauge.InputError, match="odd has a start or duration"):
+        heard(write("cuts.jsonl", jsonl([cut])))
+
+
 def test_stretches_of_one_file_are_paired_by_their_starts(score, write, talk):
     gold = [{**row, "text": text} for row, text in zip(NEMO, ("a b", "c d"), strict=True)]
     truth, heard_texts = write("gold.json", jsonl(gold)), write("out.json", jsonl(gold[::-1]))

@@ -184,6 +184,9 @@ def _row(supervision: Record, recording: Record | None, offset: float) -> dict[s
     names = ("id", "recording_id", "text", "speaker", "language", "gender")
     row = {name: supervision[name] for name in names if name in supervision}
     row |= {"start": start, "end": round(start + supervision["duration"], 8)}
+    # Further on, NaN is an empty cell, which reads to the file's end.
+    if not math.isfinite(row["end"]):
+        raise InputError(f"Lhotse's {row['id']} has a start or duration that is no time.")
     channel = supervision.get("channel")
     wanted = channel if isinstance(channel, list) else [] if channel is None else [channel]
     if recording:

@@ -96,6 +96,12 @@ def test_a_supervision_with_no_real_time_is_not_the_whole_file(write, talk, name
         heard(write("cuts.jsonl", jsonl([cut])))
 
 
+def test_a_bad_first_row_does_not_hide_times_that_are_left_unused(write, talk):
+    table = write("t.csv", "id,audio,start_time,end_time\na,,0,1\nb,talk.flac,0.5,1.5\n")
+    with pytest.raises(speechgauge.InputError, match="would be read whole"):
+        speechgauge.score(table, "audio_faults", on_error="skip")
+
+
 def test_stretches_of_one_file_are_paired_by_their_starts(score, write, talk):
     gold = [{**row, "text": text} for row, text in zip(NEMO, ("a b", "c d"), strict=True)]
     truth, heard_texts = write("gold.json", jsonl(gold)), write("out.json", jsonl(gold[::-1]))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from speechgauge.audio.cells import resembles_audio
+from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, resembles_audio
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.core.errors import (
     InputError,
@@ -85,7 +85,8 @@ def _column(name: str, source: Any, sources: Sources) -> Column:
 def _require_times_settled(corpus: Corpus, sources: Sources, origin: str) -> None:
     """Of the audio that a metric will read."""
     names = [name for name in ("audio", "predictions", "reference_audio") if name in corpus.columns]
-    speech = [name for name in names if any(map(resembles_audio, corpus.columns[name][:1]))]
+    firsts = {name: corpus.columns[name][:CELLS_TO_JUDGE_BY] for name in names}
+    speech = [name for name, cells in firsts.items() if any(map(resembles_audio, cells))]
     is_heard = not sources.wanted or sources.wanted & set(AUDIO_COLUMNS)
     said = theirs(sources.column_map, "start") + theirs(sources.column_map, "offset")
     if not speech or not is_heard or NONE in said:

@@ -114,8 +114,8 @@ def test_the_signature_names_the_version_and_no_other_can_be_asked_for():
     module = speechgauge.load("error_rate", lang="en")
     pair = {"references": ["grey"], "predictions": ["gray"]}
     result = module.compute(**pair)
-    assert result == module.compute(**pair, normalize="standard-2")
-    assert "|normalize:standard-2+" in result["error_rate_signature"]
+
+    assert "|normalize:standard-3+" in result["error_rate_signature"]
     with pytest.raises(speechgauge.OptionError, match=r"must be one of standard, .*'standard-1'"):
         module.compute(**pair, normalize="standard-1")
 

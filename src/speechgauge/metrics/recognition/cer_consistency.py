@@ -63,18 +63,20 @@ class CerConsistency(TranscriptScorer):
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
-        self.formula = EditFormula(options)
+        self.formula = EditFormula(options, usual_fillers="added")
         self._spelled = [rate for rate in self.formula.rates if rate != "cer_reading"]
         # Beside another tool's rate, ours shows how much of it is spelling.
         chosen = options["normalize"]
         self._gives_standard = isinstance(chosen, UserFunction) or chosen in OF_PAPERS
-        ours = {"normalize": "standard-2", "fillers": None, "per_item": False}
+        ours = {"normalize": "standard", "fillers": "added", "per_item": False}
         self._standard = EditFormula({**options, **ours})
         self._standard.rates = self._spelled
 
     def signature(self) -> Mapping[str, Any]:
         # The normaliser is asked first: if it is refused, no model has been downloaded.
         formula = self.formula.signature()
+        if self._gives_standard:
+            formula["beside"] = self._standard.signature()["normalize"]
         return {"against": self.columns["text"], **super().signature(), **formula}
 
     def compare(self, transcript: str, item: Item) -> Row:

@@ -1,33 +1,23 @@
 """Error rates as additive counts, for every metric that reports them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from speechgauge.core.errors import advice, counted, worded
+from speechgauge.core.errors import advice, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, choice
 from speechgauge.core.scorer import Note, ratio
-from speechgauge.core.signature import versioned
+from speechgauge.metrics.recognition.aligners import ALIGNERS, ALIGNMENT
 from speechgauge.metrics.recognition.cautions import caution_fields, caution_notes, loop_note
-from speechgauge.text.alignment import JOINTS, Alignment, Forgiven, align, characters
-from speechgauge.text.languages import UNKNOWN, written_with_spaces
+from speechgauge.text.alignment import JOINTS, Alignment, Forgiven, characters
+from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.normalise.interface import Normalised, Normaliser
-from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normaliser, method_number
+from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normaliser
 from speechgauge.text.readings import has_readings, reading_units, readings_signature
-from speechgauge.text.sclite.sequences import align_as_sclite
 
 COUNT_NAMES = ("substitutions", "deletions", "insertions", "hits")
 
 Pair = tuple[str, str]
-
-
-def _parse_alignment(value: Any) -> str:
-    try:
-        return choice("levenshtein", "sclite")(value)
-    except ValueError as error:
-        left_out = "sclite's time-mediated alignment and lexicon segmentation are not supported"
-        raise ValueError(f"{error} ({left_out})") from None
-
 
 EDIT_OPTIONS = {
     **NORMALIZE_OPTIONS,
@@ -36,20 +26,20 @@ EDIT_OPTIONS = {
         choice("corpus", "utterance"),
         "all errors over all units, or the mean of each utterance's rate",
     ),
-    "alignment": Option(
-        "levenshtein", _parse_alignment, "how edits are counted: levenshtein or sclite"
-    ),
+    "alignment": ALIGNMENT,
 }
 
 
 class EditFormula:
     """For each rate, a row holds its counts (in the order of COUNT_NAMES) and the item's rate."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, usual_fillers: str = "ignore") -> None:
+        """``usual_fillers`` is what the standard normaliser does where ``fillers`` is not set."""
         self._options = options
+        is_standard = options["normalize"] == "standard"
+        self._fillers = options["fillers"] or (usual_fillers if is_standard else None)
         self._lang = options["lang"]
-        self._as_sclite = options["alignment"] == "sclite"
-        self._align = align_as_sclite if self._as_sclite else align
+        self._aligner = ALIGNERS[options["alignment"]]
         self.rates = [
             "cer",
             *["wer"] * written_with_spaces(self._lang),
@@ -58,13 +48,13 @@ class EditFormula:
 
     @property
     def _normaliser(self) -> Normaliser:
-        return get_normaliser(self._options["normalize"], self._lang, self._options["fillers"])
+        return get_normaliser(self._options["normalize"], self._lang, self._fillers)
 
     def signature(self) -> dict[str, Any]:
         return {
             "normalize": self._normaliser.signature(),
             "reading": readings_signature(self._lang) if "cer_reading" in self.rates else None,
-            "alignment": "sclite" if self._as_sclite else f"levenshtein+{versioned('jiwer')}",
+            "alignment": self._aligner.signature(),
             "average": self._options["average"],
         }
 
@@ -82,7 +72,7 @@ class EditFormula:
         return ratio(sum(totals[name][:3]), _reference_length(totals[name]))
 
     def notes(self, totals: Totals) -> list[str | Note]:
-        notes = [*caution_notes(self._lang, totals), *self._language_notes(totals)]
+        notes = caution_notes(self._lang, totals)
         if totals.get("loops"):
             rest = {name: total - totals.get(f"looped_{name}", 0) for name, total in totals.items()}
             rates = (f"{rate} {self.rate(rate, rest):.2%}" for rate in self.rates)
@@ -98,15 +88,6 @@ class EditFormula:
                 " average=corpus counts what was inserted there."
             )
         return f"The reference is empty in {items}, so all that was written there is inserted."
-
-    def _language_notes(self, totals: Totals) -> Iterator[str]:
-        is_standard = method_number(self._options) > 1
-        if self._lang == UNKNOWN and is_standard and any(totals[self.rates[0]][:3]):
-            choose = worded("Set lang", on_page="Choose it in the lang drop-down")
-            yield (
-                "The language is not known, so its other spellings, contractions and fillers "
-                f"count as errors. {choose} to forgive them."
-            )
 
     def _row(
         self,
@@ -137,7 +118,8 @@ class EditFormula:
         """``pair`` is the reference and the prediction normalised, and ``written`` as given."""
         if rate == "cer_reading":
             return self._align_readings(pair, *written)
-        return self._align(self._units(rate, pair[0]), self._units(rate, pair[1]))
+        align = self._aligner.words if rate == "wer" else self._aligner.others
+        return align(self._units(rate, pair[0]), self._units(rate, pair[1]))
 
     def _units(self, rate: str, text: str) -> Sequence[str]:
         return text.split() if rate == "wer" else characters(text)
@@ -145,7 +127,7 @@ class EditFormula:
     def _align_readings(self, pair: Normalised, reference: str, prediction: str) -> Alignment:
         def aligned(sides: Pair) -> Alignment:
             units = {side: reading_units(side, self._lang) for side in set(sides)}
-            return self._align(units[sides[0]], units[sides[1]])
+            return self._aligner.others(units[sides[0]], units[sides[1]])
 
         best = aligned(pair[:2])
         if best.errors() and (pair.forgiven or any(map(str.isdigit, reference + prediction))):

@@ -48,7 +48,7 @@ _TRANSCRIPT_OPTIONS = {
         "which of cer, wer, mer and cer_reading to give; else they follow from the language",
     ),
     "markup": Option("none", choice("none", "nist"), "nist reads the markup of TRN and STM files"),
-    "ignore_case": Option(False, boolean, "read A to Z as a to z, as sclite does"),
+    "ignore_case": Option(None, boolean, "read A to Z as a to z, as sclite does"),
     "drop_hyphens": Option(False, boolean, "leave hyphens out of cer and mer"),
     "optional_words": Option(False, boolean, "in NIST markup, a missing (word) is a hit"),
     "fragments": Option(False, boolean, "in NIST markup, th- matches a word that begins so"),
@@ -86,13 +86,13 @@ class TranscriptFormula(EditFormula):
             "markup": options["markup"] if self._markup else None,
             **{name: True for name in _SWITCHES if options[name]},
             # NIST files are folded by default, so there it is worth saying when they are not.
-            **({"ignore_case": options["ignore_case"]} if self._markup else {}),
+            **({"ignore_case": bool(options["ignore_case"])} if self._markup else {}),
         }
 
     def check(self, text: str) -> None:
         if self._markup and not self._markup.is_plain(text):
             self._markup.network(text)
-            if not self._as_sclite:
+            if self._options["alignment"] != "sclite":
                 raise BadItem(
                     "has NIST markup, which needs "
                     + worded("alignment=sclite", on_page="sclite in the alignment drop-down")
@@ -172,7 +172,6 @@ class ErrorRate(Scorer):
     lead = 2
     own_options = {**EDIT_OPTIONS, **_TRANSCRIPT_OPTIONS}
     language_from = ("references", "predictions")
-    method = 2
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:
@@ -196,6 +195,18 @@ class ErrorRate(Scorer):
                 raise BadItem(f"{self.columns[name]} {problem}") from None
 
     def prepare(self, items: Iterable[Item]) -> None:
+        self._require_case_kept()
+        self._require_words(items)
+
+    def _require_case_kept(self) -> None:
+        chosen = self.options["normalize"]
+        if self.options["ignore_case"] is False and isinstance(chosen, str) and chosen != "none":
+            raise OptionError(
+                f"ignore_case=false cannot be kept, as normalize={chosen} folds case. To count "
+                "case, set normalize=none, or give your own function."
+            )
+
+    def _require_words(self, items: Iterable[Item]) -> None:
         """NIST's files are counted as sclite counts them, which gives wer in any case."""
         is_asked = "wer" in self.formula.rates and self.options["markup"] != "nist"
         if not is_asked or written_with_spaces(self.options["lang"]):

@@ -22,7 +22,6 @@ class TranscriptScorer(Scorer):
 
     lead = 3
     uses_model = True
-    method = 2
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)

@@ -8,7 +8,7 @@ from speechgauge.core.options import Option, Options, choice
 from speechgauge.text.normalise.folding import close_up, drop_punctuation, fold_case
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.papers import F5Tts, Multimetriceval, OpenTts, SeedTts, Whisper
-from speechgauge.text.normalise.standard_2 import Standard2
+from speechgauge.text.normalise.standard import Standard
 
 
 class Basic(Normaliser):
@@ -39,8 +39,7 @@ class OwnNormaliser(Normaliser):
 
 OF_PAPERS = {"whisper": Whisper, "seed-tts": SeedTts, "f5-tts": F5Tts, "open-tts": OpenTts}
 _NORMALISERS = {
-    "standard": Standard2,
-    "standard-2": Standard2,
+    "standard": Standard,
     "basic": Basic,
     "none": Normaliser,
     **OF_PAPERS,
@@ -54,14 +53,16 @@ NORMALIZE_OPTIONS = {
         or_function=True,
     ),
     "fillers": Option(
-        None, choice("ignore", "count"), "ignore or count um and uh; standard ignores them"
+        None,
+        choice("ignore", "added", "count"),
+        "ignore um and uh, count those that the reference lacks, or count all",
     ),
 }
 
 
 def method_number(options: Options) -> int:
     """The ``method`` of a scorer with these options. Only the standard normaliser has changed."""
-    return 2 if options["normalize"] in ("standard", "standard-2") else 1
+    return 3 if options["normalize"] == "standard" else 1
 
 
 def get_normaliser(chosen: str | UserFunction, lang: str, fillers: str | None = None) -> Normaliser:
@@ -73,8 +74,8 @@ def get_normaliser(chosen: str | UserFunction, lang: str, fillers: str | None = 
 
 @functools.cache
 def _named(name: str, lang: str, fillers: str | None) -> Normaliser:
-    if _NORMALISERS[name] is Standard2:
-        return Standard2(lang, ignores_fillers=fillers != "count")
+    if _NORMALISERS[name] is Standard:
+        return Standard(lang, fillers or "ignore")
     _check_fillers(name, fillers, "ignore" if (name, lang) == ("whisper", "en") else "count")
     return _NORMALISERS[name](lang)
 

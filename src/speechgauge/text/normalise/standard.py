@@ -61,10 +61,10 @@ class _Filler(Choice):
     """It is nothing, unless the other side has the same letters as a word: er beside ER."""
 
 
-class Standard2(Normaliser):
-    def __init__(self, lang: str, ignores_fillers: bool = True) -> None:
+class Standard(Normaliser):
+    def __init__(self, lang: str, fillers: str = "ignore") -> None:
         super().__init__(lang)
-        self._ignores_fillers = ignores_fillers
+        self._ignores_fillers = fillers != "count"
         self._reader = reader_for(lang)
         self._spaced = written_with_spaces(lang)
         self._kinds = _kinds(lang)
@@ -74,7 +74,7 @@ class Standard2(Normaliser):
         tables = (
             () if self.leaves_digits() else (*_TABLES.get(self.lang, ["unicode-rbnf"]), "babel")
         )
-        name = "standard-2" if self._ignores_fillers else "standard-2+fillers"
+        name = "standard-3" if self._ignores_fillers else "standard-3+fillers"
         return "+".join([name, *map(versioned, tables)])
 
     def leaves_digits(self) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 import speechgauge
 from speechgauge.text.normalise.normalisers import get_normaliser
+from speechgauge.text.normalise.pieces import Cutter
 from support.samples import read_lines, read_tsv
 
 
@@ -147,7 +148,7 @@ def test_a_long_list_of_numbers_is_matched():
 
 
 @pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
-@pytest.mark.parametrize("name", ["normalisation", "spelling"])
+@pytest.mark.parametrize("name", ["normalisation", "spelling", "sense"])
 def test_the_labelled_pairs(data, name):
     for row in read_tsv(data / f"text/{name}.tsv"):
         value = rates(row["lang"], row["reference"], row["prediction"])[row["key"]]
@@ -182,7 +183,7 @@ def test_the_rates_of_real_transcripts(data, lang, basic, standard, reading):
 
 @pytest.mark.parametrize(
     ("lang", "words"),
-    [("zh", "我们有人走了"), ("ja", "私は行く"), ("ko", "그는갔다"), ("en", ["we", "saw", "cats"])],
+    [("zh", "我们有人走了"), ("ja", "私は彼が"), ("ko", "그는갔다"), ("en", ["we", "saw", "cats"])],
 )
 @pytest.mark.parametrize("numbers", [3, 400])
 def test_any_mix_of_readings_matches(lang, words, numbers):
@@ -190,7 +191,7 @@ def test_any_mix_of_readings_matches(lang, words, numbers):
     for _ in range(1200 // numbers):
         amounts = (draw.randrange(10 ** draw.randint(1, 7)) for _ in range(numbers))
         written = " ".join(f"{draw.choice(words)} {amount}" for amount in amounts)
-        pieces = normaliser._pieces(written)
+        pieces = Cutter(lang, finds_fillers=False).cut(written)
         spoken = "".join(p if isinstance(p, str) else draw.choice(p) for p in pieces)
         reference, prediction = normaliser.pair(written, spoken)
         assert reference == prediction

@@ -18,7 +18,8 @@ _PUNCTUATION = regex.compile(rf"(?V1)[\p{{P}}--']|(?<!{_WORD_LETTER})'|'(?!{_WOR
 _DECORATION = regex.compile(r"(?V1)[[\p{So}\p{Sk}\p{Cc}~|<>←-↓]--[°]][\ufe0e\ufe0f]?")
 _ENCLOSERS = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']")
 _INVISIBLE = regex.compile(r"\p{Cf}+")
-_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'"))
+# A short dash of any kind can be a minus sign.
+_LOOK_ALIKES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-"))
 # Width folding would run these into the digits before them, and make 10² into 102.
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
 _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
@@ -37,14 +38,19 @@ def fold_case(text: str, lang: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
+def _lower(text: str, lang: str) -> str:
+    """A ß that has come this far tells two words apart."""
+    return "ß".join([fold_case(part, lang) for part in text.split("ß")])
+
+
 def fold_form(text: str, lang: str, *, keep_case: bool = False) -> str:
     """Width, case, invisible characters, other scripts' digits and, for Chinese, the script."""
     if text.isascii():
         text = text.replace("`", "'")
         return text if keep_case else fold_case(text, lang)
-    text = _RAISED.sub(" ", _INVISIBLE.sub("", text.translate(_APOSTROPHES)))
+    text = _RAISED.sub(" ", _INVISIBLE.sub("", text.translate(_LOOK_ALIKES)))
     text = unicodedata.normalize("NFKC", text)
-    text = text if keep_case else fold_case(text, lang)
+    text = text if keep_case else _lower(text, lang)
     # NFKC splits the Thai and Lao vowel am, which is typed and counted as one letter.
     text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
@@ -64,13 +70,18 @@ class Folded(str):
     @classmethod
     def of(cls, text: str, lang: str) -> "Folded":
         cased = fold_form(text, lang, keep_case=True)
-        lower = fold_case(cased, lang)
+        lower = _lower(cased, lang)
         if len(lower) != len(cased):
-            # Such letters as ß grow, and the two texts must keep in step.
-            cased = "".join(c if len(c.casefold()) == 1 else fold_case(c, lang) for c in cased)
+            # Such letters as İ grow, and the two texts must keep in step.
+            cased = "".join(c if len(c.casefold()) == 1 else _lower(c, lang) for c in cased)
         folded = cls(lower.replace("ё", "е") if lang == "ru" else lower)
         folded.cased = cased if len(cased) == len(lower) else lower
         return folded
+
+    def part(self, start: int, end: int) -> "Folded":
+        part = Folded(self[start:end])
+        part.cased = self.cased[start:end]
+        return part
 
 
 def simplified(text: str) -> str:

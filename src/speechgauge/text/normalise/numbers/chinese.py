@@ -40,6 +40,11 @@ _CURRENCIES = {
     "£": ("{}英镑",),
 }
 _SYMBOLS = {
+    "&": ("和", "与"),
+    "@": ("艾特",),
+    "#": ("井",),
+    "*": ("乘", "乘以"),
+    "±": ("正负",),
     "+": ("加",),
     "×": ("乘", "乘以"),
     "÷": ("除以",),
@@ -56,7 +61,10 @@ class ChineseSpeller(MyriadSpeller):
     point = ("点",)
     connectors = MappingProxyType(
         {
-            "-": ("到", "至", "比", "杠", "减"),
+            "range": ("到", "至"),
+            "score": ("比",),
+            "dash": ("杠",),
+            "minus": ("减", "减去"),
             ":": ("比", "点", "分"),
             "/": ("杠", "除以", "到", "至"),
         }
@@ -122,7 +130,7 @@ class ChineseSpeller(MyriadSpeller):
         number = r"\d{1,4}(?:\.\d{1,4})?"
         return {
             **super().own_patterns(),
-            "percent_range": rf"(?P<low>{number})%?[-–~〜到至](?P<high>{number})%",
+            "percent_range": rf"(?P<low>{number})%?[-—~〜到至](?P<high>{number})%",
             "measure": r"(?P<ones>\d{1,4})\.(?P<rest>\d\d?)(?P<noun>块钱?|[元米度]|个?小时|个月)",
         }
 

@@ -61,12 +61,12 @@ UNITS = {
     "ar": {"%": "بالمئة|في المئة|بالمائة|في المائة"},
 }
 CONNECTORS = {
-    "de": {"-": "bis|zu", ":": "zu"},
-    "nl": {"-": "tot"},
-    "fr": {"-": "à"},
-    "es": {"-": "a"},
-    "it": {"-": "a"},
-    "pt": {"-": "a"},
+    "de": {"range": "bis", "score": "zu", "minus": "minus", ":": "zu"},
+    "nl": {"range": "tot"},
+    "fr": {"range": "à", "minus": "moins"},
+    "es": {"range": "a", "minus": "menos"},
+    "it": {"range": "a"},
+    "pt": {"range": "a"},
 }
 POINTS = {"es": "coma|punto", "ru": "запятая|точка|и", "de": "komma|punkt"}
 # From these on, unicode-rbnf 2.4 gives different numbers the same words, so they stay in digits.

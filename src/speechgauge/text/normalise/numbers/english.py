@@ -13,9 +13,11 @@ from speechgauge.text.normalise.numbers.english_words import (
     CENTS,
     CURRENCIES,
     MONTHS,
+    QUIET_SIGNS,
     SCALES,
     SHORT_MONTHS,
     SYMBOLS,
+    TITLE_OR_STREET,
     UNITS,
 )
 from speechgauge.text.normalise.numbers.speller import (
@@ -27,6 +29,8 @@ from speechgauge.text.normalise.numbers.speller import (
 )
 
 _MONTH = any_of({*MONTHS, *SHORT_MONTHS})
+_NAME_BEFORE = regex.compile(r"\b(?:[A-Z][a-z]+|\d+(?:st|nd|rd|th)) $")
+_NAME_AFTER = regex.compile(r"\.? [A-Z][a-z]")
 
 
 class EnglishSpeller(CldrSpeller):
@@ -34,7 +38,13 @@ class EnglishSpeller(CldrSpeller):
     plus = ("plus {}", "{}")
     point = ("point",)
     connectors = MappingProxyType(
-        {"-": ("to", "through", "dash", "minus"), ":": ("to",), "/": ("over", "slash", "out of")}
+        {
+            "range": ("to", "through"),
+            "dash": ("dash", "hyphen"),
+            "minus": ("minus",),
+            ":": ("to",),
+            "/": ("over", "slash", "out of"),
+        }
     )
     symbols = SYMBOLS
     units = UNITS
@@ -69,7 +79,7 @@ class EnglishSpeller(CldrSpeller):
 
     def whole(self, digits: str, before: str = "", after: str = "") -> Readings:
         readings = super().whole(digits)
-        if len(digits) > 4:
+        if len(digits) > 4 or (len(digits) > 2 and digits[0] == "0"):
             return readings
         value = int(digits)
         if value > 100 and value % 100:
@@ -146,7 +156,7 @@ class EnglishSpeller(CldrSpeller):
 
     def own_patterns(self) -> Mapping[str, str]:
         scale = rf"(?:thousand|[mb]illion|trillion|{any_of(SCALES)})\b"
-        currency, until = any_of(CURRENCIES), "(?:[-–]| to )"
+        currency, until = any_of(CURRENCIES), "(?:-| to )"
         return {
             "ordinal": r"(?P<rank>\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:st|nd|rd|th)\b",
             "decade": r"(?P<tens>\d{1,3}0)'?s\b",
@@ -159,11 +169,11 @@ class EnglishSpeller(CldrSpeller):
             rf"|(?<=\d(?:st|nd|rd|th)? )(?:{any_of(SHORT_MONTHS)})\b",
             "large_sum": rf"(?P<sum_currency>{currency})(?P<sum>{self.number_pattern})"
             rf" ?(?P<scale>{scale})",
-            "bare_point": r"(?<![\w.])\.(?P<decimals>\d+)",
+            "bare_point": r"(?<![\w.])(?P<below>[-−])?\.(?P<decimals>\d+)",
             "number_sign": r"(?:#|\bno\. ?)(?=\d)",
             "abbreviation": rf"(?<!\w'?)(?:{any_of(ABBREVIATIONS)})(?!'?\w)",
             "initials": r"(?<![\w.])(?:[a-z]\.)+[a-z]\b|(?<=\d ?)[ap]m\b",
-            "ampersand": "&",
+            "quiet_sign": r"(?<=[a-z\d])[./_](?=[a-z]{2})|(?<![\w#])#(?=[a-z])|(?<!\S)~(?=\$?\d)",
         }
 
     def read_ordinal(self, match: Any) -> Readings:
@@ -204,21 +214,30 @@ class EnglishSpeller(CldrSpeller):
         return [match[0], SHORT_MONTHS[match[0]]]
 
     def read_bare_point(self, match: Any) -> Readings:
-        return self.decimal("0", match["decimals"])
+        readings = self.decimal("0", match["decimals"])
+        return filled(self.minus, readings) if match["below"] else readings
 
     def read_number_sign(self, match: Any) -> Readings:
-        return ["number ", match[0] + " "]
+        return ["number ", match[0].rstrip() + " "]
 
     def read_abbreviation(self, match: Any) -> Readings:
         if match[0] in ALSO_WORDS and not context(match)[1].startswith("."):
             return [match[0]]
-        return [match[0], *ABBREVIATIONS[match[0]]]
+        words = ABBREVIATIONS[match[0]]
+        if match[0] in TITLE_OR_STREET:
+            cased = match.string.cased
+            has_name_before = _NAME_BEFORE.search(cased, max(0, match.start() - 24), match.start())
+            if bool(has_name_before) != bool(_NAME_AFTER.match(cased, match.end())):
+                words = words[1:] if has_name_before else words[:1]
+        return [match[0], *words]
 
     def read_initials(self, match: Any) -> Readings:
         return [match[0].replace(".", "")]
 
-    def read_ampersand(self, match: Any) -> Readings:
-        return [" and ", " "]
+    def read_quiet_sign(self, match: Any) -> Readings:
+        is_rate = match[0] == "/" and context(match)[0][-1].isdigit()
+        words = ("per", "a", "an") if is_rate else QUIET_SIGNS[match[0]]
+        return [" ", *filled([" {} "], list(words))]
 
 
 def _with_and(reading: str) -> Readings:

@@ -41,7 +41,27 @@ ABBREVIATIONS = {
 }
 # Also words or names, so that they are abbreviations only with a full stop.
 ALSO_WORDS = ("sen", "rep", "gen", "col", "rev", "hon", "co")
+# The first word stands before a name, and the second after one.
+TITLE_OR_STREET = ("dr", "st")
+# Said or not, as in example.com.
+QUIET_SIGNS = {
+    ".": ("dot",),
+    "/": ("slash", "or", "per"),
+    "_": ("underscore",),
+    "#": ("hashtag", "hash"),
+    "~": ("about", "around", "approximately"),
+}
 SYMBOLS = {
+    "&": ("and", "n", "ampersand"),
+    "@": ("at", "at sign"),
+    "§": ("section", "paragraph"),
+    "‰": ("per mille", "per thousand"),
+    "♯": ("sharp",),
+    "♭": ("flat",),
+    "#": ("pound", "hash", "pound sign", "number sign", "hashtag"),
+    "*": ("times", "star"),
+    "^": ("to the power of", "to the"),
+    "±": ("plus or minus", "plus minus"),
     "%": ("percent",),
     "+": ("plus",),
     "×": ("times", "by"),

@@ -69,6 +69,13 @@ _UNITS = {
 }
 _CURRENCIES = {"¥": ("{}円",), "$": ("{}ドル",), "€": ("{}ユーロ",), "£": ("{}ポンド",)}
 _SYMBOLS = {
+    "&": ("アンド", "と"),
+    "@": ("アット", "アットマーク"),
+    "♯": ("シャープ",),
+    "#": ("シャープ",),
+    "♭": ("フラット",),
+    "*": ("かける", "掛ける"),
+    "±": ("プラスマイナス",),
     "%": ("パーセント",),
     "+": ("プラス", "足す", "たす"),
     "×": ("かける", "掛ける"),
@@ -82,7 +89,15 @@ class JapaneseSpeller(MyriadSpeller):
     minus = ("マイナス{}", "氷点下{}", "零下{}")
     plus = ("プラス{}", "{}")
     point = ("点", "てん", "テン")
-    connectors = MappingProxyType({"-": ("から", "の", "対"), ":": ("対", "たい", "分")})
+    connectors = MappingProxyType(
+        {
+            "range": ("から",),
+            "score": ("対",),
+            "dash": ("の",),
+            "minus": ("引く", "マイナス"),
+            ":": ("対", "たい", "分"),
+        }
+    )
     symbols = _SYMBOLS
     units = _UNITS
     currencies = _CURRENCIES
@@ -118,8 +133,10 @@ class JapaneseSpeller(MyriadSpeller):
         counted = digits in ("1", "2") and after[:1].isalpha()
         if counted or (len(digits) == 1 and digits != "0" and after.startswith("つ")):
             readings.append(_NATIVE[int(digits)])
-        # Newspapers write 25 as 二五.
-        return readings + self.digit_by_digit(digits)[:1] * (len(digits) == 2)
+        # Newspapers write 25 as 二五. But 二三日 is two or three days.
+        if len(digits) == 2 and (digits not in "123456789" or after.startswith("年")):
+            readings.append(self.digit_by_digit(digits)[0])
+        return readings
 
     def own_patterns(self) -> Mapping[str, str]:
         fused = any_of(f"{value}{counter}" for value, counter in FUSED)

@@ -16,6 +16,10 @@ from speechgauge.text.normalise.numbers.speller import (
 )
 
 _PLAIN_NUMBER = Speller.number_pattern
+_NUMERALS = "一二三四五六七八九"
+TO_DIGITS = str.maketrans(_NUMERALS, "123456789")
+# As in 二、三日, which is no way to write 23.
+LISTED_DIGITS = rf"[{_NUMERALS}][、,~〜][{_NUMERALS}]"
 
 
 def places(value: int) -> list[tuple[int, int]]:
@@ -68,7 +72,14 @@ class MyriadSpeller(Speller):
         return bool(regex.search(r"(?:[a-z]-?|\d·)$", before) or regex.match(r"·\d", after))
 
     def own_patterns(self) -> Mapping[str, str]:
-        return {"raised_dot": r"(?<=\d)[·・](?=\d)"}
+        return {
+            "raised_dot": r"(?<=\d)[·・](?=\d)",
+            "listed": rf"(?<![{_NUMERALS}十百千万〇零]){LISTED_DIGITS}(?:、[{_NUMERALS}]){{0,8}}",
+        }
+
+    def read_listed(self, match: Any) -> Readings:
+        words = self.connectors["range"] if match[0][1] in "~〜" else ()
+        return joined([match[0][0]], ["", *words], [match[0][2:]])
 
     def read_raised_dot(self, match: Any) -> Readings:
         return [" ", *self.point]

@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 
 import regex
 
+from speechgauge.text.normalise.numbers.telephone import is_telephone, may_be_telephone
+
 # The usual reading comes first.
 Readings = list[str]
 Words = Sequence[str]
@@ -15,6 +17,9 @@ Words = Sequence[str]
 _MOST_READINGS = 600
 # Longer runs of digits are codes, and are only read digit by digit.
 LONGEST_NUMBER = 16
+_OPERATOR = regex.compile(r"[=×÷]|\d ?[+*] ?\d|equals|等于")
+_FIRST_NUMBER = regex.compile(r"\d+(?:\.\d+)?")
+_LAST_NUMBER = regex.compile(r"\d+(?:\.\d+)?(?=\D*$)")
 
 
 def joined(*choices: Iterable[str], joint: str = "") -> Readings:
@@ -40,7 +45,8 @@ class Speller(ABC):
     minus: Words = ("-{}",)
     plus: Words = ("+{}",)
     point: Words = (".",)
-    # What a dash, a colon or a slash between two numbers may be read as, apart from nothing.
+    # What a mark between two numbers may be read as, apart from nothing. The keys are a colon, a
+    # slash, and the four senses of a dash: range, score, minus and dash.
     connectors: Mapping[str, Words] = {}
     # What a symbol that is no part of a number may be read as, apart from itself.
     symbols: Mapping[str, Words] = {}
@@ -62,8 +68,16 @@ class Speller(ABC):
         if len(digits) > LONGEST_NUMBER:
             return self.digit_by_digit(digits)
         if len(digits) > 1 and digits.startswith("0"):
-            return self.digit_by_digit(digits) + self.cardinal(int(digits))
+            return self._with_zeros(digits)
         return self.cardinal(int(digits)) + (self.digit_by_digit(digits) if len(digits) > 2 else [])
+
+    def _with_zeros(self, digits: str) -> Readings:
+        """The zero of a day or an hour is not said, but those of a code are."""
+        rest = digits.lstrip("0")
+        zeros = self.digit_by_digit(digits[: -len(rest)]) if rest and len(digits) > 2 else []
+        grouped = joined(zeros, self.whole(rest), joint=self.joint) if zeros else []
+        plain = self.cardinal(int(digits)) if len(digits) == 2 else []
+        return self.digit_by_digit(digits) + plain + grouped
 
     def decimal(self, whole: str, fraction: str) -> Readings:
         decimals = [fraction, fraction.rstrip("0")] if fraction.strip("0") else [fraction]
@@ -111,7 +125,7 @@ class Speller(ABC):
             "clock": r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d)",
             # A counter may stand between the numbers of a range, as in 3月-5月.
             "connector": r"(?<=\d[%°\p{Han}\p{Hangul}]{0,2})"
-            rf"(?:[-–−~〜:/.]| [-–−~〜:] )(?=(?:{currency}|[-−])?\d)",
+            rf"(?:[-—−~〜:/.]| [-−~〜:] )(?=(?:{currency}|[-−])?\d)",
             "hyphen": r"(?<=\d)-(?=\p{Latin})",
         }
 
@@ -123,20 +137,44 @@ class Speller(ABC):
     def read_clock(self, match: Any) -> Readings:
         spoken = self.clock(int(match["hour"]), int(match["minute"]))
         hours, minutes = self.whole(match["hour"]), self.whole(match["minute"])
-        between = [*self.connectors.get(":", ()), ""]
+        between = [""] if match["minute"][0] == "0" else [*self.connectors.get(":", ()), ""]
         return spoken + joined(hours, between, minutes, joint=self.joint)
 
     def read_connector(self, match: Any) -> Readings:
-        mark = regex.sub("[–−~〜]", "-", match[0].strip())
-        words = self.point if mark == "." else self.connectors.get(mark, ())
+        mark = match[0].strip()
+        words = [word for sense in _senses(match) for word in self.connectors.get(sense, ())]
+        words = [*self.point] if mark == "." else words
         return [" ", *(f"{self.joint}{word}{self.joint}" for word in words)]
 
     def read_hyphen(self, match: Any) -> Readings:
         return [" "]
 
     def read_symbol(self, match: Any) -> Readings:
-        words = [f"{self.joint}{word}{self.joint}" for word in self.symbols[match[0]]]
-        return words if match[0] in "<>" else [match[0], *words]
+        return self.sign(match[0])
+
+    def sign(self, sign: str) -> Readings:
+        """Its words, and the sign itself, which is all that a language without them has."""
+        words = [f"{self.joint}{word}{self.joint}" for word in self.symbols.get(sign, ())]
+        return [*words, f" {sign} "]
+
+
+def _senses(connector: Any) -> Words:
+    mark, text, at = connector[0].strip(), connector.string, connector.start()
+    if mark in "~〜—":
+        return ["range"]
+    if mark not in "-−":
+        return [mark]
+    before, after = context(connector)
+    if _OPERATOR.search(f"{before}-{after}"):
+        return ["minus", "range"]
+    if is_telephone(text, at):
+        return ["dash"]
+    if may_be_telephone(text, at):
+        return ["dash", "range"]
+    first, second = _LAST_NUMBER.search(before), _FIRST_NUMBER.search(after)
+    is_falling = first and second and float(first[0]) >= float(second[0])
+    may_subtract = is_falling or connector[0] != "-"
+    return ["range", "score", "dash", *(["minus"] if may_subtract else [])]
 
 
 def context(match: Any, group: int | str = 0) -> tuple[str, str]:

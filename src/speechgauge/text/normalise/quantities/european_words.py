@@ -27,7 +27,12 @@ GERMAN = Tongue(
         "+": "plus",
         "=": "gleich|ist gleich|ist",
         "×": "mal",
-        "&": "und",
+        "*": "mal",
+        "&": "und|and",
+        "@": "at|ät",
+        "♯": "sharp",
+        "#": "raute",
+        "‰": "promille",
         "§": "paragraf|paragraph",
     },
     scales={
@@ -76,7 +81,18 @@ GERMAN = Tongue(
 )
 FRENCH = Tongue(
     comparisons={"<": "inférieur à|moins de", ">": "supérieur à|plus de"},
-    symbols={"+": "plus", "=": "égale|égal|font", "×": "fois", "&": "et"},
+    symbols={
+        "+": "plus",
+        "=": "égale|égal|font",
+        "×": "fois",
+        "*": "fois",
+        "&": "et|and",
+        "@": "arobase|at",
+        "♯": "sharp|dièse",
+        "#": "dièse",
+        "§": "paragraphe",
+        "‰": "pour mille",
+    },
     scales={word: word for word in ("million", "millions", "milliard", "milliards")},
     after_scale="de|d'|",
     per="par",
@@ -112,7 +128,17 @@ FRENCH = Tongue(
 )
 SPANISH = Tongue(
     comparisons={"<": "menor que|menos de", ">": "mayor que|más de"},
-    symbols={"+": "más", "=": "igual a|es igual a|son", "×": "por", "&": "y"},
+    symbols={
+        "+": "más",
+        "=": "igual a|es igual a|son",
+        "×": "por",
+        "*": "por",
+        "&": "y|and",
+        "@": "arroba",
+        "♯": "sharp|sostenido",
+        "#": "almohadilla|numeral",
+        "‰": "por mil",
+    },
     scales={
         word: word for word in ("mil", "millón", "millones", "mil millones", "billón", "billones")
     },

@@ -1,22 +1,18 @@
-"""Readers of Chinese, Japanese and Korean: English numbers, ranges, weekdays and counters."""
+"""Readers of Chinese, Japanese and Korean: ranges, weekdays and counters."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar
 
 import regex
 
 from speechgauge.text.normalise.numbers.chinese import ChineseSpeller
-from speechgauge.text.normalise.numbers.english import EnglishSpeller
 from speechgauge.text.normalise.numbers.japanese import JapaneseSpeller
 from speechgauge.text.normalise.numbers.korean import KoreanSpeller
 from speechgauge.text.normalise.numbers.myriads import MyriadSpeller
-from speechgauge.text.normalise.numbers.speller import Readings, Words, filled, joined
+from speechgauge.text.normalise.numbers.speller import Readings, Words, joined
 from speechgauge.text.normalise.quantities.reader import Reader
 
-_AFTER_LATIN = regex.compile(r"[a-z][- ]?$")
-_BEFORE_LATIN = regex.compile(r"[- ]?[a-z]")
 # Small numbers are native before the first, and Sino-Korean before the second.
 _NATIVE_COUNTER = regex.compile(
     r" ?(?:시(?![즌리장대트])|살|명|마리|잔|병|사람|가지|그릇|켤레|송이|군데|곳|번째|달(?!러)"
@@ -37,15 +33,8 @@ class _CjkReader(Reader, MyriadSpeller):
     weekday: ClassVar[Words] = ()
     mixed: ClassVar[Words]
 
-    @cached_property
-    def _english(self) -> EnglishSpeller:
-        return EnglishSpeller()
-
-    def number(self, written: str, before: str = "", after: str = "") -> Readings:
-        readings = super().number(written, before, after)
-        if written.isascii() and (_AFTER_LATIN.search(before) or _BEFORE_LATIN.match(after)):
-            return readings + filled([" {} "], self._english.number(written))
-        return readings
+    def word_patterns(self) -> Words:
+        return ("listed", "span")
 
     def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
         readings = super().fraction(numerator, denominator, before)

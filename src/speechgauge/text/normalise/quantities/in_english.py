@@ -80,7 +80,7 @@ class EnglishReader(Reader, EnglishSpeller):
         return filled(["{}", "{} a", "{} an", "{} of a", "{} of an"], fractions)
 
     def word_patterns(self) -> Words:
-        return ("abbreviation", "initials", "ampersand", "dropped_g")
+        return ("abbreviation", "initials", "quiet_sign", "dropped_g")
 
     def own_patterns(self) -> Mapping[str, str]:
         return {
@@ -95,8 +95,9 @@ class EnglishReader(Reader, EnglishSpeller):
         numeral, start = match[0], match.start()
         if numeral == "i":
             before = match.string.cased[max(0, start - 16) : start]
-            said = self.cardinal(1) * is_numbered(before) + self.ranked(1)[:1] * is_ruler(before)
-            return [numeral, *said] if said else []
+            if is_numbered(before):
+                return [numeral, *self.cardinal(1)]
+            return [numeral, self.ranked(1)[0]] if is_ruler(before) else []
         if len(numeral) > 1 and not numeral.strip("ivx"):
             value = roman_value(numeral)
             return [numeral, *self.cardinal(value), *self.ranked(value)]

@@ -17,8 +17,9 @@ from speechgauge.text.normalise.numbers.speller import (
     joined,
 )
 from speechgauge.text.normalise.quantities.european_words import TONGUES
-from speechgauge.text.normalise.quantities.names import month_names
-from speechgauge.text.normalise.quantities.reader import Reader
+from speechgauge.text.normalise.quantities.names import conjunctions, month_names
+from speechgauge.text.normalise.quantities.reader import Reader, cased
+from speechgauge.text.normalise.spelling.sharp_s import TWIN_WITH_SS
 
 _HOUR, _MINUTE = r"(?P<hours>[01]?\d|2[0-4])", r"(?P<minutes>[0-5]\d)"
 _DAY, _MONTH = r"(?P<its_day>0?[1-9]|[12]\d|3[01])", r"(?P<its_month>0?[1-9]|1[0-2])"
@@ -31,6 +32,7 @@ class GeneralReader(Reader, GeneralSpeller):
     def __init__(self, lang: str) -> None:
         super().__init__(lang)
         self.lang = lang
+        self.symbols = {"&": conjunctions(lang)}
 
     def ranked(self, value: int) -> Readings:
         return self.ordinal(value)
@@ -197,7 +199,15 @@ class GermanReader(_EuropeanReader):
     def own_patterns(self) -> Mapping[str, str]:
         patterns = dict(super().own_patterns())
         patterns["day_first"] += rf"|(?<![\d.]){_DAY}\.{_MONTH}\.(?!\d)"
-        return patterns
+        return {**patterns, "capital_ss": TWIN_WITH_SS}
+
+    def word_patterns(self) -> Words:
+        return ("capital_ss",)
+
+    def read_capital_ss(self, match: Any) -> Readings:
+        """MASSE is Masse or Maße."""
+        stem, _, ending = match[0].rpartition("ss")
+        return [match[0], f"{stem}ß{ending}"] if cased(match).isupper() else []
 
     def read_ordinal(self, match: Any) -> Readings:
         ending = match["ending"].removeprefix("s")

@@ -120,3 +120,11 @@ def month_names(lang: str, width: str = "wide") -> tuple[str, ...]:
 
     names = get_month_names(width, locale=lang)  # type: ignore[arg-type]
     return tuple(names[month].lower().rstrip(".") for month in range(1, 13))
+
+
+def conjunctions(lang: str) -> list[str]:
+    """The word for "and" between two things, where it is a word of its own."""
+    from babel.lists import format_list
+
+    between = format_list(["1", "2"], locale=lang)[1:-1] if _is_known(lang) else ""
+    return [between.strip()] if between.strip().isalpha() else []

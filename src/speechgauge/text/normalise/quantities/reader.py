@@ -20,6 +20,7 @@ from speechgauge.text.normalise.numbers.speller import (
     filled,
     joined,
 )
+from speechgauge.text.normalise.numbers.telephone import is_telephone, may_be_telephone
 from speechgauge.text.normalise.quantities.names import (
     currency_codes,
     currency_names,
@@ -27,11 +28,11 @@ from speechgauge.text.normalise.quantities.names import (
     unit_symbols,
 )
 from speechgauge.text.normalise.quantities.roman import NO_NUMERALS, NUMERAL, roman_value
+from speechgauge.text.normalise.quantities.signs import CASED_UNIT, COMPARISON, SHARP, SPOKEN_SIGN
 
-# Beside a number these are said. Doubled, or in an arrow, they are decoration.
-COMPARISON = (
-    r"(?<![<>=-])[<>](?==? ?[-−+$€£¥]?\.?\d)=?|(?<=(?:\d%?|\b[a-z]) )[<>]=?(?= [a-z]\b)|[≤≥]"
-)
+# The start, the end and the readings of a stretch that can be said in several ways.
+Expression = tuple[int, int, Readings]
+
 _SIGNS = {"$": "usd", "€": "eur", "£": "gbp", "₩": "krw", "₹": "inr", "₽": "rub", "฿": "thb"}
 _SIGNS |= {
     "us$": "usd",
@@ -43,9 +44,12 @@ _SIGNS |= {
     "¥": "jpy",
 }
 _LETTER = r"[\p{Latin}\p{Cyrillic}]"
-_DIGIT_GROUPS = regex.compile(r"\+?\d+(?:[-. ]\d+)*")
-_ONLY_CJK = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー、。「」?!, ]*+")
-_PHONE_DIGITS = 7
+_DIGIT = regex.compile(r"\d")
+_CASED_UNIT = regex.compile(CASED_UNIT)
+# Currencies' codes that are also words, unless they are in capitals.
+_ALSO_WORDS = ("all", "bob", "cop", "cup", "gel", "mad", "mop", "pen", "rub", "sos", "top", "try")
+# No units: the p of p.m. and of 1080p, the G of 5G, and the "in" of 3 in a row.
+_NO_UNIT = regex.compile(r"[A-Za-z]\.[A-Za-z]\b|(?<= |\d{3})p\b|G(?![A-Za-z])|(?<= )in \p{L}")
 
 
 def cased(match: Any, group: int | str = 0) -> str:
@@ -76,16 +80,46 @@ class Reader(Speller):
         """A fraction before a unit."""
         return fractions
 
-    def find(self, text: str) -> Iterator[tuple[int, int, Readings]]:
-        """The start, end and readings of each expression that can be said in several ways."""
-        if _ONLY_CJK.fullmatch(text):
-            return
-        pattern = self._pattern if _DIGIT_GROUPS.search(text) else self._pattern_for_words
-        for match in pattern.finditer(text):
+    def find(self, text: str) -> Iterator[Expression]:
+        pattern = self._pattern if _DIGIT.search(text) else self._pattern_for_words
+        done = 0
+        while match := pattern.search(text, done):
             # Not by lastgroup, which can name an inner group that two patterns share.
             method = next(n for n in pattern.groupindex if n[:5] == "read_" and match[n])
+            if method == "read_quantity":
+                match = self._without_words(match)
             if readings := getattr(self, method)(match):
                 yield match.start(), match.end(), readings
+            done = match.end()
+
+    def _without_words(self, match: Any) -> Any:
+        """The quantity, less any word beside it that only looks like its currency or its unit."""
+        start, end = match.span()
+        if (
+            cased(match, "currency").lower() in _ALSO_WORDS
+            and not cased(match, "currency").isupper()
+        ):
+            start = match.end("currency")
+        if match["coin"] in _ALSO_WORDS and not cased(match, "coin").isupper():
+            end = match.start("coin")
+        if match["unit"] and not self._is_unit(match):
+            end = match.start("unit")
+        return (
+            match
+            if (start, end) == match.span()
+            else self._quantity.search(match.string, start, end)
+        )
+
+    def _is_unit(self, match: Any) -> bool:
+        text, start = match.string, match.start("unit")
+        # A price has no unit but an attached one: $12.50 a month, EUR 8m.
+        if (match["currency"] and text[start - 1] == " ") or _NO_UNIT.match(text.cased, start):
+            return False
+        return self._unit_templates(match, "unit") != [f"{{}} {match['unit']}"]
+
+    @cached_property
+    def _quantity(self) -> Any:
+        return regex.compile(self.patterns()["quantity"])
 
     @cached_property
     def _pattern(self) -> Any:
@@ -94,7 +128,15 @@ class Reader(Speller):
     @cached_property
     def _pattern_for_words(self) -> Any:
         """Most text has no digit, and is searched several times faster without those patterns."""
-        wanted = ("comparison", "symbol", "short_form", "roman", *self.word_patterns())
+        wanted = (
+            "comparison",
+            "sharp",
+            "symbol",
+            "cased_unit",
+            "short_form",
+            "roman",
+            *self.word_patterns(),
+        )
         return _at_word_starts({k: v for k, v in self.patterns().items() if k in wanted})
 
     def word_patterns(self) -> Words:
@@ -120,9 +162,10 @@ class Reader(Speller):
             "seconds": r"(?<![\d:])(?P<h>\d\d?):(?P<m>[0-5]\d):(?P<s>[0-5]\d)(?![\d:])",
             **super().patterns(),
             "quantity": quantity,
-            # Other angle brackets are decoration.
-            "symbol": rf"(?![<>])(?:{any_of(self.symbols)})"
-            rf"|(?<=\d ?)(?=[<>] ?\d)(?:{any_of(self.symbols)})",
+            "sharp": SHARP,
+            # Elsewhere, these five are decoration.
+            "symbol": rf"{SPOKEN_SIGN}|(?![<>#*^])(?:{any_of(self.symbols)})",
+            "cased_unit": rf"(?<![a-z])(?i:{CASED_UNIT})(?![a-z])",
             "short_form": rf"(?<![\w'])(?:{any_of(self.abbreviations)})(?!(?<=\w)[\w'])",
             "roman": rf"(?<![\p{{Latin}}\d'])(?P<numeral>{NUMERAL})(?:{self.roman_endings})?"
             r"(?![\p{Latin}\d]|'(?!s\b))",
@@ -140,6 +183,16 @@ class Reader(Speller):
         mark = {"<=": "≤", ">=": "≥"}.get(match[0], match[0])
         words = self.comparisons.get(mark, [mark])
         return [f"{self.joint}{word}{self.joint}" for word in words]
+
+    def read_sharp(self, match: Any) -> Readings:
+        return self.sign("♯")
+
+    def read_cased_unit(self, match: Any) -> Readings:
+        if not _CASED_UNIT.fullmatch(written := cased(match)):
+            return []
+        unit = unit_symbols(self.lang).get(written)
+        names = unit_names(unit, self.lang) if unit else ()
+        return [match[0], *(name.replace("{}", "") for name in names)]
 
     def read_short_form(self, match: Any) -> Readings:
         return [
@@ -189,8 +242,11 @@ class Reader(Speller):
         else:
             written, (before, after) = match["number"], context(match, "number")
             amounts = self.number(written, before, after)
-            if len(written) == 2 and _is_in_phone_number(before, written, after):
-                amounts = amounts + self.digit_by_digit(written)
+            if written.isdigit() and may_be_telephone(match.string, match.start("number")):
+                # Pairs of digits are as often said as numbers.
+                is_usual = len(written) > 2 and is_telephone(match.string, match.start("number"))
+                digits = self.digit_by_digit(written)
+                amounts = digits + amounts if is_usual else amounts + digits
         if scale := match["scale_word"]:
             amounts = joined(amounts, self.scale_words[scale], joint=" ")
             if match["unit"] or match["currency"] or match["coin"]:
@@ -244,10 +300,8 @@ class Reader(Speller):
             units = list(forms.values()) if len(symbol) > 1 or symbol in "lvw" else []
         names = [*own, *(name for unit in units for name in unit_names(unit, self.lang))]
         as_written = [f"{{}} {symbol}"] * (symbol != "%" or not names)
-        # A letter or a short word after a number is more often just that: 5G, 3 in a row.
-        is_doubtful = symbol in ("in", "mo") or (
-            len(symbol) == 1 and (written != symbol or not own)
-        )
+        # A letter or a short word after a number is more often just that: 3M, 2 mo.
+        is_doubtful = symbol == "mo" or (len(symbol) == 1 and (written != symbol or not own))
         return as_written + names if is_doubtful else names + as_written
 
 
@@ -255,14 +309,6 @@ def _agreeing(names: Words, is_one: bool) -> Words:
     """With the singular first for one, where it is the plural's beginning."""
     singular = (name for name in names[1:] if names[0].startswith(name))
     return [*itertools.islice(singular, is_one), *names]
-
-
-def _is_in_phone_number(before: str, digits: str, after: str) -> bool:
-    runs = _DIGIT_GROUPS.finditer(before + digits + after)
-    own = next((run[0] for run in runs if run.end() > len(before)), "")
-    return sum(map(str.isdigit, own)) >= _PHONE_DIGITS and own.count(" ") + own.count("-") > (
-        "+" not in own
-    )
 
 
 def _at_word_starts(patterns: Mapping[str, str]) -> Any:

@@ -1,9 +1,12 @@
 """Letters that Unicode lets writers encode in two ways, or that writers use for one another."""
 
 import functools
+import unicodedata
 from typing import Any
 
 import regex
+
+from speechgauge.text.normalise.spelling.sharp_s import one_sharp_s
 
 _CHILLUS = dict(zip("ണനരലളക", "ൺൻർൽൾൿ", strict=True))
 # Each nasal, and the consonants before which it may be written as a dot.
@@ -12,6 +15,11 @@ _NASALS = r"(?:ङ्(?=[क-घ])|ञ्(?=[च-झ])|ण्(?=[ट-ढ])|न�
 
 def _letters(these: str, those: Any) -> tuple[str, Any]:
     return f"[{these}]", lambda letter: those[these.index(letter[0])]
+
+
+def _tone_on_second(vowels: regex.Match[str]) -> str:
+    parts = unicodedata.normalize("NFD", vowels[0])
+    return parts[0] + unicodedata.normalize("NFC", parts[2] + parts[1])
 
 
 # Patterns and their replacements. The first hold in any language, as their script shows it.
@@ -26,6 +34,7 @@ _BY_SCRIPT: tuple[tuple[str, Any], ...] = (
     (r"([่-๋])([ัิ-ู])", r"\2\1"),
     (r"\u0e4d([่-๋])า", r"\1ำ"),
     (r"ำ([่-๋])", r"\1ำ"),
+    ("[ßẞ]", one_sharp_s),
 )
 # Persian and Arabic keyboards give different yeh and kaf.
 _PERSIAN = (_letters("يىك", "ییک"), ("ۀ", "هٔ"))
@@ -37,6 +46,7 @@ _HINDI = (
     _letters("\u0958\u0959\u095a\u095b\u095e", "कखगजफ"),
     (rf"\u0901|{_NASALS}", "\u0902"),
 )
+_TONE = r"[\u0300\u0301\u0303\u0309\u0323]"
 _BY_LANGUAGE = {
     "fa": _PERSIAN,
     "ur": _PERSIAN,
@@ -44,6 +54,13 @@ _BY_LANGUAGE = {
     "ro": _ROMANIAN,
     "fr": _LIGATURES,
     "en": _LIGATURES,
+    # In oa, oe and uy, the tone mark stands on either vowel: hòa, hoà.
+    "vi": (
+        (
+            rf"(?i:(?:[òóỏõọ]|o{_TONE})[ae]|(?:[ùúủũụ]|u{_TONE})y)(?!\p{{M}})",
+            _tone_on_second,
+        ),
+    ),
     "hi": _HINDI,
     "mr": _HINDI,
     "ne": _HINDI,

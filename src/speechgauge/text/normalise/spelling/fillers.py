@@ -10,6 +10,8 @@ from speechgauge.text.languages import CHINESE
 
 # A bare mm is also millimetres, which only English tells apart here, by the number before it.
 _HUM = "h+m+|mm+[mh]"
+# English ones that are no syllable of pinyin or romaji.
+_ENGLISH = "u+h+|u+h*m+|erm+|h+mm+"
 # Only what is no word of the language: um is one in German, and eh in English.
 _WORDS = {
     "en": f"u+h+|u+h*m+|er|erm+|mm|{_HUM}",
@@ -20,7 +22,7 @@ _WORDS = {
     "pt": f"ahn+|hã+|hum+|{_HUM}",
     "nl": f"e+h+m*|e?u+h+m*|{_HUM}",
     "ru": "э+(?:-э+)*|э+м+|хм+|ммм+",
-    "ko": "으?음+|어+|흠",
+    "ko": f"으?음+|어+|흠|{_ENGLISH}",
 }
 # After these, the same sound only draws out a word, as in ねえー.
 _NOT_AFTER_E = r"(?<![えけせてねへめれげぜでべぺ]\W{0,3})"
@@ -59,7 +61,8 @@ def find_fillers(
 @functools.cache
 def _pattern(lang: str) -> Any:
     if lang in _UNSPACED:
-        return regex.compile(_UNSPACED[lang])
+        english = rf"(?i:(?=[ueh])(?<![a-z'-])(?:{_ENGLISH})(?![a-z']|[- ](?:huh|uh|oh)))"
+        return regex.compile(f"{_UNSPACED[lang]}|{english}")
     if lang not in _WORDS:
         return None
     # Neither half of an answer or of uh-oh is a filler.

@@ -1,21 +1,64 @@
-"""Tags that mark events or steer a recogniser, and are not speech."""
+"""Tags that mark events, or steer a recogniser or a synthesiser, and are not speech.
+
+Other text in brackets is words: <enter>, <红楼梦>.
+"""
+
+import html
 
 import regex
 
-_EVENT = (
-    r"(?:nois|music|laugh|chuckl|applau|audi|intelligib|indistinct|silen|cough|sigh|breath|throat"
-    r"|speak|speech|talk|chatter|sound|pause|foreign|cheer|singing|ringing|smack|clap|beep|slam"
-    r"|knock|sneez|sniff|gasp|static)"
+from speechgauge.text.normalise.spelling.tag_names import (
+    CJK_EVENTS,
+    EVENTS,
+    FOREIGN_EVENTS,
+    MANNERS,
+    TOKENS,
 )
-# One word, or a few of which one names an event. More than that in brackets is speech.
+
+_EVENT = rf"(?:{EVENTS})"
 _NAME = (
-    r"(?:[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}]{1,4}"
-    r"|[/+*]?(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}])\p{L}[\w:=-]{0,30}/?"
-    rf"|(?=[a-z -]{{0,40}}{_EVENT})[a-z-]+(?: [a-z\d:-]+){{1,4}})"
+    rf"[/+*]?(?:{_EVENT}|{MANNERS}|{TOKENS}|{FOREIGN_EVENTS}|{CJK_EVENTS})"
+    r"(?:[_-](?:start|end|begin)|[ _:=-]?\d{1,4}(?:\.\d+)?m?s?)?/?"
 )
-_TAG = regex.compile(rf"(?i)<\|[^|<>]{{1,40}}\|>|\[ ?{_NAME} ?\]|<{_NAME}>")
+# A few words, of which one names an event: [clears throat], [BLANK_AUDIO], [door slams].
+_DESCRIPTION = (
+    rf"(?!the )(?=(?:[a-z]{{1,20}}[ _-]){{0,4}}{_EVENT}\b|(?:[a-z]{{1,20}}_){{0,4}}{_EVENT}_)"
+    r"[a-z]{1,20}(?:[ _:-]{1,2}[a-z\d]{1,20}){1,6}"
+)
+_TAG = regex.compile(
+    rf"(?i)<\|[^|<>]{{1,40}}\|>|\[ ?(?:{_NAME}|{_DESCRIPTION}) ?\]"
+    rf"|<(?:{_NAME}|(?=[a-z]{{1,20}}[_-]|clear|background){_DESCRIPTION})>"
+)
+
+_ATTRIBUTES = (
+    r"""(?:\s+[\w:.-]{1,40}\s*=\s*(?:"[^"<>]{0,500}"|'[^'<>]{0,500}'|[^\s"'<>]{1,80}))*+\s*"""
+)
+# SSML's elements and its vendors', and what subtitles have of HTML.
+_WITHIN_WORDS = "emphasis|prosody|phoneme|say-as|sub|lang|mark|bookmark|[biu]|em|strong|font|span"
+_BETWEEN_WORDS = (
+    r"speak|[ps]|paragraph|sentence|break|br|voice|audio|w|token|lexicon|lookup|meta"
+    r"|(?:amazon|mstts|google):[\w-]{1,30}"
+)
+_MARKUP = regex.compile(
+    r"(?is)<\?xml[^<>]{0,200}\?>|<!--.{0,500}?-->|<!doctype[^<>]{0,300}>"
+    rf"|<(?P<silent>desc|metadata){_ATTRIBUTES}>.{{0,2000}}?</(?P=silent)>"
+    r"""|<sub\s+alias\s*=\s*(?P<quote>["'])(?P<alias>[^<>]{0,500}?)(?P=quote)\s*>[^<]{0,500}</sub>"""
+    rf"|</?(?:(?P<inner>{_WITHIN_WORDS})|{_BETWEEN_WORDS}){_ATTRIBUTES}/?>"
+)
+_ENTITY = regex.compile(r"&#?\w{1,10};")
 
 
 def without_tags(text: str) -> tuple[str, int]:
     """The text, and the number of tags that it had."""
-    return _TAG.subn(" ", text) if "[" in text or "<" in text else (text, 0)
+    elements = tags = 0
+    if "<" in text:
+        text, elements = _MARKUP.subn(_said_for, text)
+    if "[" in text or "<" in text:
+        text, tags = _TAG.subn(" ", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text, elements + tags
+
+
+def _said_for(markup: regex.Match[str]) -> str:
+    return markup["alias"] or ("" if markup["inner"] else " ")

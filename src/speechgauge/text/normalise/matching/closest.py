@@ -1,29 +1,20 @@
 """Choosing, for each number on either side, the reading that agrees best with the other side."""
 
+import functools
 import itertools
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rapidfuzz.distance import Levenshtein
 
-from speechgauge.text.alignment import edit_blocks
-
-# A text in pieces: a string is fixed, and a tuple holds readings, the usual one first.
-Pieces = Sequence[str | tuple[str, ...]]
+from speechgauge.text.alignment import characters, edit_blocks
+from speechgauge.text.normalise.pieces import Pieces
 
 # Long texts are cut where they agree, so that the work grows with their length and no faster.
 _SEGMENT = 100
 _LONGEST_SEGMENT = 1000
 _ANCHOR = 8
 _PASSES = 4
-
-
-def usual_reading(pieces: Pieces) -> str:
-    return " ".join("".join(p if isinstance(p, str) else p[0] for p in pieces).split())
-
-
-def has_no_choice(first: Pieces, second: Pieces) -> bool:
-    return first == second or all(isinstance(piece, str) for piece in (*first, *second))
 
 
 def pick_closest(one: "Side", other: "Side") -> None:
@@ -35,14 +26,26 @@ class Side:
     """Positions count characters of the usual readings, without spaces."""
 
     def __init__(self, pieces: Pieces) -> None:
-        self.pieces = pieces
+        self.pieces = list(pieces)
         self.options = [
-            ["".join(reading.split()) for reading in ([p] if isinstance(p, str) else p)]
-            for p in pieces
+            (characters(p),) if isinstance(p, str) else _without_spaces(tuple(p)) for p in pieces
         ]
         self.picks = [0] * len(pieces)
         self.text = "".join(readings[0] for readings in self.options)
         self.starts = [0, *itertools.accumulate(len(readings[0]) for readings in self.options)]
+
+    def chosen(self) -> list[str]:
+        """Each piece as it is read now."""
+        picked = zip(self.pieces, self.picks, strict=True)
+        return [piece if isinstance(piece, str) else piece[pick] for piece, pick in picked]
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each piece lies in the characters of the chosen readings."""
+        lengths = (len(own[pick]) for own, pick in zip(self.options, self.picks, strict=True))
+        return list(itertools.pairwise(itertools.accumulate(lengths, initial=0)))
+
+    def fix(self, index: int, text: str) -> None:
+        self.pieces[index], self.options[index], self.picks[index] = text, (characters(text),), 0
 
     def can_cut(self, position: int) -> bool:
         """Neither within a reading nor at an empty one, so that each has one segment."""
@@ -53,6 +56,11 @@ class Side:
             return isinstance(self.pieces[index], str)
         empty = self.pieces[bisect_left(self.starts, position) : index]
         return all(isinstance(piece, str) for piece in empty)
+
+
+@functools.lru_cache(4096)
+def _without_spaces(readings: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(characters, readings))
 
 
 class _Segment:
@@ -139,61 +147,3 @@ def _best_together(one: _Segment, other: _Segment, distance: int) -> int:
                 one.pick(index, shared)
                 other.pick(other_index, shared)
     return distance
-
-
-class _Spacing:
-    """A side's chosen text: its characters, where spaces stand, and where they may move."""
-
-    def __init__(self, side: Side) -> None:
-        self.spaces: set[int] = set()
-        self.inside: set[int] = set()
-        self.edges: set[int] = set()
-        characters: list[str] = []
-        for piece, pick in zip(side.pieces, side.picks, strict=True):
-            start = len(characters)
-            for character in piece if isinstance(piece, str) else piece[pick]:
-                if character.isspace():
-                    self.spaces.add(len(characters))
-                else:
-                    characters.append(character)
-            if not isinstance(piece, str):
-                self.inside.update(range(start + 1, len(characters)))
-                self.edges.update((start, len(characters)))
-                # A mark that is not said may part words or join them: 2~3명 is 두세 명.
-                self.inside.update([start] * (start == len(characters)))
-        self.characters = "".join(characters)
-        self._cuts = sorted({0, *self.spaces, len(characters)})
-
-    def has_word(self, position: int, start: int, end: int) -> bool:
-        """Whether a word that touches ``position`` lies wholly between ``start`` and ``end``."""
-        before = self._cuts[bisect_left(self._cuts, position) - 1] >= start
-        after = self._cuts[bisect_right(self._cuts, position)] <= end
-        return before or after if position in self.spaces else before and after
-
-    def follow(self, position: int, spaced: bool) -> None:
-        if spaced and (position in self.inside or position in self.edges):
-            self.spaces.add(position)
-        elif position in self.inside:
-            self.spaces.discard(position)
-
-    def text(self) -> str:
-        cuts = sorted({0, *self.spaces, len(self.characters)})
-        return " ".join(self.characters[start:end] for start, end in itertools.pairwise(cuts))
-
-
-def spaced_alike(one: Side, other: Side) -> tuple[str, str]:
-    """Digits do not show where a reading has spaces (이천 십 팔 년), so the other side decides."""
-    ours, theirs = _Spacing(one), _Spacing(other)
-    blocks = edit_blocks(ours.characters, theirs.characters)
-    for kind, start, end, other_start, other_end in blocks:
-        for position in range(start + 1, end) if kind == "equal" else ():
-            other_position = other_start + position - start
-            spaced = other_position in theirs.spaces
-            if spaced == (position in ours.spaces):
-                continue
-            # Letters that agree by chance must not break up a reading that is wrong.
-            if theirs.has_word(other_position, other_start, other_end):
-                ours.follow(position, spaced)
-            if ours.has_word(position, start, end):
-                theirs.follow(other_position, position in ours.spaces)
-    return ours.text(), theirs.text()

@@ -1,0 +1,1 @@
+"""Giving the numbers, signs and short forms of a pair the readings that agree."""

@@ -1,0 +1,165 @@
+"""Digits match other digits only where they are the same number.
+
+10-15 and 1015 can both be "ten fifteen", and 5°C and 5°F "five degrees". Words match either, but
+each says that the other is wrong.
+"""
+
+import itertools
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from speechgauge.text.alignment import edit_blocks
+from speechgauge.text.normalise.matching.closest import Side
+from speechgauge.text.normalise.numbers.myriads import LISTED_DIGITS, TO_DIGITS
+from speechgauge.text.normalise.pieces import Choice
+from speechgauge.text.normalise.quantities.signs import CASED_UNIT
+
+_NUMERIC = regex.compile(rf"\d|{CASED_UNIT}|{LISTED_DIGITS}")
+_CASED_UNIT = regex.compile(rf"(?<![A-Za-z])(?:{CASED_UNIT}|[KMGT][bB](?:ps)?)(?![A-Za-z])")
+_LATIN, _CURRENCY, _DIGITS = map(regex.compile, (r"[a-z]+", r"\p{Sc}", r"\d+"))
+# What can stand between two runs of digits.
+_CUT = regex.compile(
+    r"(?<=\d)(?:(?P<thousands>[,. ](?=\d{3}(?!\d)))|(?P<mixed>,? (?=\d+[/⁄]))|(?P<point>[.,])"
+    r"|(?P<colon> ?: ?)|(?P<slash>[/⁄])|(?P<dot>[·・])|(?P<dash> ?[-−—~〜] ?)"
+    r"|(?P<gap>[^\p{L}\d]+)|(?P<word>\D+))(?=\d)"
+)
+_MARKS = {"point", "colon", "slash", "dot", "dash", "gap"}
+_CLASHES = [
+    {"colon", "dash"},
+    {"colon", "slash"},
+    *({"point", m} for m in ("dash", "slash", "gap")),
+]
+_IDLE_ZEROS = regex.compile(r"(?<![\d.,])0+(?=\d)|(?<=[.,]\d+?)0+(?!\d)")
+
+
+class _Number(NamedTuple):
+    """The piece at ``place`` of a side, from ``start`` to ``end`` of its chosen letters."""
+
+    start: int
+    end: int
+    place: int
+    piece: Choice
+    is_unusual: bool
+
+
+def part_unlike_numbers(one: Side, other: Side) -> None:
+    """Unlike numbers take their usual readings. If those agree too, the other's stay in digits."""
+    ours = _numbers(one)
+    theirs = _numbers(other) if ours else []
+    if not theirs:
+        return
+    for these, those in list(_read_alike(one, ours, other, theirs)):
+        if not _are_unlike(these, those):
+            continue
+        for side, numbers in ((one, these), (other, those)):
+            for number in numbers:
+                side.picks[number.place] = 0
+        usual, other_usual = _letters(one, these), _letters(other, those)
+        if usual in other_usual or other_usual in usual:
+            for number in those:
+                other.fix(number.place, f" {number.piece.written} ")
+
+
+def _numbers(side: Side) -> list[_Number]:
+    return [
+        _Number(start, end, index, piece, side.picks[index] > 0)
+        for index, (piece, (start, end)) in enumerate(zip(side.pieces, side.spans(), strict=True))
+        if isinstance(piece, Choice) and start < end and _NUMERIC.search(piece.written)
+    ]
+
+
+def _letters(side: Side, numbers: Sequence[_Number] = ()) -> str:
+    """Of the whole side, or from the first of these numbers to the last."""
+    first, last = (numbers[0].place, numbers[-1].place + 1) if numbers else (0, len(side.picks))
+    return "".join(side.options[index][side.picks[index]] for index in range(first, last))
+
+
+def _read_alike(
+    one: Side, ours: list[_Number], other: Side, theirs: list[_Number]
+) -> Iterator[tuple[list[_Number], list[_Number]]]:
+    """The numbers of both sides whose readings overlap, where the sides agree."""
+    for kind, start, end, other_start, other_end in edit_blocks(_letters(one), _letters(other)):
+        if kind != "equal":
+            continue
+        placed = [
+            (number.start - first, number.end - first, side, number)
+            for side, (numbers, first, last) in enumerate(
+                ((ours, start, end), (theirs, other_start, other_end))
+            )
+            for number in numbers[bisect_left(numbers, (first,)) : bisect_left(numbers, (last,))]
+            if number.end <= last
+        ]
+        groups: list[tuple[list[_Number], list[_Number]]] = []
+        reached = 0
+        for since, until, side, number in sorted(placed):
+            if since >= reached:
+                groups.append(([], []))
+            groups[-1][side].append(number)
+            reached = max(reached, until)
+        yield from filter(all, groups)
+
+
+def _written(numbers: Sequence[_Number]) -> str:
+    """With x for anything that is said between two numbers."""
+    parts = [numbers[0].piece.written]
+    for before, number in itertools.pairwise(numbers):
+        marks = number.piece.source[before.piece.end : number.piece.start]
+        # Two numbers are no groups of thousands.
+        unsaid = marks if marks.strip(",. ") else ", "
+        parts += ["x" if before.end < number.start else unsaid, number.piece.written]
+    return "".join(parts).translate(TO_DIGITS)
+
+
+def _are_unlike(these: Sequence[_Number], those: Sequence[_Number]) -> bool:
+    one, other = _written(these), _written(those)
+    if one == other:
+        return False
+    units = [_CASED_UNIT.findall(side) for side in (one, other)]
+    if units[0] != units[1] and "".join(units[0]).lower() == "".join(units[1]).lower():
+        return True
+    if _each_has_its_own(_CURRENCY, one, other):
+        return True
+    # Only an unusual reading leaves a unit out.
+    are_unusual = all(any(number.is_unusual for number in side) for side in (these, those))
+    if are_unusual and _each_has_its_own(_LATIN, one.lower(), other.lower()):
+        return True
+    if "".join(_DIGITS.findall(one)) != "".join(_DIGITS.findall(other)):
+        return _have_other_values(one, other)
+    return _are_cut_otherwise(one, other)
+
+
+def _each_has_its_own(pattern: regex.Pattern[str], one: str, other: str) -> bool:
+    ours, theirs = (set(pattern.findall(side)) - {"x"} for side in (one, other))
+    return bool(ours - theirs) and bool(theirs - ours)
+
+
+def _cuts(written: str) -> dict[int, str]:
+    """The kind of each cut, by the number of digits before it."""
+    places = itertools.accumulate(map(len, _DIGITS.findall(written)))
+    kinds = (str(cut.lastgroup) for cut in _CUT.finditer(written))
+    return dict(zip(places, kinds, strict=False))
+
+
+def _are_cut_otherwise(one: str, other: str) -> bool:
+    """The digits are the same: 1999 and $19.99, or 10:15 and 10-15."""
+    ours, theirs = _cuts(one), _cuts(other)
+    if any({**ours, **theirs}[at] in _MARKS for at in ours.keys() ^ theirs.keys()):
+        return True
+    # A date is one date with any marks, and a time is written 7.30 too.
+    kinds = {*ours.values(), *theirs.values()}
+    is_priced = "colon" in kinds and _CURRENCY.search(one + other) is not None
+    return len(ours) == 1 and (kinds in _CLASHES or is_priced)
+
+
+def _have_other_values(one: str, other: str) -> bool:
+    """The digits differ. 1.5万 and 15000 are one number, but not 20-5 and 25."""
+    if _DIGITS.sub("0", one) == _DIGITS.sub("0", other) and not any(map(str.isalpha, one)):
+        # 3:30 and 15:30, or a date in its two orders.
+        return _IDLE_ZEROS.sub("", one) != _IDLE_ZEROS.sub("", other)
+    kinds = [set(_cuts(side).values()) for side in (one, other)]
+    are_two = [bool(own & {"dash", "gap"}) for own in kinds]
+    is_one = [own <= {"thousands"} for own in kinds]
+    return (are_two[0] and is_one[1]) or (are_two[1] and is_one[0])

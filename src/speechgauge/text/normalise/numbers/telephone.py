@@ -1,0 +1,56 @@
+"""Telephone numbers and other codes, whose marks only group their digits."""
+
+import regex
+
+_RUN = regex.compile(r"(?:\+|\((?=\d+\)))?\d+(?:(?:\)[- ]?|(?: ?- ?|[. ])(?:\((?=\d+\)))?)\d+)*")
+_GROUP = regex.compile(r"\d+")
+_RANGE = regex.compile(r"[1-9]\d{0,9}0 ?- ?\d{1,10}0|[12]\d{3} ?- ?(?:1\d|20)\d\d")
+# Decimals, thousands and dates.
+_NO_CODE = regex.compile(
+    r"\+?\d+\.\d+(?: ?- ?[\d.]+)?|[1-9]\d{0,2}(?:[. ]\d{3})+"
+    r"|[12]\d{3}(?:[-.]\d\d?){2}|(?:\d\d?[-.]){2}[12]\d{3}"
+)
+_LEAST_DIGITS = 7
+_LONGEST = 24
+
+
+def may_be_telephone(text: str, at: int) -> bool:
+    """Whether the digits round this place can be one: 555-1234, but not 1990-1995."""
+    return _may_be_code(_run_at(text, at))
+
+
+def is_telephone(text: str, at: int) -> bool:
+    """Whether they can be nothing else: 555-0142, +44 20 7946 0958."""
+    if not may_be_telephone(text, at):
+        return False
+    run = _run_at(text, at)
+    has_zero = any(len(group) > 2 and group[0] == "0" for group in _GROUP.findall(run))
+    return has_zero or run[0] in "+0" or ")" in run or run.count("-") > 1 > run.count(" ")
+
+
+def grouped_like(reference: str, prediction: str) -> str:
+    """The prediction, with the reference's marks in each telephone number that both have."""
+    runs = {_digits(run): run for run in _RUN.findall(reference) if len(run) >= _LEAST_DIGITS}
+
+    def regrouped(run: regex.Match[str]) -> str:
+        other = runs.get(_digits(run[0]), run[0])
+        is_same = all(own.lstrip("+").isdigit() or _may_be_code(own) for own in (run[0], other))
+        return other if is_same else run[0]
+
+    return _RUN.sub(regrouped, prediction) if runs else prediction
+
+
+def _digits(run: str) -> str:
+    return regex.sub(r"[^+\d]", "", run)
+
+
+def _may_be_code(run: str) -> bool:
+    groups = _GROUP.findall(run)
+    if len(groups) < 2 or sum(map(len, groups)) < _LEAST_DIGITS or _NO_CODE.fullmatch(run):
+        return False
+    return not (_RANGE.fullmatch(run) and int(groups[0]) < int(groups[1]))
+
+
+def _run_at(text: str, at: int) -> str:
+    runs = _RUN.finditer(text, max(0, at - _LONGEST), at + _LONGEST)
+    return next((run[0] for run in runs if run.start() <= at + 1 and run.end() > at), "")

@@ -1,0 +1,70 @@
+"""English inside Chinese, Japanese or Korean, which can be read in either language."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from speechgauge.text.normalise.folding import UNSPACED, Folded
+from speechgauge.text.normalise.numbers.speller import Readings, filled, joined
+from speechgauge.text.normalise.quantities.in_english import EnglishReader
+from speechgauge.text.normalise.quantities.reader import Expression, Reader
+
+_STRETCH = regex.compile(rf"[^{UNSPACED}\p{{Hangul}}、。]+")
+_WORD = regex.compile(r"[a-z][a-z']*")
+# Fewer are a name, whose number is usually said in the language round it: iPhone 15 Pro.
+_LEAST_WORDS = 3
+
+
+class WithEnglish:
+    def __init__(self, own: Reader) -> None:
+        self._own, self._english = own, EnglishReader()
+
+    def find(self, text: Folded) -> Iterator[Expression]:
+        own = self._own.find(text)
+        if not _WORD.search(text):
+            yield from own
+            return
+        english, in_sentences = [], set()
+        for stretch in _STRETCH.finditer(text):
+            if words := _WORD.findall(stretch[0]):
+                shift = stretch.start()
+                for start, end, readings in self._english.find(text.part(*stretch.span())):
+                    english.append((start + shift, end + shift, filled([" {} "], readings)))
+                    if len(words) >= _LEAST_WORDS:
+                        in_sentences.add(start + shift)
+        for start, end, ours, theirs in _overlapping(list(own), english):
+            native = _readings(text, start, end, ours)
+            if not theirs:
+                yield start, end, native
+            elif theirs[0][0] in in_sentences or _WORD.search(native[0]) or not ours:
+                yield start, end, _readings(text, start, end, theirs) + native
+            else:
+                yield start, end, native + _readings(text, start, end, theirs)
+
+
+def _overlapping(
+    own: list[Expression], english: list[Expression]
+) -> Iterator[tuple[int, int, list[Expression], list[Expression]]]:
+    """Each stretch in which the two readers' expressions overlap, with those of each."""
+    tagged = sorted(
+        (found, side) for side, all_found in enumerate((own, english)) for found in all_found
+    )
+    sides: tuple[list[Expression], list[Expression]] = ([], [])
+    start = end = 0
+    for found, side in tagged:
+        if found[0] >= end:
+            if any(sides):
+                yield start, end, *sides
+            start, sides = found[0], ([], [])
+        sides[side].append(found)
+        end = max(end, found[1])
+    if any(sides):
+        yield start, end, *sides
+
+
+def _readings(text: str, start: int, end: int, found: Sequence[Expression]) -> Readings:
+    choices = []
+    for since, until, readings in found:
+        choices += [[text[start:since]], readings]
+        start = until
+    return joined(*choices, [text[start:end]])

@@ -1,0 +1,34 @@
+"""The names in tags that corpora, subtitles, recognisers and synthesisers use, as patterns."""
+
+EVENTS = (
+    r"(?:laugh|chuckl|giggl|cough|sigh|sneez|sniffl?|gasp|groan|moan|grunt|yawn|hiccup|snort|snor"
+    r"|sobb?|cry|crie|scream|shout|whistl|whisper|mumbl|mutter|murmur|stutter|stammer|scoff|pant"
+    r"|inhal|exhal|breath|gulp|swallow|burp|smack|clapp?|cheer|applaud|humm|sing|ring|beep|bleep"
+    r"|buzz|click|knock|slamm?|bang|bark|chirp|rustl|honk|chatter|overlapp?|hesitat|paus|speak|talk"
+    r")(?:e|e?s|ed|ing)?"
+    r"|laughter|applause|music|noises?|sounds?|silence|static|audio|speech|throat|crosstalk|foreign"
+    r"|inaudible|unintelligible|indistinct|indiscernible|unclear|footsteps|hesitation|lipsmack"
+    r"|vocal(?:i[sz]ed)?|vocalsound|nonvocalsound|disfmarker|instrumental|background|speakers?"
+)
+# How a synthesiser is told to speak.
+MANNERS = (
+    r"happy|happily|sad|sadly|angry|angrily|excited|excitedly|neutral|fearful|disgusted|surprised"
+    r"|calm|calmly|curious|sarcastic|sarcastically|nervous|nervously|softly|quietly|loudly|slowly"
+    r"|cheerful|cheerfully|mischievously|frustrated|annoyed|thoughtful|accent|hissing|clucking"
+)
+TOKENS = (
+    r"unk|unknown|oov|sil|spn|nsn|sp|pad|blank|eps|[bse]os|sos/eos|cls|sep|mask|s|spk|sc|gap|other"
+    r"|comma|period|questionmark|exclamationpoint|fil|sta|int|mn|ph|uv_break|lbreak|oral"
+    r"|endofprompt|unsure|garbage|filler"
+)
+FOREIGN_EVENTS = (
+    r"musik|applaus|beifall|lachen|lacht|gelächter|husten|geräusch|stille|unverständlich"
+    r"|musique|applaudissements|rires?|toux|bruit|soupir|música|aplausos|risas?|tos|ruido|silencio"
+    r"|ininteligible|musica|applausi|risate|risos|muziek|gelach|muzyka|müzik|musikk|âm nhạc"
+    r"|музыка|аплодисменты|смех|шум|кашель|неразборчиво|موسيقى|تصفيق|ضحك|संगीत|เพลง"
+)
+CJK_EVENTS = (
+    r"(?:背景)?(?:音[乐樂楽]|[噪杂雜雑]音|噪[声聲])|[大微苦爆]?笑[声聲い]?|笑い声|[掌哭][声聲]|鼓掌|咳嗽?|咳払い"
+    r"|[叹嘆歎][气氣息]|ため息|[呼吸][吸气氣]|[静靜無]音|沉默|沈黙|停[顿頓]|[听聽]不清|不明瞭?|拍手|歓声|泣"
+    r"|웃음(?:소리)?|박수|음악|기침|한숨|잡음|소음|침묵|숨소리"
+)

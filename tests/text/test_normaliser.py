@@ -183,7 +183,7 @@ def test_the_rates_of_real_transcripts(data, lang, basic, standard, reading):
 
 @pytest.mark.parametrize(
     ("lang", "words"),
-    [("zh", "我们有人走了"), ("ja", "私は彼が"), ("ko", "그는갔다"), ("en", ["we", "saw", "cats"])],
+    [("zh", "我们有人走了"), ("ja", "私は行く"), ("ko", "그는갔다"), ("en", ["we", "saw", "cats"])],
 )
 @pytest.mark.parametrize("numbers", [3, 400])
 def test_any_mix_of_readings_matches(lang, words, numbers):

@@ -77,7 +77,7 @@ KINDS = {
             5 mW|five milliwatts ; in MW|in megawatts ; 5 MW|five MW ; *really*|really ; well – 5 of us|well five of us ; # la la #|la la
             """,
             """
-            –5|5 ; ‒5|5 ; –$5|$5 ; -.5|.5 ; –5%|5% ; C#|C ; F# major|F major ; B♭|B ; rock & roll|rock roll ; AT&T|ATT ; a@b|a b ; 2*3|2 3 ; 2^3|2 3 ; § 5|5
+            –5|5 ; ‒5|5 ; –$5|$5 ; -.5|.5 ; –5%|5% ; C#|C ; F# major|F major ; B♭|B ; rock & roll|rock roll ; AT&T|ATT ; a@b|a b ; 2*3|2 3 ; 2^3|2 3 ; 5-3=2|5 3=2 ; § 5|5
             5‰|5 ; press #|press ; #1|1 ; 5 mW|5 MW ; five mW|five MW ; 5 mW|five MW ; 5mV|5MV ; 100 Mb|100 MB ; 10 Mbps|10 MBps ; in mW|in MW ; 5 mW|five megawatts
             """,
         ),

@@ -18,12 +18,18 @@ _PASSES = 4
 
 
 def pick_closest(one: "Side", other: "Side") -> None:
-    for (start, other_start), (end, other_end) in itertools.pairwise(_cuts(one, other)):
-        _improve(_Segment(one, start, end), _Segment(other, other_start, other_end))
+    """A cut can fall where the sides agree by chance, so a long text is cut again as it is read."""
+    for _ in range(_PASSES):
+        ours, theirs = _Layout(one), _Layout(other)
+        cuts = list(_cuts(ours, theirs))
+        for (start, other_start), (end, other_end) in itertools.pairwise(cuts):
+            _improve(_Segment(ours, start, end), _Segment(theirs, other_start, other_end))
+        if len(cuts) == 2 or (ours.text, theirs.text) == (one.letters(), other.letters()):
+            return
 
 
 class Side:
-    """Positions count characters of the usual readings, without spaces."""
+    """A text's pieces, and the reading that is picked for each. Positions count no spaces."""
 
     def __init__(self, pieces: Pieces) -> None:
         self.pieces = list(pieces)
@@ -31,8 +37,11 @@ class Side:
             (characters(p),) if isinstance(p, str) else _without_spaces(tuple(p)) for p in pieces
         ]
         self.picks = [0] * len(pieces)
-        self.text = "".join(readings[0] for readings in self.options)
-        self.starts = [0, *itertools.accumulate(len(readings[0]) for readings in self.options)]
+
+    def letters(self, first: int = 0, last: int | None = None) -> str:
+        """Of the chosen readings of these pieces."""
+        picked = zip(self.options[first:last], self.picks[first:last], strict=True)
+        return "".join([own[pick] for own, pick in picked])
 
     def chosen(self) -> list[str]:
         """Each piece as it is read now."""
@@ -46,6 +55,14 @@ class Side:
 
     def fix(self, index: int, text: str) -> None:
         self.pieces[index], self.options[index], self.picks[index] = text, (characters(text),), 0
+
+
+class _Layout:
+    """A side as it is read at the start of a pass."""
+
+    def __init__(self, side: Side) -> None:
+        self.side, self.pieces, self.text = side, side.pieces, side.letters()
+        self.starts = [0, *(end for _, end in side.spans())]
 
     def can_cut(self, position: int) -> bool:
         """Neither within a reading nor at an empty one, so that each has one segment."""
@@ -64,16 +81,16 @@ def _without_spaces(readings: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class _Segment:
-    def __init__(self, side: Side, start: int, end: int) -> None:
-        self.side = side
-        first = max(0, bisect_left(side.starts, start) - 1)
+    def __init__(self, layout: _Layout, start: int, end: int) -> None:
+        self.side = side = layout.side
+        first = max(0, bisect_left(layout.starts, start) - 1)
         self.parts: dict[int, str] = {}
-        for index in range(first, min(bisect_right(side.starts, end), len(side.pieces))):
-            begins, usual = side.starts[index], side.options[index][0]
+        for index in range(first, min(bisect_right(layout.starts, end), len(side.pieces))):
+            begins, read = layout.starts[index], side.options[index][side.picks[index]]
             if isinstance(side.pieces[index], str):
-                self.parts[index] = usual[max(0, start - begins) : end - begins]
-            elif start < end and start <= begins and begins + len(usual) <= end:
-                self.parts[index] = usual
+                self.parts[index] = read[max(0, start - begins) : end - begins]
+            elif start < end and start <= begins and begins + len(read) <= end:
+                self.parts[index] = read
         self.choices = [index for index in self.parts if len(side.options[index]) > 1]
 
     def text(self) -> str:
@@ -88,7 +105,7 @@ class _Segment:
         self.side.picks[index] = self.side.options[index].index(reading)
 
 
-def _cuts(one: Side, other: Side) -> Iterator[tuple[int, int]]:
+def _cuts(one: _Layout, other: _Layout) -> Iterator[tuple[int, int]]:
     last = (0, 0)
     yield last
     if len(one.text) + len(other.text) > 4 * _SEGMENT:
@@ -107,7 +124,9 @@ def _cuts(one: Side, other: Side) -> Iterator[tuple[int, int]]:
 
 
 def _improve(one: _Segment, other: _Segment) -> None:
-    if len(one.choices) + len(other.choices) > _LONGEST_SEGMENT:
+    if not 0 < len(one.choices) + len(other.choices) <= _LONGEST_SEGMENT:
+        return
+    if _reads_as(one, other.text()) or _reads_as(other, one.text()):
         return
     distance = Levenshtein.distance(one.text(), other.text())
     for _ in range(_PASSES):
@@ -119,6 +138,25 @@ def _improve(one: _Segment, other: _Segment) -> None:
             distance = _best_together(one, other, distance)
         if distance in (0, before):
             return
+
+
+def _reads_as(segment: _Segment, target: str) -> bool:
+    """Pick the readings that make the target exactly, which trying one at a time can miss."""
+    ways: dict[int, tuple[str, ...]] = {0: ()}
+    for index, part in segment.parts.items():
+        readings = segment.side.options[index] if index in segment.choices else (part,)
+        ways = {
+            done + len(reading): (*way, reading)
+            for done, way in ways.items()
+            for reading in reversed(readings)
+            if target.startswith(reading, done)
+        }
+        if not ways:
+            return False
+    for index, reading in zip(list(segment.parts), ways.get(len(target), ()), strict=False):
+        if index in segment.choices:
+            segment.pick(index, reading)
+    return len(target) in ways
 
 
 def _best_alone(segment: _Segment, index: int, target: str, distance: int) -> int:

@@ -16,7 +16,7 @@ def read_like(reference: Pieces, prediction: Pieces, *, by_letter: bool) -> tupl
         return usual, usual_reading(prediction)
     units = mixed_units if by_letter else str.split
     one, other = Side(reference), Side(prediction)
-    if one.text != other.text:
+    if one.letters() != other.letters():
         pick_closest(one, other)
         drop_lonely_readings(one, other, units)
     part_unlike_numbers(one, other)

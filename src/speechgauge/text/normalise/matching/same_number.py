@@ -57,7 +57,8 @@ def part_unlike_numbers(one: Side, other: Side) -> None:
         for side, numbers in ((one, these), (other, those)):
             for number in numbers:
                 side.picks[number.place] = 0
-        usual, other_usual = _letters(one, these), _letters(other, those)
+        usual = one.letters(these[0].place, these[-1].place + 1)
+        other_usual = other.letters(those[0].place, those[-1].place + 1)
         if usual in other_usual or other_usual in usual:
             for number in those:
                 other.fix(number.place, f" {number.piece.written} ")
@@ -71,17 +72,11 @@ def _numbers(side: Side) -> list[_Number]:
     ]
 
 
-def _letters(side: Side, numbers: Sequence[_Number] = ()) -> str:
-    """Of the whole side, or from the first of these numbers to the last."""
-    first, last = (numbers[0].place, numbers[-1].place + 1) if numbers else (0, len(side.picks))
-    return "".join(side.options[index][side.picks[index]] for index in range(first, last))
-
-
 def _read_alike(
     one: Side, ours: list[_Number], other: Side, theirs: list[_Number]
 ) -> Iterator[tuple[list[_Number], list[_Number]]]:
     """The numbers of both sides whose readings overlap, where the sides agree."""
-    for kind, start, end, other_start, other_end in edit_blocks(_letters(one), _letters(other)):
+    for kind, start, end, other_start, other_end in edit_blocks(one.letters(), other.letters()):
         if kind != "equal":
             continue
         placed = [

@@ -59,8 +59,10 @@ def _anchors(reference: Side, read: _Text, wanted: _Text) -> Iterator[tuple[int,
     """The units of both readings that begin at one place of the text, and not within a reading."""
     ours, theirs = read.units_by_letter(), wanted.units_by_letter()
     yield 0, 0
+    usual_end = 0
     for index, (start, end) in enumerate(reference.spans()):
-        shift = reference.starts[index + 1] - end
+        usual_end += len(reference.options[index][0])
+        shift = usual_end - end
         for place in range(start + 1 if isinstance(reference.pieces[index], str) else end, end + 1):
             if place in ours and place + shift in theirs:
                 yield ours[place], theirs[place + shift]

@@ -142,9 +142,12 @@ class Speller(ABC):
 
     def read_connector(self, match: Any) -> Readings:
         mark = match[0].strip()
-        words = [word for sense in _senses(match) for word in self.connectors.get(sense, ())]
+        senses = _senses(match)
+        words = [word for sense in senses for word in self.connectors.get(sense, ())]
         words = [*self.point] if mark == "." else words
-        return [" ", *(f"{self.joint}{word}{self.joint}" for word in words)]
+        said = [f"{self.joint}{word}{self.joint}" for word in words]
+        # In a sum, the sign is never left out.
+        return [*said, " − "] if senses[0] == "minus" else [" ", *said]
 
     def read_hyphen(self, match: Any) -> Readings:
         return [" "]

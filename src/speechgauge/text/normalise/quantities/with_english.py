@@ -26,17 +26,18 @@ class WithEnglish:
             return
         english, in_sentences = [], set()
         for stretch in _STRETCH.finditer(text):
-            if words := _WORD.findall(stretch[0]):
+            if words := list(_WORD.finditer(stretch[0])):
                 shift = stretch.start()
                 for start, end, readings in self._english.find(text.part(*stretch.span())):
                     english.append((start + shift, end + shift, filled([" {} "], readings)))
-                    if len(words) >= _LEAST_WORDS:
+                    if len(words) >= _LEAST_WORDS and words[0].start() < start < words[-1].start():
                         in_sentences.add(start + shift)
         for start, end, ours, theirs in _overlapping(list(own), english):
             native = _readings(text, start, end, ours)
+            # The language's own reader may leave letters unread, as in 3rd.
             if not theirs:
                 yield start, end, native
-            elif theirs[0][0] in in_sentences or _WORD.search(native[0]) or not ours:
+            elif theirs[0][0] in in_sentences or not ours or _WORD.match(text, ours[-1][1], end):
                 yield start, end, _readings(text, start, end, theirs) + native
             else:
                 yield start, end, native + _readings(text, start, end, theirs)

@@ -156,3 +156,17 @@ def test_alignments_spell_out_both_sides():
     runs = result["error_rate_wer_alignment_per_item"][0]
     assert runs[0] == {"operation": "equal", "reference": "the two", "prediction": "the two"}
     assert " ".join(run["reference"] for run in runs) == "the two cats sat"
+
+
+def test_pinyin_of_cached_parts_is_that_of_the_whole_sentence(data):
+    from pypinyin import Style, lazy_pinyin
+
+    from speechgauge.text.readings import reading_units
+
+    for line in ["引以为傲的事", *read_lines(data / "mt/wmt22/en-zh/ref.A.txt")[:500]]:
+        text = "".join(line.split())
+        whole = lazy_pinyin(text, style=Style.TONE3, neutral_tone_with_five=True, errors=list)
+        said = zip(text, reading_units(text, "zh"), whole, strict=True)
+        assert [
+            letter for letter, ours, theirs in said if ours != theirs and letter not in "一不"
+        ] == []

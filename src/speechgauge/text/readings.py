@@ -136,6 +136,8 @@ def readings_signature(lang: str) -> str:
     return f"kana-1+{versioned('ipadic')}" if lang == "ja" else f"pinyin-1+{versioned('pypinyin')}"
 
 
+# A pair is aligned twice where its closest spelling may not be its closest sound.
+@functools.lru_cache(4)
 def reading_units(text: str, lang: str) -> list[str]:
     """Kana or syllables; a character with no reading stands for itself. Spaces play no part."""
     text = "".join(text.split()).replace("\0", "")
@@ -143,7 +145,29 @@ def reading_units(text: str, lang: str) -> list[str]:
 
 
 def _pinyin(text: str) -> list[str]:
+    """Cut where no phrase of the dictionary can span, so that the short parts can be cached."""
+    within = _pairs_in_phrases()
+    cuts = [at for at in range(1, len(text)) if text[at - 1 : at + 1] not in within]
+    syllables, start = [], 0
+    for end in cuts:
+        # pypinyin cuts the end of a text in its own way, so a part gets a character after it.
+        syllables += _syllables(text[start:end] + "〇")[:-1]
+        start = end
+    return syllables + _syllables(text[start:])
+
+
+@functools.lru_cache(1 << 16)
+def _syllables(text: str) -> list[str]:
     from pypinyin import Style, lazy_pinyin
 
-    syllables = lazy_pinyin(text, style=Style.TONE3, neutral_tone_with_five=True, errors=list)
-    return [_OWN_TONES.get(written, said) for written, said in zip(text, syllables, strict=True)]
+    said = lazy_pinyin(text, style=Style.TONE3, neutral_tone_with_five=True, errors=list)
+    return [_OWN_TONES.get(written, own) for written, own in zip(text, said, strict=True)]
+
+
+@functools.cache
+def _pairs_in_phrases() -> frozenset[str]:
+    from pypinyin.constants import PHRASES_DICT
+
+    return frozenset(
+        phrase[at : at + 2] for phrase in PHRASES_DICT for at in range(len(phrase) - 1)
+    )

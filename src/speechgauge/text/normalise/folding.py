@@ -1,6 +1,7 @@
 """Folding away differences of spelling that a listener cannot hear."""
 
 import functools
+import re
 import unicodedata
 from typing import Any
 
@@ -16,7 +17,8 @@ _WORD_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 _PUNCTUATION = regex.compile(rf"(?V1)[\p{{P}}--']|(?<!{_WORD_LETTER})'|'(?!{_WORD_LETTER})")
 # Symbols that are said, such as + and $, stay. Decoration, such as ♪, ~ and emoji, goes.
 _DECORATION = regex.compile(r"(?V1)[[\p{So}\p{Sk}\p{Cc}~|<>←-↓]--[°]][\ufe0e\ufe0f]?")
-_ENCLOSERS = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']")
+_LONE_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z])|(?<![A-Za-z]'))")
+_BEFORE_PARTICLE = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']+(?=\p{Hangul})")
 _INVISIBLE = regex.compile(r"\p{Cf}+")
 # A short dash of any kind can be a minus sign.
 _LOOK_ALIKES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-"))
@@ -40,6 +42,8 @@ def fold_case(text: str, lang: str) -> str:
 
 def _lower(text: str, lang: str) -> str:
     """A ß that has come this far tells two words apart."""
+    if "ß" not in text:
+        return fold_case(text, lang)
     return "ß".join([fold_case(part, lang) for part in text.split("ß")])
 
 
@@ -93,17 +97,35 @@ def drop_punctuation(text: str, lang: str) -> str:
     text = text.replace("’", "'")
     if lang == "ko":
         # A particle follows a closing quote without a space, and belongs to the quoted word.
-        text = regex.sub(rf"{_ENCLOSERS.pattern}+(?=\p{{Hangul}})", "", text)
+        text = _BEFORE_PARTICLE.sub("", text)
     return _PUNCTUATION.sub(" ", text)
 
 
-def drop_decoration(text: str) -> str:
-    return _DECORATION.sub(" ", text)
+def spoken_part(text: str, lang: str) -> str:
+    """Without punctuation and decoration."""
+    if not text.isascii():
+        return _without_marks(text, lang)
+    text = text.translate(_ascii_marks())
+    return _LONE_APOSTROPHE.sub(" ", text) if "'" in text else text
+
+
+def _without_marks(text: str, lang: str) -> str:
+    # A percent sign is punctuation to Unicode, but it is said.
+    return "%".join(
+        [_DECORATION.sub(" ", drop_punctuation(part, lang)) for part in text.split("%")]
+    )
+
+
+@functools.cache
+def _ascii_marks() -> str:
+    """A table for ``translate``, which is many times faster than the patterns."""
+    return "".join(c if c == "'" else _without_marks(c, "en") for c in map(chr, range(128)))
 
 
 def close_up(text: str, lang: str) -> str:
     """In a language written without spaces, keep only those between words of other scripts."""
-    return text if written_with_spaces(lang) else _SPACE_BY_UNSPACED.sub("", text)
+    is_closed = written_with_spaces(lang) or text.split() == [text]
+    return text if is_closed else _SPACE_BY_UNSPACED.sub("", text)
 
 
 @functools.cache

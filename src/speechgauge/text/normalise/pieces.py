@@ -1,19 +1,22 @@
 """A text in pieces: what is said in one way alone, and what has several readings."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
 from speechgauge.text.normalise.folding import (
     Folded,
-    drop_decoration,
-    drop_punctuation,
     fold_form,
+    spoken_part,
 )
 from speechgauge.text.normalise.quantities.readers import DigitReader, reader_for
 from speechgauge.text.normalise.spelling.encodings import one_encoding
-from speechgauge.text.normalise.spelling.fillers import find_fillers, with_whole_answers
+from speechgauge.text.normalise.spelling.fillers import (
+    find_fillers,
+    may_have_fillers,
+    with_whole_answers,
+)
 
 _SUFFIX = regex.compile(r"'s\b")
 _LATIN_THEN_DIGIT, _DIGIT_THEN_LATIN = regex.compile(r"[a-z]\d"), regex.compile(r"\d[a-z]")
@@ -55,16 +58,20 @@ class Cutter:
         self._lang, self._finds_fillers = lang, finds_fillers
         self._reader = reader_for(lang)
         self.leaves_digits = isinstance(self._reader, DigitReader)
+        # The reading error rate asks for a pair's texts a second time.
+        self.cut = functools.lru_cache(4)(self._cut)
         self._folded_readings = functools.lru_cache(4096)(self._fold_readings)
         self._folded_reading = functools.lru_cache(1 << 15)(self._fold_reading)
 
-    def cut(self, text: str) -> Pieces:
+    def _cut(self, text: str) -> Pieces:
         lang = self._lang
         folded = Folded.of(with_whole_answers(one_encoding(text, lang), lang), lang)
         pieces: list[str | Choice] = []
+        has_fillers = self._finds_fillers and may_have_fillers(folded, lang)
+        between = self._with_fillers if has_fillers else self._without_fillers
         done = 0
         for start, end, readings in self._reader.find(folded):
-            pieces += self._between_choices(folded, done, start)
+            pieces += between(folded, done, start)
             # MP3 is said as two words, and so is 3D in English.
             if start and _LATIN_THEN_DIGIT.match(folded, start - 1):
                 pieces.append(" ")
@@ -76,21 +83,21 @@ class Cutter:
                 # The apostrophe of "Apollo 13's" is inside a word once the number is read.
                 pieces.append("'")
                 done += 1
-        pieces += self._between_choices(folded, done, len(folded))
+        pieces += between(folded, done, len(folded))
         return pieces
 
-    def _between_choices(self, text: Folded, start: int, end: int) -> Iterator[str | Choice]:
-        if self._finds_fillers:
-            for since, until in find_fillers(text.cased, self._lang, start, end):
-                yield self._fixed(text[start:since])
-                yield Filler.of((" ", self._fixed(text[since:until])), text, since, until)
-                start = until
-        yield self._fixed(text[start:end])
+    def _with_fillers(self, text: Folded, start: int, end: int) -> Pieces:
+        pieces: list[str | Choice] = []
+        for since, until in find_fillers(text.cased, self._lang, start, end):
+            filler = Filler.of(
+                (" ", spoken_part(text[since:until], self._lang)), text, since, until
+            )
+            pieces += [spoken_part(text[start:since], self._lang), filler]
+            start = until
+        return [*pieces, spoken_part(text[start:end], self._lang)]
 
-    def _fixed(self, text: str) -> str:
-        # A percent sign is punctuation to Unicode, but it is said.
-        parts = text.split("%")
-        return "%".join([drop_decoration(drop_punctuation(part, self._lang)) for part in parts])
+    def _without_fillers(self, text: Folded, start: int, end: int) -> Pieces:
+        return [spoken_part(text[start:end], self._lang)]
 
     def _fold_readings(self, readings: tuple[str, ...]) -> tuple[str, ...]:
         if self.leaves_digits:
@@ -101,4 +108,4 @@ class Cutter:
         sign = reading.strip()
         if len(sign) == 1 and not sign.isalnum():
             return reading
-        return self._fixed(fold_form(one_encoding(reading, self._lang), self._lang))
+        return spoken_part(fold_form(one_encoding(reading, self._lang), self._lang), self._lang)

@@ -1,5 +1,6 @@
 """Readings of numbers in Chinese, in simplified characters."""
 
+import functools
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
@@ -81,7 +82,7 @@ class ChineseSpeller(MyriadSpeller):
     def cardinal(self, value: int) -> Readings:
         if value < 10:
             return [_DIGITS[value], *["两"] * (value == 2)]
-        readings = _spell(value, leading=True)
+        readings = list(_spell(value, leading=True))
         digits = places(value)
         # Speech drops the last place when it follows from the one before: 一万二, 一百五.
         if len(digits) > 1 and digits[-2][1] - digits[-1][1] == 1 and digits[-1][1] in (1, 2, 3, 7):
@@ -153,6 +154,7 @@ class ChineseSpeller(MyriadSpeller):
         return joined(["百分之"], low, between, high) + joined(low, ["到百分之", "至百分之"], high)
 
 
+@functools.lru_cache(4096)
 def _spell(value: int, *, leading: bool) -> Readings:
     for size, word in ((10**8, "亿"), (10**4, "万")):
         if value >= size:

@@ -1,5 +1,6 @@
 """Readings of numbers in English, and of the abbreviations that recognisers write for words."""
 
+import functools
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
@@ -22,6 +23,7 @@ from speechgauge.text.normalise.numbers.english_words import (
 )
 from speechgauge.text.normalise.numbers.speller import (
     Readings,
+    Words,
     any_of,
     context,
     filled,
@@ -56,7 +58,7 @@ class EnglishSpeller(CldrSpeller):
     def cardinal(self, value: int) -> Readings:
         if not value:
             return ["zero", "oh", "nought", "nil"]
-        readings = _with_and(super().cardinal(value)[0])
+        readings = list(_with_and(super().cardinal(value)[0]))
         hundreds, rest = divmod(value, 100)
         if 10 < hundreds < 100 and hundreds % 10:
             tail = self.cardinal(rest)[0] if rest else ""
@@ -240,7 +242,8 @@ class EnglishSpeller(CldrSpeller):
         return [" ", *filled([" {} "], list(words))]
 
 
-def _with_and(reading: str) -> Readings:
+@functools.lru_cache(4096)
+def _with_and(reading: str) -> Words:
     """The American reading, the British one with "and", and both with "a" for a leading "one"."""
     british = regex.sub(r"hundred (?!thousand|\w+illion)", "hundred and ", reading)
     british = regex.sub(r"(thousand|illion) (?=[\w-]+$)(?!\w+illion|thousand)", r"\1 and ", british)

@@ -16,6 +16,7 @@ from speechgauge.text.normalise.numbers.speller import (
 )
 
 _PLAIN_NUMBER = Speller.number_pattern
+_BEFORE_NAME, _AFTER_NAME = regex.compile(r"(?:[a-z]-?|\d·)$"), regex.compile(r"·\d")
 _NUMERALS = "一二三四五六七八九"
 TO_DIGITS = str.maketrans(_NUMERALS, "123456789")
 # As in 二、三日, which is no way to write 23.
@@ -51,7 +52,7 @@ class MyriadSpeller(Speller):
         parts = self._part.findall(written)
         if not parts[0][1]:
             readings = super().number(written, before, after)
-            if regex.fullmatch(r"\d+(?:,[1-9]\d\d){1,2}", written):
+            if "," in written and regex.fullmatch(r"\d+(?:,[1-9]\d\d){1,2}", written):
                 # A full-width comma has been folded, and may have parted two numbers.
                 readings = readings + joined(*map(self.amount, written.split(",")))
             return readings
@@ -69,7 +70,7 @@ class MyriadSpeller(Speller):
 
     def is_name(self, before: str, after: str) -> bool:
         """Whether two digits may be a name and not an amount, as in G20 or 9·11."""
-        return bool(regex.search(r"(?:[a-z]-?|\d·)$", before) or regex.match(r"·\d", after))
+        return bool(_BEFORE_NAME.search(before) or _AFTER_NAME.match(after))
 
     def own_patterns(self) -> Mapping[str, str]:
         return {

@@ -1,8 +1,11 @@
 """Telephone numbers and other codes, whose marks only group their digits."""
 
+import re
+
 import regex
 
 _RUN = regex.compile(r"(?:\+|\((?=\d+\)))?\d+(?:(?:\)[- ]?|(?: ?- ?|[. ])(?:\((?=\d+\)))?)\d+)*")
+_LONG_RUN = re.compile(r"[0-9][-0-9 .()]{5,30}[0-9]")
 _GROUP = regex.compile(r"\d+")
 _RANGE = regex.compile(r"[1-9]\d{0,9}0 ?- ?\d{1,10}0|[12]\d{3} ?- ?(?:1\d|20)\d\d")
 # Decimals, thousands and dates.
@@ -30,14 +33,16 @@ def is_telephone(text: str, at: int) -> bool:
 
 def grouped_like(reference: str, prediction: str) -> str:
     """The prediction, with the reference's marks in each telephone number that both have."""
-    runs = {_digits(run): run for run in _RUN.findall(reference) if len(run) >= _LEAST_DIGITS}
+    if not _LONG_RUN.search(reference):
+        return prediction
+    runs = {_digits(run): run for run in _RUN.findall(reference)}
 
     def regrouped(run: regex.Match[str]) -> str:
         other = runs.get(_digits(run[0]), run[0])
         is_same = all(own.lstrip("+").isdigit() or _may_be_code(own) for own in (run[0], other))
         return other if is_same else run[0]
 
-    return _RUN.sub(regrouped, prediction) if runs else prediction
+    return _RUN.sub(regrouped, prediction)
 
 
 def _digits(run: str) -> str:

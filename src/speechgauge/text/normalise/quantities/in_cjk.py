@@ -6,13 +6,17 @@ from typing import Any, ClassVar
 
 import regex
 
+from speechgauge.text.normalise.folding import Folded
 from speechgauge.text.normalise.numbers.chinese import ChineseSpeller
 from speechgauge.text.normalise.numbers.japanese import JapaneseSpeller
 from speechgauge.text.normalise.numbers.korean import KoreanSpeller
-from speechgauge.text.normalise.numbers.myriads import MyriadSpeller
+from speechgauge.text.normalise.numbers.myriads import LISTED_DIGITS, MyriadSpeller
 from speechgauge.text.normalise.numbers.speller import Readings, Words, joined
 from speechgauge.text.normalise.quantities.reader import Reader
 
+_WEEKDAYS = "月火水木金土日월화수목금토일"
+_PLAIN = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー、。「」“”《》?!,;"
+_NOT_PLAIN = regex.compile(rf"[^{_PLAIN}:(). ]|{LISTED_DIGITS}")
 # Small numbers are native before the first, and Sino-Korean before the second.
 _NATIVE_COUNTER = regex.compile(
     r" ?(?:시(?![즌리장대트])|살|명|마리|잔|병|사람|가지|그릇|켤레|송이|군데|곳|번째|달(?!러)"
@@ -33,6 +37,11 @@ class _CjkReader(Reader, MyriadSpeller):
     weekday: ClassVar[Words] = ()
     mixed: ClassVar[Words]
 
+    no_start = rf"(?![一二三四五六七八九{_WEEKDAYS}])[{_PLAIN}]|{Reader.no_start}"
+
+    def is_plain(self, text: Folded) -> bool:
+        return not _NOT_PLAIN.search(text)
+
     def word_patterns(self) -> Words:
         return ("listed", "span")
 
@@ -45,7 +54,7 @@ class _CjkReader(Reader, MyriadSpeller):
         return {
             **super().own_patterns(),
             "weekday": r"(?<=\d[日일] ?\((?:.[~〜・、])?)"
-            r"[月火水木金土日월화수목금토일](?=[)~〜・、])",
+            rf"[{_WEEKDAYS}](?=[)~〜・、])",
             "span": rf"(?<=[年月日時时分紀纪代년월일시분)]|\({letter})[~〜](?=\d|{letter})",
         }
 

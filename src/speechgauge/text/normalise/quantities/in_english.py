@@ -7,7 +7,12 @@ from typing import Any
 from speechgauge.text.normalise.numbers.english import EnglishSpeller
 from speechgauge.text.normalise.numbers.speller import Readings, Words, filled, joined
 from speechgauge.text.normalise.quantities.reader import Reader
-from speechgauge.text.normalise.quantities.roman import is_numbered, is_ruler, roman_value
+from speechgauge.text.normalise.quantities.roman import (
+    BEFORE_ONE,
+    is_numbered,
+    is_ruler,
+    roman_value,
+)
 
 _ABBREVIATIONS = {
     "messrs": ("messieurs",),
@@ -66,6 +71,7 @@ class EnglishReader(Reader, EnglishSpeller):
     scale_words = MappingProxyType(
         {w: (w,) for w in ("thousand", "million", "billion", "trillion")}
     )
+    openers = BEFORE_ONE
     per = ("per", "a", "an")
     conjunction = ("", "and")
     abbreviations = _ABBREVIATIONS

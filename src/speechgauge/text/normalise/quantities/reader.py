@@ -5,12 +5,14 @@ only the number must be there: -3/4 km, EUR 8 million, $20/mo.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
 from typing import Any, ClassVar
 
 import regex
 
+from speechgauge.text.normalise.folding import Folded
 from speechgauge.text.normalise.numbers.speller import (
     Readings,
     Speller,
@@ -44,7 +46,9 @@ _SIGNS |= {
     "¥": "jpy",
 }
 _LETTER = r"[\p{Latin}\p{Cyrillic}]"
-_DIGIT = regex.compile(r"\d")
+_QUOTES = "'\"“”„«»("
+_PLAIN_WORD = regex.compile(rf"[{_QUOTES}]*[\p{{L}}\p{{M}}'-]*[.,;:!?){_QUOTES}]*")
+_DIGIT = re.compile(r"[0-9]")
 _CASED_UNIT = regex.compile(CASED_UNIT)
 # Currencies' codes that are also words, unless they are in capitals.
 _ALSO_WORDS = ("all", "bob", "cop", "cup", "gel", "mad", "mop", "pen", "rub", "sos", "top", "try")
@@ -71,6 +75,10 @@ class Reader(Speller):
     abbreviations: Mapping[str, Words] = {}
     conjunction: Words = ("",)
     roman_endings: ClassVar[str] = ""
+    # Words that are no expression, but can make one of the next word.
+    openers: ClassVar[Words] = ()
+    # Where no expression begins, so that the patterns need not be tried.
+    no_start: ClassVar[str] = "(?<=[a-z])[a-z]| [a-z]"
 
     def ranked(self, value: int) -> Readings:
         """A Roman numeral's readings beyond the plain number."""
@@ -80,15 +88,35 @@ class Reader(Speller):
         """A fraction before a unit."""
         return fractions
 
-    def find(self, text: str) -> Iterator[Expression]:
-        pattern = self._pattern if _DIGIT.search(text) else self._pattern_for_words
+    def find(self, text: Folded) -> Iterator[Expression]:
+        if _DIGIT.search(text):
+            return self._expressions(self._pattern, text)
+        return iter(()) if self.is_plain(text) else self._expressions(self._pattern_for_words, text)
+
+    def is_plain(self, text: Folded) -> bool:
+        """A quick way to tell that most texts without digits hold nothing to find."""
+        return all(map(self._is_plain_word, text.cased.split()))
+
+    @cached_property
+    def _is_plain_word(self) -> Callable[[str], bool]:
+        openers = {*self.openers, *(short.split()[0] for short in self.abbreviations)}
+
+        @lru_cache(1 << 16)
+        def is_plain(word: str) -> bool:
+            if not _PLAIN_WORD.fullmatch(word) or word.lower().lstrip(_QUOTES) in openers:
+                return False
+            return not any(self._expressions(self._pattern_for_words, Folded.of(word, self.lang)))
+
+        return is_plain
+
+    def _expressions(self, pattern: Any, text: Folded) -> Iterator[Expression]:
+        # Not by lastgroup, which can name an inner group that two patterns share.
+        methods = _methods(pattern)
         done = 0
         while match := pattern.search(text, done):
-            # Not by lastgroup, which can name an inner group that two patterns share.
-            method = next(n for n in pattern.groupindex if n[:5] == "read_" and match[n])
-            if method == "read_quantity":
+            if "read_quantity" in methods and match["read_quantity"]:
                 match = self._without_words(match)
-            if readings := getattr(self, method)(match):
+            if readings := getattr(self, next(filter(match.group, methods)))(match):
                 yield match.start(), match.end(), readings
             done = match.end()
 
@@ -107,7 +135,7 @@ class Reader(Speller):
         return (
             match
             if (start, end) == match.span()
-            else self._quantity.search(match.string, start, end)
+            else self._pattern.search(match.string, start, end)
         )
 
     def _is_unit(self, match: Any) -> bool:
@@ -118,12 +146,8 @@ class Reader(Speller):
         return self._unit_templates(match, "unit") != [f"{{}} {match['unit']}"]
 
     @cached_property
-    def _quantity(self) -> Any:
-        return regex.compile(self.patterns()["quantity"])
-
-    @cached_property
     def _pattern(self) -> Any:
-        return _at_word_starts(self.patterns())
+        return self._compiled(self.patterns())
 
     @cached_property
     def _pattern_for_words(self) -> Any:
@@ -137,7 +161,11 @@ class Reader(Speller):
             "roman",
             *self.word_patterns(),
         )
-        return _at_word_starts({k: v for k, v in self.patterns().items() if k in wanted})
+        return self._compiled({k: v for k, v in self.patterns().items() if k in wanted})
+
+    def _compiled(self, patterns: Mapping[str, str]) -> Any:
+        choices = "|".join(f"(?P<read_{name}>{body})" for name, body in patterns.items())
+        return regex.compile(rf"(?!{self.no_start})(?:{choices})")
 
     def word_patterns(self) -> Words:
         """The names of the language's own patterns that need no digit."""
@@ -305,12 +333,12 @@ class Reader(Speller):
         return as_written + names if is_doubtful else names + as_written
 
 
+@cache
+def _methods(pattern: Any) -> list[str]:
+    return [name for name in pattern.groupindex if name.startswith("read_")]
+
+
 def _agreeing(names: Words, is_one: bool) -> Words:
     """With the singular first for one, where it is the plural's beginning."""
     singular = (name for name in names[1:] if names[0].startswith(name))
     return [*itertools.islice(singular, is_one), *names]
-
-
-def _at_word_starts(patterns: Mapping[str, str]) -> Any:
-    choices = "|".join(f"(?P<read_{name}>{body})" for name, body in patterns.items())
-    return regex.compile(rf"(?!(?<=[a-z])[a-z]| [a-z])(?:{choices})")

@@ -10,14 +10,19 @@ NUMERAL = (
 )
 # Well formed, but far more often a word or an acronym.
 NO_NUMERALS = frozenset({"cc", "cd", "cm", "cv", "dc", "di", "div", "mc", "md", "mi", "mix", "mm"})
-_NUMBERED = regex.compile(
-    r"(?:(?i:world war)|\b(?:Part|Chapter|CHAPTER|Volume|Book|Act|Scene|Phase|Stage|Type|Class"
-    r"|Title|Section|Article|Level|Grade|Episode|Division|Vatican)) $"
+_PARTS = (
+    *("Part", "Chapter", "CHAPTER", "Volume", "Book", "Act", "Scene", "Phase", "Stage", "Type"),
+    *("Class", "Title", "Section", "Article", "Level", "Grade", "Episode", "Division", "Vatican"),
 )
-_RULERS = regex.compile(
-    r"(?i)\b(?:elizabeth|charles|james|henry|edward|george|william|richard|mary|napoleon|francis"
-    r"|louis|philip|peter|alexander|nicholas|frederick|ferdinand|constantine|paul|leo|darius) $"
+_NAMES = (
+    *("elizabeth", "charles", "james", "henry", "edward", "george", "william", "richard", "mary"),
+    *("napoleon", "francis", "louis", "philip", "peter", "alexander", "nicholas", "frederick"),
+    *("ferdinand", "constantine", "paul", "leo", "darius"),
 )
+# The words after which English I can be a numeral.
+BEFORE_ONE = ("war", *map(str.lower, _PARTS), *_NAMES)
+_NUMBERED = regex.compile(rf"(?:(?i:world war)|\b(?:{'|'.join(_PARTS)})) $")
+_RULERS = regex.compile(rf"(?i)\b(?:{'|'.join(_NAMES)}) $")
 
 
 def roman_value(numeral: str) -> int:

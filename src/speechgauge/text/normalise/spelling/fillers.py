@@ -1,6 +1,7 @@
 """Sounds of hesitation, which transcribers and recognisers write or leave out at will."""
 
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,6 +38,7 @@ _ANSWERS = {"uhhuh": "uh[-, ]{0,2}huh", "uhuh": "[un]h?u?h-uh", "mhm": "m+[- ]?h
 _ANSWER = regex.compile(
     r"(?i)(?<![\w'])(?=[umn])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _ANSWERS.items()) + r")\b"
 )
+_IN_ANSWER = re.compile("uh|m[- ]?h")
 _MEASURED = (
     r"(?<!(?:\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
     r"|\w+ty|hundred|thousand)) (?=mm\b))"
@@ -44,7 +46,22 @@ _MEASURED = (
 
 
 def with_whole_answers(text: str, lang: str) -> str:
-    return _ANSWER.sub(lambda answer: answer.lastgroup, text) if lang == "en" else text
+    if lang != "en" or not _IN_ANSWER.search(text.lower()):
+        return text
+    return _ANSWER.sub(lambda answer: answer.lastgroup, text)
+
+
+def may_have_fillers(text: str, lang: str) -> bool:
+    """A quick test of text in lower case, which most texts fail."""
+    pattern = _rough_pattern("zh" if lang in CHINESE else lang)
+    return pattern is not None and pattern.search(f" {text}") is not None
+
+
+@functools.cache
+def _rough_pattern(lang: str) -> re.Pattern[str] | None:
+    if lang in _UNSPACED:
+        return re.compile(f"[嗯呃えー]|{_ENGLISH}")
+    return re.compile(rf"\W(?:{_WORDS[lang]})\b") if lang in _WORDS else None
 
 
 def find_fillers(

@@ -27,21 +27,23 @@ _COUNTING_TWO = regex.compile(
 
 def variant_characters(one: Stretch, other: Stretch, lang: str) -> Iterator[Match]:
     ours, theirs = "".join(one.units), "".join(other.units)
-    forms = [(place, _usual(theirs, place, lang)) for place in other.differing]
+    forms: dict[str, list[int]] = {}
+    for place in other.differing:
+        forms.setdefault(_usual(theirs, place, lang), []).append(place)
     for at in one.differing:
-        usual = _usual(ours, at, lang)
-        yield from (Match(at, at + 1, p, p + 1, "variant") for p, form in forms if form == usual)
+        for place in forms.get(_usual(ours, at, lang), ()):
+            yield Match(at, at + 1, place, place + 1, "variant")
 
 
 def _usual(text: str, at: int, lang: str) -> str:
     character = text[at]
     if character == "两":
         return "二" if _COUNTING_TWO.match(text, at) else character
-    # Beside no other numeral, 幺 is a word, as in 幺妹.
-    numeral = _CHEQUE_NUMERAL if character in _ALSO_WORDS else _NUMERAL
-    neighbours = text[max(0, at - 1) : at] + text[at + 1 : at + 2]
-    if character in _ON_CHEQUES and numeral.search(neighbours):
-        return _ON_CHEQUES[character]
+    if character in _ON_CHEQUES:
+        # Beside no other numeral, 幺 is a word, as in 幺妹.
+        numeral = _CHEQUE_NUMERAL if character in _ALSO_WORDS else _NUMERAL
+        if numeral.search(text[max(0, at - 1) : at] + text[at + 1 : at + 2]):
+            return _ON_CHEQUES[character]
     return _standard(_CANTONESE.get(character, character) if lang == "yue" else character)
 
 

@@ -154,7 +154,16 @@ def _have_other_values(one: str, other: str) -> bool:
     if _DIGITS.sub("0", one) == _DIGITS.sub("0", other) and not any(map(str.isalpha, one)):
         # 3:30 and 15:30, or a date in its two orders.
         return _IDLE_ZEROS.sub("", one) != _IDLE_ZEROS.sub("", other)
-    kinds = [set(_cuts(side).values()) for side in (one, other)]
-    are_two = [bool(own & {"dash", "gap"}) for own in kinds]
-    is_one = [own <= {"thousands"} for own in kinds]
-    return (are_two[0] and is_one[1]) or (are_two[1] and is_one[0])
+    return any(
+        _is_two_numbers(ours) and set(_cuts(theirs).values()) <= {"thousands"}
+        for ours, theirs in ((one, other), (other, one))
+    )
+
+
+def _is_two_numbers(written: str) -> bool:
+    """7:00 and $0.50 are said as one number, and so is 1.5 million."""
+    kinds = set(_cuts(written).values())
+    if kinds & {"dash", "gap"}:
+        return True
+    has_zero = any(not run.strip("0") for run in _DIGITS.findall(written))
+    return bool(kinds & _MARKS) and not has_zero and not any(map(str.isalpha, written))

@@ -33,7 +33,9 @@ FOR_OPTIONS = {
     "jieba": {"tokenize"},
     "sacrebleu": {"tokenize", "char_order"},
     "omegaconf": {"emotion_model"},
-    **{package: {"alignment"} for package in ("ipadic", "jiwer", "MeCab", "pypinyin")},
+    **{
+        package: {"alignment"} for package in ("ipadic", "jiwer", "kaldialign", "MeCab", "pypinyin")
+    },
 }
 
 

@@ -95,9 +95,12 @@ class Column(NamedTuple):
 
 
 class Alignment(NamedTuple):
+    """``merged`` is what the aligner itself forgave. There the prediction is spelled alike."""
+
     reference: Sequence[str]
     prediction: Sequence[str]
     steps: str
+    merged: Sequence[Forgiven] = ()
 
     def counts(self) -> list[int]:
         """Substitutions, deletions, insertions and hits."""
@@ -129,7 +132,7 @@ class Alignment(NamedTuple):
 
     def to_json(self, joint: str, forgiven: Sequence[Forgiven] = ()) -> list[dict[str, Any]]:
         """A forgiven stretch is an equal run that also has its kind, and what was ``written``."""
-        stretches = {stretch.start: stretch for stretch in forgiven}
+        stretches = {stretch.start: stretch for stretch in (*forgiven, *self.merged)}
         found, start = [], 0
         for run in self.runs():
             for part, stretch in _parts(run, start, stretches):

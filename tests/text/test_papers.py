@@ -65,12 +65,6 @@ def test_whispers_basic_normaliser_warns_that_it_breaks_hindi():
         assert module.compute(references=["किताब"], predictions=["कताब"])["cer"] == 0
 
 
-def test_open_tts_asks_for_a_function_in_other_languages():
-    module = speechgauge.load("error_rate", lang="en", normalize="open-tts")
-    with pytest.raises(speechgauge.OptionError, match=r"normalize=file\.py:name"):
-        module.compute(references=["a"], predictions=["a"])
-
-
 def test_the_standard_rate_and_the_failures_stand_beside_a_papers():
     texts, said = ["a grey cat", "we sell five"], ["A gray cat.", "he fell 5"]
     result = heard(

@@ -1,13 +1,16 @@
 """The normalisers that the option ``normalize`` names. Each sees both sides of a pair."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.options import Option, Options, choice
 from speechgauge.text.normalise.folding import close_up, drop_punctuation, fold_case
 from speechgauge.text.normalise.interface import Normaliser
-from speechgauge.text.normalise.papers import F5Tts, Multimetriceval, OpenTts, SeedTts, Whisper
+from speechgauge.text.normalise.leaderboards import OpenAsr, open_tts
+from speechgauge.text.normalise.papers import Cv3, F5Tts, Multimetriceval, SeedTts, Whisper
 from speechgauge.text.normalise.standard import Standard
 
 
@@ -37,18 +40,37 @@ class OwnNormaliser(Normaliser):
         return folded
 
 
-OF_PAPERS = {"whisper": Whisper, "seed-tts": SeedTts, "f5-tts": F5Tts, "open-tts": OpenTts}
-_NORMALISERS = {
+OF_PAPERS: dict[str, Callable[[str], Normaliser]] = {
+    "whisper": Whisper,
+    "seed-tts": SeedTts,
+    "f5-tts": F5Tts,
+    "cv3": Cv3,
+    "open-asr": OpenAsr,
+    "open-tts": open_tts,
+}
+_NORMALISERS: dict[str, Callable[[str], Normaliser]] = {
     "standard": Standard,
     "basic": Basic,
     "none": Normaliser,
     **OF_PAPERS,
     "multimetriceval": Multimetriceval,
 }
+_DROPPING_ENGLISH_FILLERS = ("whisper", "open-asr", "open-tts")
+
+
+def _parse(value: Any) -> str:
+    if str(value).lower() in ("standard-1", "standard-2"):
+        raise ValueError(
+            "names a version that is gone. Score every system that you compare again, with "
+            "normalize=standard"
+        )
+    return choice(*_NORMALISERS)(value)
+
+
 NORMALIZE_OPTIONS = {
     "normalize": Option(
         "standard",
-        choice(*_NORMALISERS),
+        _parse,
         "what is folded before transcripts are compared",
         or_function=True,
     ),
@@ -76,7 +98,8 @@ def get_normaliser(chosen: str | UserFunction, lang: str, fillers: str | None = 
 def _named(name: str, lang: str, fillers: str | None) -> Normaliser:
     if _NORMALISERS[name] is Standard:
         return Standard(lang, fillers or "ignore")
-    _check_fillers(name, fillers, "ignore" if (name, lang) == ("whisper", "en") else "count")
+    drops_them = lang == "en" and name in _DROPPING_ENGLISH_FILLERS
+    _check_fillers(name, fillers, "ignore" if drops_them else "count")
     return _NORMALISERS[name](lang)
 
 

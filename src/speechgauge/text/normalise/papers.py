@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import string
 import unicodedata
 from collections.abc import Callable
@@ -9,10 +10,10 @@ from pathlib import Path
 
 import regex
 
-from speechgauge.core.errors import ModelError, OptionError, needs
+from speechgauge.core.errors import ModelError, needs
 from speechgauge.core.signature import versioned
 from speechgauge.text.languages import CHINESE
-from speechgauge.text.normalise.folding import TO_HIRAGANA, simplified
+from speechgauge.text.normalise.folding import simplified
 from speechgauge.text.normalise.interface import Normalised, Normaliser
 
 # ASCII's marks but the apostrophe, their full-width forms, and the CJK marks of the zhon package.
@@ -27,10 +28,9 @@ _SEED_TTS_PUNCTUATION = dict.fromkeys(
         *map(ord, "〰〾〿–—‘’‛“”„‟…‧﹏﹑﹔·"),
     ]
 )
-_UNSAID = regex.compile(r"(?V1)[[\p{M}\p{S}\p{P}]--']")
-_KANA_OR_HANGUL = regex.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
-_HOMOPHONES = str.maketrans("地得她它", "的的他他")
-_NUMERALS = str.maketrans("0123456789〇", "零一二三四五六七八九零")
+CJK = (*sorted(CHINESE), "ja", "ko")
+# jiwer, which these scripts call, parts words at a space or at a run of any white space.
+_LONE_ODD_SPACE = re.compile(r"(?<=\S)[^\S ](?=\S)")
 _MARK = regex.compile(r"\p{L}\p{M}")
 # transformers keeps Whisper's spelling table with each checkpoint, and not in the package.
 _TABLE_REPOSITORY, _TABLE_COMMIT = "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
@@ -79,14 +79,17 @@ def _spelling_table() -> dict[str, str]:
 class SeedTts(Normaliser):
     """seed-tts-eval's protocol. Punctuation is deleted, so "well-known" becomes one word."""
 
-    _name = "seed-tts-1"
+    _name = "seed-tts-2"
 
     def signature(self) -> str:
         return f"{self._name}+{versioned('opencc')}" if self.lang in CHINESE else self._name
 
     def alone(self, text: str) -> str:
         text = text.translate(_SEED_TTS_PUNCTUATION)
-        return text if self.lang in CHINESE else text.lower()
+        return text if self._is_by_character() else _LONE_ODD_SPACE.sub("␣", text.lower())
+
+    def _is_by_character(self) -> bool:
+        return self.lang in CHINESE
 
     def pair(self, reference: str, prediction: str) -> tuple[str, str]:
         heard = simplified(prediction) if self.lang in CHINESE else prediction
@@ -96,32 +99,19 @@ class SeedTts(Normaliser):
 class F5Tts(SeedTts):
     """F5-TTS's evaluation, which deletes the apostrophe too."""
 
-    _name = "f5-tts-1"
+    _name = "f5-tts-2"
 
     def alone(self, text: str) -> str:
         return super().alone(text.replace("'", ""))
 
 
-class OpenTts(Normaliser):
-    """The Open TTS Leaderboard's, for its headline CER. Spaces stay, as CER does not count them."""
+class Cv3(SeedTts):
+    """CV3-Eval's, which is seed-tts-eval's in more languages. CJK keeps its capitals."""
 
-    def __init__(self, lang: str) -> None:
-        if lang not in (*CHINESE, "ja", "ko"):
-            raise OptionError(
-                f"normalize=open-tts covers zh, ja and ko, and the language is {lang}. For the "
-                "rest the leaderboard has normalisers that are in no package: give the one in its "
-                "repository as your own function, with normalize=file.py:name."
-            )
-        super().__init__(lang)
+    _name = "cv3-1"
 
-    def signature(self) -> str:
-        return f"open-tts-1+{versioned('opencc')}" if self.lang in CHINESE else "open-tts-1"
-
-    def alone(self, text: str) -> str:
-        text = unicodedata.normalize("NFKC", text)
-        is_chinese = self.lang in CHINESE and not _KANA_OR_HANGUL.search(text)
-        text = _UNSAID.sub("", (simplified(text) if is_chinese else text).lower())
-        return text.translate(_HOMOPHONES if is_chinese else TO_HIRAGANA).translate(_NUMERALS)
+    def _is_by_character(self) -> bool:
+        return self.lang in CJK
 
 
 class Multimetriceval(Normaliser):

@@ -39,6 +39,7 @@ class Facts:
     # What the decoded samples are divided by.
     scale: float = 1.0
     signs: Signs = ()
+    channels: int = 1
 
     @property
     def duration(self) -> Seconds:
@@ -124,7 +125,7 @@ class Clip:
             content.update(samples.data)
             if silent and (not frames or len(samples) >= rate // 10):
                 silent = is_silent(samples, rate)
-            frames += len(samples)
+            frames, width = frames + len(samples), block.shape[1]
             total += float(samples.sum(dtype=np.float64))
             channels.note(block, rate, signs)
             kept = [*kept, samples] if 4 * frames <= _USUAL_ROOM else []
@@ -143,7 +144,7 @@ class Clip:
             "a large DC offset, which was left in": abs(total) > _OFFSET * frames,
         }
         oddities = tuple(filter(odd.get, odd))
-        facts = Facts(content.hexdigest(), rate, frames, silent, oddities, scale, signs)
+        facts = Facts(content.hexdigest(), rate, frames, silent, oddities, scale, signs, width)
         if kept:
             _remember(facts.digest, rate, np.concatenate(kept))
         return facts
@@ -171,6 +172,16 @@ class Clip:
             yield samples
         if content.hexdigest() != facts.digest:
             raise self.problem("changed while it was being scored")
+
+
+def first_channel(clip: Clip) -> Clip:
+    if clip.facts().channels == 1:
+        return clip
+
+    def blocks() -> Iterator[Block]:
+        return ((block[:, 0], rate) for block, rate in clip.blocks())
+
+    return Clip(blocks, clip.name, stretch=clip.stretch)
 
 
 def _evenly(blocks: Iterable[Block]) -> Iterator[Block]:

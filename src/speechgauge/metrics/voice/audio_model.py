@@ -44,6 +44,9 @@ class ListeningScorer(Scorer, Generic[L]):
     def judge(self, item: Item, heard: Mapping[str, Floats]) -> Row:
         """``heard`` has each audio input's vectors, a row for each window. May raise BadItem."""
 
+    def as_heard(self, clip: Clip) -> Clip:
+        return clip
+
     @cached_property
     def listener(self) -> L:
         return self.find_listener()
@@ -70,7 +73,8 @@ class ListeningScorer(Scorer, Generic[L]):
 
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
         names = self.audio_inputs
-        outputs = iter(self.listener.hear([item[name] for item in items for name in names]))
+        clips = [self.as_heard(item[name]) for item in items for name in names]
+        outputs = iter(self.listener.hear(clips))
         rows: list[Row | BadItem] = []
         for item in items:
             heard: dict[str, Any] = {name: next(outputs) for name in names}

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, replace
+from typing import Any
 
 from speechgauge.audio.cells import AUDIO
+from speechgauge.audio.clip import Clip, first_channel
 from speechgauge.core.measurements import Floats, Row, Totals
-from speechgauge.core.options import Option, integer, string
+from speechgauge.core.options import Option, choice, integer, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, fit, ratio
 from speechgauge.metrics.voice.audio_model import (
     ListeningScorer,
@@ -85,6 +87,9 @@ class SpeakerSimilarity(ListeningScorer[Listener]):
             "wavlm", string, "wavlm, sim-o, resemblyzer, an x-vector model, or a weights file"
         ),
         "speaker_seconds": Option(None, integer(1), "hear only each clip's first seconds"),
+        "speaker_channel": Option(
+            "mix", choice("mix", "first"), "hear a clip's channels mixed, or only its first"
+        ),
         **PRECISION_OPTION,
     }
     # Gives an x-vector head two frames, the fewest that have a standard deviation.
@@ -104,6 +109,13 @@ class SpeakerSimilarity(ListeningScorer[Listener]):
 
     def find_listener(self) -> Listener:
         return get_speaker_encoder(self.options)
+
+    def signature(self) -> Mapping[str, Any]:
+        channel = self.options["speaker_channel"]
+        return {**super().signature(), "channel": None if channel == "mix" else channel}
+
+    def as_heard(self, clip: Clip) -> Clip:
+        return first_channel(clip) if self.options["speaker_channel"] == "first" else clip
 
     def judge(self, item: Item, heard: Mapping[str, Floats]) -> Row:
         values = pair_values(heard["audio"], heard["reference_audio"], item["reference_audio"])

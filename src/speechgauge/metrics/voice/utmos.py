@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 
 from speechgauge.audio.cells import AUDIO
 from speechgauge.core.measurements import Floats, Row, Totals
-from speechgauge.core.options import Option, string
+from speechgauge.core.options import Option, integer, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, fit, ratio
 from speechgauge.metrics.voice.audio_model import ListeningScorer
 from speechgauge.models.devices import PRECISION_OPTION
@@ -18,6 +18,7 @@ class Utmos(ListeningScorer[UtmosStrong]):
     keys = (Key("utmos", "predicted naturalness, from about 1 to 5", "higher", title="UTMOS"),)
     own_options = {
         "utmos_model": Option(None, string, "a Hub id or a local path; else the SpeechMOS release"),
+        "utmos_seconds": Option(None, integer(1), "hear only each clip's first seconds"),
         **PRECISION_OPTION,
     }
     trained_on = "en"
@@ -29,7 +30,8 @@ class Utmos(ListeningScorer[UtmosStrong]):
         return fit(run=columns == {"audio"}, suggest="audio" in columns)
 
     def find_listener(self) -> UtmosStrong:
-        return UtmosStrong(find_utmos(self.options["utmos_model"]), self.options)
+        checkpoint = find_utmos(self.options["utmos_model"])
+        return UtmosStrong(checkpoint, self.options, self.options["utmos_seconds"])
 
     def judge(self, item: Item, heard: Mapping[str, Floats]) -> Row:
         return Row({"utmos": heard["audio"].mean()})

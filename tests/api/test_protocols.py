@@ -2,18 +2,26 @@
 
 import json
 
+import numpy as np
 import pytest
+from voice import random_models
+from voice.scoring import read
 
 import speechgauge
 from speechgauge.core.corpus import Corpus
+from speechgauge.core.signature import protocol_of
 from speechgauge.engine.default_metrics import of_protocol
 from speechgauge.engine.job import Job
-from speechgauge.metrics.protocols import PROTOCOLS
+from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS, protocol_for
 from speechgauge.metrics.registry import parse_options, scorer_class
+from speechgauge.models import devices
+from speechgauge.runs.slurm import Slurm
+from speechgauge.runs.workers import Sharing
 from support.samples import AUDIO, PROMPTS, TEXTS, TINY
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 SPEECH = {"audio": AUDIO[:1], "text": TEXTS[:1], "reference_audio": PROMPTS[:1]}
+ONE_PAIR = {"predictions": TEXTS[:1], "references": TEXTS[:1]}
 LARGE = "openai/whisper-large-v3"
 
 
@@ -32,6 +40,10 @@ def options_of(metric, **given):
         ("f5-tts", "zh", "cer_consistency", {"asr_beams": 1, "normalize": "f5-tts"}),
         ("open-tts", "ko", "cer_consistency", {"normalize": "open-tts", "average": "corpus"}),
         ("open-tts", "ja", "speaker_sim", {"speaker_model": "sim-o", "speaker_seconds": 30}),
+        ("open-tts", "en", "utmos", {"utmos_seconds": 30}),
+        ("cv3", "zh", "cer_consistency", {"asr_model": "funasr/paraformer-zh"}),
+        ("cv3", "ru", "cer_consistency", {"asr_model": LARGE, "asr_backend": "openai-whisper"}),
+        ("cv3", "en", "dnsmos", {"dnsmos_windows": "upstream", "dnsmos_level": "original"}),
         ("seamless", "cmn", "asr_bleu", {"tokenize": "char", "normalize": "whisper"}),
         ("seamless", "ko", "asr_bleu", {"tokenize": "13a", "asr_backend": "openai-whisper"}),
         ("seamless", "en", "cer_consistency", {"normalize": "standard"}),
@@ -45,7 +57,8 @@ def test_the_options_follow_the_language(protocol, lang, metric, expected):
 def test_a_protocol_is_made_of_parsed_options_that_its_metrics_read(protocol):
     names = (*protocol.metrics, protocol.text_metric)
     read = {option for name in names for option in scorer_class(name).own_options}
-    for lang in (None, *protocol.by_language):
+    others = [] if protocol.otherwise is None else ["de"]
+    for lang in (None, *protocol.by_language, *others):
         assert parse_options(protocol.preset(lang)) == protocol.preset(lang)
         assert protocol.preset(lang).keys() <= read
 
@@ -139,3 +152,101 @@ def test_a_metric_that_a_run_has_cannot_be_asked_for_under_another_protocol():
     with pytest.raises(speechgauge.OptionError, match="error_rate with protocol=None"):
         speechgauge.score(run, "error_rate,cjk_chrf", protocol="f5-tts")
     assert "chrf" in speechgauge.score(run, "error_rate,cjk_chrf", protocol="seamless").scores
+
+
+@pytest.mark.parametrize(
+    ("protocol", "lang", "metric", "given", "expected"),
+    [
+        ("open-asr", "en", "error_rate", {}, "open-asr~no-tables"),
+        ("open-asr", "en", "error_rate", {"normalize": "whisper"}, "open-asr~no-tables"),
+        ("open-asr", "en", "error_rate", {"normalize": str.lower}, "open-asr"),
+        ("open-asr", "de", "error_rate", {}, "open-asr"),
+        ("open-asr", "ja", "error_rate", {}, "open-asr~by-character"),
+        ("open-tts", "th", "error_rate", {"normalize": str.lower}, "open-tts~by-character"),
+        ("open-tts", "ja", "error_rate", {}, "open-tts"),
+        ("open-tts", "zh", "cer_consistency", {}, "open-tts~opencc,float32"),
+        ("open-tts", "ja", "cer_consistency", {"precision": "bfloat16"}, "open-tts"),
+        ("seed-tts", "zh", "error_rate", {}, "seed-tts~opencc"),
+        ("seed-tts", "zh", "cer_consistency", {}, "seed-tts~opencc,no-dither"),
+        ("seed-tts", "en", "cer_consistency", {}, "seed-tts"),
+        ("seed-tts", "zh", "speaker_sim", {}, "seed-tts"),
+        ("f5-tts", "en", "cer_consistency", {}, "f5-tts~no-fallback,no-timestamps,float32"),
+        ("cv3", "ko", "cer_consistency", {}, "cv3~no-fallback"),
+        ("cv3", "ko", "error_rate", {}, "cv3"),
+    ],
+)
+def test_what_is_inexact_does_not_carry_the_plain_name(protocol, lang, metric, given, expected):
+    given = parse_options({"protocol": protocol, "lang": lang, **given})
+    scorer = Job(scorer_class(metric), Corpus({**SPEECH, **ONE_PAIR}), given).scorer
+    assert protocol_for(type(scorer), given).signed(scorer, {})["protocol"] == expected
+
+
+def test_a_run_keeps_an_inexact_protocol_too(tmp_path):
+    data = {"predictions": ["你好"], "references": ["你好"], "audio": AUDIO[:1]}
+    run = speechgauge.score(data, "error_rate", protocol="cv3", output=tmp_path / "run")
+    assert "|protocol:cv3~opencc|" in run.scores["error_rate_signature"]
+    assert protocol_of(run.scores["error_rate_signature"]) == "cv3"
+    added = speechgauge.score(tmp_path / "run", "dnsmos").scores
+    assert "|protocol:cv3|" in added["dnsmos_signature"]
+
+
+def test_a_leaderboard_needs_the_language():
+    with pytest.raises(speechgauge.OptionError, match="Set lang"):
+        PROTOCOLS["open-asr"].preset("und")
+
+
+def test_open_asr_scores_transcripts_beside_their_audio():
+    picked = of_protocol(PROTOCOLS["open-asr"], Corpus({**SPEECH, **ONE_PAIR}), "en")
+    assert [scorer.name for scorer in picked] == ["error_rate"]
+
+
+def test_no_other_model_stands_for_cv3s_similarity():
+    with pytest.warns(speechgauge.SpeechgaugeWarning, match="ERes2Net"):
+        picked = of_protocol(PROTOCOLS["cv3"], Corpus(SPEECH), "en")
+    assert [scorer.name for scorer in picked] == ["cer_consistency", "dnsmos"]
+    assert protocol_for(scorer_class("speaker_sim"), {"protocol": "cv3"}) is None
+
+
+@pytest.mark.parametrize(
+    ("protocol", "metric", "given", "expected"),
+    [
+        ("seamless", "asr_bleu", {}, "float16"),
+        ("seamless", "asr_bleu", {"device": "cuda:1"}, "float16"),
+        ("seamless", "asr_bleu", {"device": "cpu"}, "float32"),
+        ("seamless", "asr_bleu", {"precision": "float32"}, "float32"),
+        ("seamless", "asr_bleu", {"asr_model": lambda clips, lang: []}, "float32"),
+        ("cv3", "cer_consistency", {}, "float16"),
+        ("cv3", "cer_consistency", {"lang": "zh"}, "float32"),
+        ("seed-tts", "cer_consistency", {}, "float32"),
+    ],
+)
+def test_openai_whisper_runs_in_float16_on_a_gpu(monkeypatch, protocol, metric, given, expected):
+    monkeypatch.setattr(devices, "resolve_device", lambda option: "cuda:0")
+    options = options_of(metric, **{"protocol": protocol, "lang": "en", **given})
+    assert options["precision"] == expected
+
+
+def test_a_login_node_expects_the_precision_of_its_workers():
+    sharing = Sharing([], slurm=Slurm(2, gpus=1))
+    given = {"protocol": "seamless", "device": "cpu", WORKERS_HAVE_GPUS: sharing.has_gpus}
+    assert protocol_for(scorer_class("asr_bleu"), given).preset("en")["precision"] == "float16"
+
+
+@pytest.mark.parametrize("protocol", ["seed-tts", "f5-tts"])
+def test_a_stereo_prompt_is_heard_by_its_first_channel(protocol):
+    left, right = (read(clip)[:32_000] for clip in AUDIO[:2])
+    pair = {"audio": [(16_000, left)], "reference_audio": [(16_000, np.stack([left, right]))]}
+    module = speechgauge.load("speaker_sim", speaker_model="resemblyzer")
+    assert module.compute(**pair)["speaker_sim"] < 0.95
+    result = module.compute(**pair, protocol=protocol)
+    assert result["speaker_sim"] == pytest.approx(1)
+    assert result["speaker_sim_signature"].endswith("|channel:first")
+
+
+@pytest.mark.slow
+def test_open_tts_gives_utmos_the_first_30_seconds(model_folder):
+    speech = np.tile(np.concatenate([*map(read, AUDIO)]), 4)[: 34 * 16_000]
+    module = speechgauge.load("utmos", utmos_model=random_models.utmos(model_folder))
+    result = module.compute(audio=[(16_000, speech)], protocol="open-tts")
+    assert result["utmos"] == module.compute(audio=[(16_000, speech[: 30 * 16_000])])["utmos"]
+    assert "|first:30s" in result["utmos_signature"]

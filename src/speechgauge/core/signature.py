@@ -33,8 +33,8 @@ def method_of(signature: str) -> str:
 
 
 def protocol_of(signature: str) -> str | None:
-    """A run records a metric's protocol here alone."""
-    found = re.search(r"\|protocol:([^|]+)", signature)
+    """A run records a metric's protocol here alone. After a ~ comes how it is inexact."""
+    found = re.search(r"\|protocol:([^|~]+)", signature)
     return found[1] if found else None
 
 

@@ -27,6 +27,9 @@ def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[ty
 
 def of_protocol(protocol: Protocol, corpus: Corpus, lang: str | None) -> list[type[Scorer]]:
     """Those of its metrics that the corpus has columns for."""
+    if not protocol.metrics:
+        # A recogniser's outputs often stand beside the audio that it heard.
+        return [scorer_class(protocol.text_metric)]
 
     def fitting(names: Sequence[str]) -> list[type[Scorer]]:
         scorers = list(map(scorer_class, names))
@@ -38,14 +41,19 @@ def of_protocol(protocol: Protocol, corpus: Corpus, lang: str | None) -> list[ty
     names = [name for name in protocol.metrics if is_english or name not in protocol.english_only]
     if not (scorers := fitting(names) or fitting([protocol.text_metric])):
         needed = " and ".join(own.name for own in scorer_class(names[0]).inputs if own.required)
+        how = "" if "audio" in corpus.columns else " Give the speech with --audio."
         raise InputError(
             f"The protocol {protocol.name} scores speech, or ready predictions against references, "
-            f"and the columns are {', '.join(corpus.columns)}. For speech, it needs {needed}."
-            + " Give the speech with --audio."
-            * ("audio" not in corpus.columns)
+            f"and the columns are {', '.join(corpus.columns)}. For speech, it needs {needed}.{how}"
         )
     for scorer in map(scorer_class, names if scorers[0].name in names else ()):
         if scorer not in scorers:
             needed = " and ".join(wanted.name for wanted in scorer.inputs if wanted.required)
             warn(f"The protocol's {scorer.name} is left out, as it needs the columns {needed}.")
+    if protocol.speaker_model_lacking and {"audio", "reference_audio"} <= corpus.columns.keys():
+        warn(
+            f"The protocol's speaker similarity is left out: it is by "
+            f"{protocol.speaker_model_lacking}, which speechgauge does not have, and another "
+            "model's cosine is on another scale."
+        )
     return scorers

@@ -40,6 +40,11 @@ def resolve_device(option: str) -> str:
     return f"cuda:{torch.cuda.current_device()}" if option == "cuda" else option
 
 
+def means_cuda(option: str) -> bool:
+    """Whether the option asks for NVIDIA's or AMD's GPU, or leads to one."""
+    return (resolve_device(option) if option == "auto" else option).startswith("cuda")
+
+
 def is_nvidia(device: str) -> bool:
     return device.startswith("cuda") and not sys.modules["torch"].version.hip
 

@@ -29,7 +29,7 @@ from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.text_files import named_encoding
 from speechgauge.inputs.traces import read_traces
 from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
-from speechgauge.metrics.protocols import PROTOCOLS
+from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS
 from speechgauge.metrics.registry import known_options, list_metrics, parse_options, scorer_class
 from speechgauge.runs.claiming import locked
 from speechgauge.runs.guarding import guard_error_report, guard_run_folder
@@ -140,6 +140,8 @@ class _System:
         self._reporting = grouped(Reporting.of(options), corpus, request.by, request.resample_by)
         if request.to.folder or request.to.details:
             options["per_item"] = True
+        if request.sharing:
+            options[WORKERS_HAVE_GPUS] = request.sharing.has_gpus
         if request.sharing and request.sharing.slurm:
             # This process only finds the models, and a login node has no GPU.
             options["device"] = "cpu"

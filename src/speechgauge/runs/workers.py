@@ -12,7 +12,7 @@ from speechgauge.core.errors import InputError, OptionError, needs
 from speechgauge.engine.plan import Plan
 from speechgauge.engine.summary import Reporting
 from speechgauge.metrics.registry import parse_options
-from speechgauge.models.devices import cores
+from speechgauge.models.devices import cores, means_cuda
 from speechgauge.runs.claiming import held_run, require_usable
 from speechgauge.runs.identity import Inputs
 from speechgauge.runs.keeping import Destination, Say
@@ -31,6 +31,10 @@ class Sharing:
     words: Sequence[str]
     devices: Sequence[str] = ()
     slurm: Slurm | None = None
+
+    @property
+    def has_gpus(self) -> bool:
+        return bool(self.slurm.gpus) if self.slurm else any(map(means_cuda, self.devices))
 
     def of_system(self, name: str) -> "Sharing":
         return replace(self, words=with_flags(self.words, f"--system={name}"))

@@ -118,7 +118,7 @@ class EditFormula:
         """``pair`` is the reference and the prediction normalised, and ``written`` as given."""
         if rate == "cer_reading":
             return self._align_readings(pair, *written)
-        align = self._aligner.words if rate == "wer" else self._aligner.others
+        align = self._aligner.words if rate in ("wer", "mer") else self._aligner.others
         return align(self._units(rate, pair[0]), self._units(rate, pair[1]))
 
     def _units(self, rate: str, text: str) -> Sequence[str]:

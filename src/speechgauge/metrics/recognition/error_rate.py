@@ -18,6 +18,12 @@ from speechgauge.core.scorer import (
     fit,
 )
 from speechgauge.metrics.recognition.edits import COUNT_NAMES, EDIT_OPTIONS, EditFormula, Pair
+from speechgauge.metrics.recognition.empty_references import (
+    DROPPED,
+    EMPTY_REFERENCES,
+    dropped_notes,
+    is_dropped,
+)
 from speechgauge.text.alignment import (
     Alignment,
     Splitter,
@@ -47,6 +53,7 @@ _TRANSCRIPT_OPTIONS = {
         list_of(choice("cer", "wer", "mer", "cer_reading")),
         "which of cer, wer, mer and cer_reading to give; else they follow from the language",
     ),
+    "empty_references": EMPTY_REFERENCES,
     "markup": Option("none", choice("none", "nist"), "nist reads the markup of TRN and STM files"),
     "ignore_case": Option(None, boolean, "read A to Z as a to z, as sclite does"),
     "drop_hyphens": Option(False, boolean, "leave hyphens out of cer and mer"),
@@ -79,9 +86,11 @@ class TranscriptFormula(EditFormula):
     def signature(self) -> dict[str, Any]:
         options = self._options
         mixed = "noascii" if self._markup else "cjk-1"
+        empty = options["empty_references"]
         return {
             **super().signature(),
             "error_rates": self.rates if options["error_rates"] else None,
+            "empty_references": None if empty == "count" else empty,
             "mixed": mixed if "mer" in self.rates else None,
             "markup": options["markup"] if self._markup else None,
             **{name: True for name in _SWITCHES if options[name]},
@@ -99,6 +108,9 @@ class TranscriptFormula(EditFormula):
                 )
 
     def row(self, reference: str, prediction: str) -> Row:
+        if is_dropped(reference, self._options["empty_references"], self._normaliser):
+            row = self._row(dict.fromkeys(self.rates, Alignment((), (), "")), {})
+            return Row({**row.values, "no_reference": 0, DROPPED: 1}, row.details)
         if self._options["ignore_case"]:
             reference, prediction = ascii_lower(reference), ascii_lower(prediction)
         markup = self._markup
@@ -233,4 +245,4 @@ class ErrorRate(Scorer):
         return self.formula.rates + [f"{rate}_{n}" for rate in self._counted for n in COUNT_NAMES]
 
     def notes(self, totals: Totals) -> list[str | Note]:
-        return self.formula.notes(totals)
+        return [*self.formula.notes(totals), *dropped_notes(totals)]

@@ -67,7 +67,7 @@ def has_its_label(row, normalize):
 
 def labelled_pairs():
     heading("Model-labelled pairs that get their label's rate")
-    for name in ("spelling", "normalisation"):
+    for name in ("sense", "spelling", "normalisation"):
         table = read_table(f"text/{name}.tsv")
         for normalize in NORMALISERS:
             right = sum(has_its_label(row, normalize) for row in table)

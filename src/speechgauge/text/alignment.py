@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import regex
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 Splitter = Callable[[str], Sequence[str]]
 # What is done ("equal" if nothing), then the start and the end on each side.
@@ -186,16 +186,22 @@ def _parts(
 
 def align(reference: Sequence[str], prediction: Sequence[str]) -> Alignment:
     """jiwer's alignment: the fewest edits, each at a cost of 1."""
+    if reference == prediction:
+        return Alignment(reference, prediction, HIT * len(reference))
     import jiwer
 
+    # jiwer would pass over what both begin and end with too, but only after checking each unit.
+    head = Prefix.similarity(reference, prediction)
+    tail = Postfix.similarity(reference[head:], prediction[head:])
+    ours, theirs = (list(side[head : len(side) - tail]) for side in (reference, prediction))
     # Each side goes in as one sentence that is already split into units.
-    output = jiwer.process_words("", "", lambda _: [list(reference)], lambda _: [list(prediction)])
+    output = jiwer.process_words("", "", lambda _: [ours], lambda _: [theirs])
     steps = (
         _STEPS[chunk.type]
         * max(chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx)
         for chunk in output.alignments[0]
     )
-    return Alignment(reference, prediction, "".join(steps))
+    return Alignment(reference, prediction, HIT * head + "".join(steps) + HIT * tail)
 
 
 def edit_blocks(one: Sequence[str], other: Sequence[str]) -> list[Block]:

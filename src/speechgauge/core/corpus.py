@@ -18,6 +18,7 @@ COLUMNS = (
     "reference_audio",
     "labels",
     "traces",
+    "keywords",
 )
 TEXT_COLUMNS = ("predictions", "references", "sources", "text")
 AUDIO_COLUMNS = ("audio", "reference_audio")

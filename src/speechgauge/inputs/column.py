@@ -1,10 +1,7 @@
 """A column as one input gives it, before it is paired with others, and how its cells are read."""
 
-import ast
-import json
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +11,9 @@ from speechgauge.core.corpus import TEXT_COLUMNS, has_audio_suffix
 from speechgauge.core.errors import Absent, BadItem, InputError, counted, some, warn
 from speechgauge.inputs.delimited import Formatted, Table
 from speechgauge.inputs.headers import INDEX, is_index, meaning
+from speechgauge.inputs.in_memory import keyword_cells
 from speechgauge.inputs.paths import stem, without_audio_suffix
-from speechgauge.text.cells import LIST_OF_TEXTS, QUOTED
+from speechgauge.text.cells import LIST_OF_TEXTS, printed_list
 
 # With those that erase, or set a title or a link. Codes that move the cursor can reorder words.
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;:?]*[mJKhl]|\x1b\(B|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -140,8 +138,10 @@ def first_row(table: Table) -> list[str]:
 def table_cells(table: Table, name: str, positions: Sequence[int], origin: object) -> list[Any]:
     """The table's columns at these positions, as our column ``name``."""
     columns = [table.columns[at] for at in positions]
-    if table.kind == "sheet" and name in TEXT_COLUMNS:
+    if table.kind == "sheet" and name in (*TEXT_COLUMNS, "keywords"):
         columns = [[*map(_as_typed, cells)] for cells in columns]
+    if name == "keywords":
+        return keyword_cells(columns[0])
     if name != "references":
         return columns[0]
     if table.kind == "sheet" and any(any(map(_is_list, cells)) for cells in columns):
@@ -173,15 +173,9 @@ def _is_list(cell: Any) -> bool:
 
 def _as_list(cell: str) -> Any:
     try:
-        return json.loads(cell)
-    except ValueError:
-        try:
-            # Python warns of an escape that it does not know.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return [ast.literal_eval(text) for text in re.findall(QUOTED, cell)]
-        except (ValueError, SyntaxError):
-            return BadItem("is a list that is neither JSON nor Python")
+        return printed_list(cell)
+    except BadItem as problem:
+        return problem.with_traceback(None)
 
 
 def cleaned(cells: Sequence[Any], origin: object) -> list[Any]:

@@ -25,6 +25,7 @@ _ALIASES = {
     "prompt_audio prompt_wav",
     "labels": "label emotion reference_labels",
     "traces": "trace",
+    "keywords": "keyword key_words hotwords hot_words",
 }
 # Columns that no metric reads, but that say how the others are to be read.
 _ABOUT_ITEMS = ("lang", "start", "end", "offset", "duration", "document", "true_audio")

@@ -12,6 +12,7 @@ from speechgauge.audio.cells import read_clip
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Block
 from speechgauge.core.errors import BadItem, InputError
+from speechgauge.text.cells import is_missing
 
 
 def as_cells(name: str, column: Any) -> Sequence[Any]:
@@ -26,10 +27,27 @@ def as_cells(name: str, column: Any) -> Sequence[Any]:
     if is_datasets(source, "IterableDataset") and source.features:
         return list(source.decode(False)[column.column_name])
     if hasattr(column, "to_pylist"):
-        return column.to_pylist()
+        column = column.to_pylist()
     if hasattr(column, "columns") or is_datasets(column, "Dataset"):
         raise InputError(f"{name} must be one column, not a whole table.")
-    return list(column)
+    return keyword_cells(column) if name == "keywords" else list(column)
+
+
+def keyword_cells(cells: Iterable[Any]) -> list[Any]:
+    """An item whose cell was not filled has no keywords."""
+    return ["" if is_missing(cell) else cell for cell in cells]
+
+
+def is_for_each_item(keywords: Any) -> bool:
+    """Of keywords in memory: a list of lists is a column, and a flat list serves all items."""
+    if isinstance(keywords, str | Mapping | Iterator) or not is_iterable(keywords):
+        return False
+    # A table's own column holds each item's keywords, even as texts such as "a, b".
+    if "keywords" in (getattr(keywords, "name", None), getattr(keywords, "column_name", None)):
+        return True
+    entries = keywords.to_pylist() if hasattr(keywords, "to_pylist") else keywords
+    filled = [entry for entry in entries if not is_missing(entry)]
+    return not filled or any(is_iterable(own) and not isinstance(own, str) for own in filled)
 
 
 def snapshot(cell: Any) -> Any:

@@ -68,7 +68,9 @@ def table_columns(
     if isinstance(path, Path):
         for name, positions in assigned.items():
             require_no_labels(table, name, positions, path, said)
-        raw |= {name: cleaned(raw[name], path) for name in TEXT_COLUMNS if name in raw}
+        raw |= {
+            name: cleaned(raw[name], path) for name in (*TEXT_COLUMNS, "keywords") if name in raw
+        }
     ids: list[str] | None
     if stated := "id" in raw:
         ids = read_ids(raw.pop("id"), path)

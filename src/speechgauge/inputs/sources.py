@@ -7,6 +7,7 @@ from typing import Any
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.options import Options
+from speechgauge.inputs.column import Column
 from speechgauge.inputs.headers import ColumnMap
 from speechgauge.inputs.nist import ID_STYLES
 
@@ -33,6 +34,7 @@ class Sources:
     A table is split into systems by the column ``split_by``. Else its ``system`` column splits it
     unless ``by`` has that column and no id repeats. ``system`` picks one of them.
     ``metrics`` are those that the user named, and ``wanted`` the columns that they can read.
+    ``keywords`` are those of a file with a list for each item.
     """
 
     manifest: Any = None
@@ -53,6 +55,7 @@ class Sources:
     system: str | None = None
     metrics: Sequence[str] = ()
     wanted: Set[str] = frozenset()
+    keywords: Column | None = None
 
     def __post_init__(self) -> None:
         # Systems are known by their names as text, and may be numbered, as checkpoints are.

@@ -1,0 +1,40 @@
+"""A run's keywords, whose file may hold a list for each item. That is paired with the corpus."""
+
+from dataclasses import replace
+from typing import Any
+
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import warn
+from speechgauge.core.options import Options
+from speechgauge.inputs.column import Column
+from speechgauge.inputs.joining import pair_columns
+from speechgauge.inputs.keyword_files import names_a_file, read_keyword_file
+from speechgauge.inputs.text_files import named_encoding
+
+
+def with_keywords_read(
+    options: Options, encoding: str | None
+) -> tuple[dict[str, Any], Column | None]:
+    """A file's list for all stays an option, and its lists for each item become a column."""
+    if not names_a_file(options.get("keywords")):
+        return dict(options), None
+    with named_encoding(encoding):
+        found = read_keyword_file(options["keywords"])
+    if isinstance(found, Column):
+        return {**options, "keywords": None}, found
+    return {**options, "keywords": found}, None
+
+
+def with_keyword_column(corpus: Corpus, keywords: Column | None, *, in_order: bool) -> Corpus:
+    """The file may have more items than are scored, as one file serves a test set's parts."""
+    if keywords is None:
+        return corpus
+    if "keywords" in corpus.columns:
+        warn(f"{keywords.label} takes the place of the table's keywords.")
+    ids = None if corpus.counted_as else corpus.ids
+    items = Column("items", corpus.ids, ids, "the items")
+    if ids is None and len({f.stem for f in corpus.audio_files.values()}) == len(corpus):
+        items = replace(items, ids=[file.stem for file in corpus.audio_files.values()])
+    paired = pair_columns([items, keywords], in_order=in_order).columns
+    cells = dict(zip(paired["items"], paired["keywords"], strict=True))
+    return corpus.with_columns({**corpus.columns, "keywords": [cells[i] for i in corpus.ids]})

@@ -55,6 +55,15 @@ def kana_units(text: str) -> list[str]:
     return units
 
 
+def kana_words(text: str) -> Iterator[tuple[str, str]]:
+    """Each word with its rough sound, which its other spellings have too."""
+    for word in _words(text):
+        sound = word.kana.translate(_SAME_SOUND).replace("ー", "")
+        for written, said in _V_SOUNDS.items():
+            sound = sound.replace(written, said)
+        yield word.written, sound or word.kana
+
+
 def _words(text: str) -> Iterator[_Word]:
     for written, fields in _parse(text):
         kana = written

@@ -27,6 +27,10 @@ class Normaliser:
     def alone(self, text: str) -> str:
         return text
 
+    def readings(self, text: str) -> list[str]:
+        """What ``alone`` gives, then any other ways to say a short text, such as a keyword."""
+        return [self.alone(text)]
+
     def pair(self, reference: str, prediction: str) -> tuple[str, str]:
         return self.alone(reference), self.alone(prediction)
 

@@ -49,6 +49,7 @@ from speechgauge.text.normalise.spelling.vowel_marks import (
 _SUFFIX = regex.compile(r"'s\b")
 # How many words, or characters, a kind of spelling sees on each side of a difference.
 _WORDS_AROUND, _CHARACTERS_AROUND = 2, 8
+_MOST_READINGS = 100
 # The packages whose tables shape a language's result, beside babel.
 _TABLES = {
     "en": ("unicode-rbnf", "breame"),
@@ -82,6 +83,11 @@ class Standard(Normaliser):
 
     def alone(self, text: str) -> str:
         return close_up(usual_reading(self._pieces(without_tags(text)[0])), self.lang)
+
+    def readings(self, text: str) -> list[str]:
+        choices = ([p] if isinstance(p, str) else p for p in self._pieces(without_tags(text)[0]))
+        ways = itertools.islice(itertools.product(*choices), _MOST_READINGS)
+        return [close_up(usual_reading(way), self.lang) for way in ways]
 
     def pair(self, reference: str, prediction: str) -> tuple[str, str]:
         return self.explained(reference, prediction)[:2]

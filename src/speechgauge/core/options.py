@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from speechgauge.core.errors import OptionError, did_you_mean
+from speechgauge.core.errors import InputError, OptionError, did_you_mean
 from speechgauge.core.functions import UserFunction
 
 Options = Mapping[str, Any]
@@ -24,6 +24,7 @@ MODEL_HELP = "a Hub id or a local path"
 @dataclass(frozen=True)
 class Option:
     """``parse`` returns a value that JSON can hold, or raises ValueError("must be ...").
+    It may also raise an InputError that says all.
 
     With ``or_function``, the value can also be the user's own function.
     """
@@ -45,6 +46,8 @@ def check_options(given: Options, known: Mapping[str, Option]) -> dict[str, Any]
         elif value is not None:
             try:
                 parsed[name] = known[name].parse(value)
+            except InputError:
+                raise
             except ValueError as error:
                 raise OptionError(f"The option {name} {error}, not {value!r}.") from None
     return parsed

@@ -160,7 +160,7 @@ class _Demo:
         self._console.print(f"Latency: {', '.join(lags)}, real-time factor {scores['rtf']:.2f}\n")
 
     def _show_transcripts(self, recogniser: Recogniser, corpus: Corpus) -> None:
-        formula = EditFormula(recogniser.options)
+        formula = EditFormula({**recogniser.options, "keywords": None}, {})
         clips = [read_clip(cell, {}) for cell in corpus.columns["audio"]]
         for text, heard in zip(corpus.columns["text"], recogniser.transcribe(clips), strict=True):
             if isinstance(heard, BadItem):

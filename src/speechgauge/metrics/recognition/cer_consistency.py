@@ -9,6 +9,7 @@ from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Input, Item, Key, Note, fit, ratio
 from speechgauge.metrics.recognition.edits import EDIT_OPTIONS, EditFormula, mostly_wrong
+from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
 from speechgauge.metrics.recognition.transcribed import TranscriptScorer
 from speechgauge.models.asr.backends import ASR_OPTIONS
 from speechgauge.text.cells import TEXT
@@ -26,12 +27,17 @@ def _share(name: str, meaning: str, title: str) -> Key:
     return Key(name, meaning, "lower", title=title, unit="%")
 
 
+def _keyword_key(side: str, rate: str) -> str:
+    return f"{_KEYS[rate]}_{side}"
+
+
 class CerConsistency(TranscriptScorer):
     name = "cer_consistency"
     summary = "Whether speech says what it should: the error rate of its transcript."
     inputs = (
         Input("audio", AUDIO, ("predictions",)),
         Input("text", TEXT, ("predictions", "references")),
+        KEYWORD_INPUT,
     )
     keys = (
         _share("cer_consistency", "character errors in what was heard", "CER"),
@@ -50,8 +56,13 @@ class CerConsistency(TranscriptScorer):
         ),
         _share("wer_consistency_failed", "clips with over half their words wrong", "WER over 50%"),
         Key("cer_consistency_silent", "clips with no speech", count=True),
+        *keyword_keys(_keyword_key),
     )
-    headlines = ("wer_consistency", "cer_consistency", "cer_consistency_reading")
+    headlines = (
+        *("wer_consistency", "wer_consistency_keyword", "wer_consistency_non_keyword"),
+        *("cer_consistency", "cer_consistency_keyword", "cer_consistency_non_keyword"),
+        "cer_consistency_reading",
+    )
     own_options = {**ASR_OPTIONS, **EDIT_OPTIONS}
     language_from = ("text",)
 
@@ -63,13 +74,13 @@ class CerConsistency(TranscriptScorer):
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
-        self.formula = EditFormula(options, usual_fillers="added")
+        self.formula = EditFormula(options, columns, usual_fillers="added")
         self._spelled = [rate for rate in self.formula.rates if rate != "cer_reading"]
         # Beside another tool's rate, ours shows how much of it is spelling.
         chosen = options["normalize"]
         self._gives_standard = isinstance(chosen, UserFunction) or chosen in OF_PAPERS
-        ours = {"normalize": "standard", "fillers": "added", "per_item": False}
-        self._standard = EditFormula({**options, **ours})
+        ours = {"normalize": "standard", "fillers": "added", "per_item": False, "keywords": None}
+        self._standard = EditFormula({**options, **ours}, {})
         self._standard.rates = self._spelled
 
     def signature(self) -> Mapping[str, Any]:
@@ -79,8 +90,11 @@ class CerConsistency(TranscriptScorer):
             formula["beside"] = self._standard.signature()["normalize"]
         return {"against": self.columns["text"], **super().signature(), **formula}
 
+    def complete_signature(self, signature: str, totals: Totals) -> str:
+        return self.formula.keywords.complete_signature(signature, totals)
+
     def compare(self, transcript: str, item: Item) -> Row:
-        row = self.formula.row(item["text"], transcript)
+        row = self.formula.row(item["text"], transcript, item.get("keywords", ()))
         values = {f"{rate}_failed": (mostly_wrong(row.values[rate]), 1) for rate in self._spelled}
         if self._gives_standard:
             ours = self._standard.row(item["text"], transcript).values
@@ -96,11 +110,13 @@ class CerConsistency(TranscriptScorer):
         for rate in self._spelled:
             if f"{rate}_failed" in totals:
                 scores[f"{_KEYS[rate]}_failed"] = ratio(*totals[f"{rate}_failed"])
+        scores |= self.formula.keyword_scores(_keyword_key, totals)
         return {**scores, "cer_consistency_silent": totals["silent"]}
 
     def promised_keys(self) -> list[str]:
         suffixes = ["standard"] * self._gives_standard + ["failed"]
         more = [f"{_KEYS[rate]}_{suffix}" for suffix in suffixes for rate in self._spelled]
+        more += self.formula.promised_keyword_keys(_keyword_key)
         return [*map(_KEYS.__getitem__, self.formula.rates), *more, "cer_consistency_silent"]
 
     def notes(self, totals: Totals) -> list[str | Note]:

@@ -1,6 +1,6 @@
 """Error rates as additive counts, for every metric that reports them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from speechgauge.core.errors import advice, counted
@@ -9,7 +9,8 @@ from speechgauge.core.options import Option, Options, choice
 from speechgauge.core.scorer import Note, ratio
 from speechgauge.metrics.recognition.aligners import ALIGNERS, ALIGNMENT
 from speechgauge.metrics.recognition.cautions import caution_fields, caution_notes, loop_note
-from speechgauge.text.alignment import JOINTS, Alignment, Forgiven, characters
+from speechgauge.metrics.recognition.keywords import KEYWORD_OPTIONS, SIDES, Keywords, Naming
+from speechgauge.text.alignment import JOINTS, Alignment, characters
 from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.normalise.interface import Normalised, Normaliser
 from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normaliser
@@ -27,13 +28,19 @@ EDIT_OPTIONS = {
         "all errors over all units, or the mean of each utterance's rate",
     ),
     "alignment": ALIGNMENT,
+    **KEYWORD_OPTIONS,
 }
 
 
 class EditFormula:
-    """For each rate, a row holds its counts (in the order of COUNT_NAMES) and the item's rate."""
+    """For each rate, a row holds its counts (in the order of COUNT_NAMES) and the item's rate.
 
-    def __init__(self, options: Options, usual_fillers: str = "ignore") -> None:
+    With keywords, it holds the same for the two sides of one rate, such as ``keyword_wer``.
+    """
+
+    def __init__(
+        self, options: Options, columns: Mapping[str, str], usual_fillers: str = "ignore"
+    ) -> None:
         """``usual_fillers`` is what the standard normaliser does where ``fillers`` is not set."""
         self._options = options
         is_standard = options["normalize"] == "standard"
@@ -45,6 +52,13 @@ class EditFormula:
             *["wer"] * written_with_spaces(self._lang),
             *["cer_reading"] * has_readings(self._lang),
         ]
+        self.keywords = Keywords(options, columns, lambda: self._normaliser)
+
+    @property
+    def keyword_rate(self) -> str:
+        """The rate that keywords are counted in: the language's, unless only the other is given."""
+        usual, other = ("wer", "cer") if written_with_spaces(self._lang) else ("cer", "wer")
+        return other if other in self.rates and usual not in self.rates else usual
 
     @property
     def _normaliser(self) -> Normaliser:
@@ -56,23 +70,42 @@ class EditFormula:
             "reading": readings_signature(self._lang) if "cer_reading" in self.rates else None,
             "alignment": self._aligner.signature(),
             "average": self._options["average"],
+            "keywords": self.keywords.signature(),
         }
 
-    def row(self, reference: str, prediction: str) -> Row:
+    def row(self, reference: str, prediction: str, keywords: Sequence[str] = ()) -> Row:
+        """``keywords`` are the item's own."""
         normaliser = self._normaliser
         pair = normaliser.explained(reference, prediction)
         alignments = {
             rate: self._alignment(rate, pair, (reference, prediction)) for rate in self.rates
         }
-        return self._row(alignments, caution_fields(normaliser, pair), pair.forgiven)
+        cautions = caution_fields(normaliser, pair)
+        return self._row(alignments, pair, keywords, cautions)
 
     def rate(self, name: str, totals: Totals) -> float:
         if self._options["average"] == "utterance":
             return ratio(totals.get(f"{name}_sum", 0), totals.get(f"{name}_items", 0))
         return ratio(sum(totals[name][:3]), _reference_length(totals[name]))
 
+    def keyword_scores(self, name: Naming, totals: Totals) -> dict[str, float]:
+        scores = {}
+        for side in SIDES if self.keywords else ():
+            key, field = name(side, self.keyword_rate), f"{side}_{self.keyword_rate}"
+            scores[key] = self.rate(field, totals)
+            scores[f"{key}_errors"] = sum(totals[field][:3])
+            scores[f"{key}_length"] = _reference_length(totals[field])
+        return scores
+
+    def promised_keyword_keys(self, name: Naming) -> list[str]:
+        rates = [name(side, self.keyword_rate) for side in SIDES if self.keywords]
+        return [rate + ending for rate in rates for ending in ("", "_errors", "_length")]
+
     def notes(self, totals: Totals) -> list[str | Note]:
         notes = caution_notes(self._lang, totals)
+        if self.keywords:
+            length = _reference_length(totals[f"keyword_{self.keyword_rate}"])
+            notes += self.keywords.notes(totals, length)
         if totals.get("loops"):
             rest = {name: total - totals.get(f"looped_{name}", 0) for name, total in totals.items()}
             rates = (f"{rate} {self.rate(rate, rest):.2%}" for rate in self.rates)
@@ -92,27 +125,43 @@ class EditFormula:
     def _row(
         self,
         alignments: dict[str, Alignment],
+        pair: Normalised,
+        keywords: Sequence[str],
         cautions: Mapping[str, int],
-        forgiven: Sequence[Forgiven] = (),
     ) -> Row:
         values: dict[str, Any] = {}
         for rate, alignment in alignments.items():
-            values[rate] = counts = alignment.counts()
-            if length := _reference_length(counts):
-                values[f"{rate}_sum"], values[f"{rate}_items"] = sum(counts[:3]) / length, 1
+            values |= _fields(rate, alignment.counts())
         if "loops" in cautions:
             values |= {f"looped_{name}": value for name, value in values.items()}
         values |= {"items": 1, **cautions}
         if f"{self.rates[0]}_items" not in values:
             values["no_reference"] = 1
+        details: dict[str, Any] = {}
+        if self._options["per_item"]:
+            details = {
+                f"{rate}_alignment": alignment.to_json(JOINTS[rate], pair.forgiven)
+                for rate, alignment in alignments.items()
+                if rate in JOINTS
+            }
+        if not self.keywords:
+            return Row(values, details)
+        more = self._keyword_row(alignments[self.keyword_rate], pair, set(keywords))
+        return Row({**values, **more.values}, {**details, **more.details})
+
+    def _keyword_row(self, alignment: Alignment, pair: Normalised, own: Set[str]) -> Row:
+        rate = self.keyword_rate
+        # Characters have lost the spaces that show where a word ends.
+        texts = pair[:2] if rate == "cer" else [" ".join(side) for side in alignment[:2]]
+        errors = self.keywords.errors(alignment, texts, own)
+        values: dict[str, Any] = self.keywords.fields(errors, own)
+        for side, counts in zip(SIDES, errors.counts(), strict=True):
+            values |= _fields(f"{side}_{rate}", counts)
         if not self._options["per_item"]:
             return Row(values)
-        details = {
-            f"{rate}_alignment": alignment.to_json(JOINTS[rate], forgiven)
-            for rate, alignment in alignments.items()
-            if rate in JOINTS
-        }
-        return Row(values, details)
+        joint = JOINTS[rate]
+        runs = errors.marked(errors.alignment.to_json(joint, pair.forgiven), joint)
+        return Row(values, {f"{rate}_alignment": runs, "keywords": errors.outcomes(joint)})
 
     def _alignment(self, rate: str, pair: Normalised, written: Pair) -> Alignment:
         """``pair`` is the reference and the prediction normalised, and ``written`` as given."""
@@ -139,6 +188,12 @@ class EditFormula:
 
 def mostly_wrong(counts: Any) -> bool:
     return 2 * sum(counts[:3]) > _reference_length(counts)
+
+
+def _fields(rate: str, counts: Sequence[int]) -> dict[str, Any]:
+    if length := _reference_length(counts):
+        return {rate: counts, f"{rate}_sum": sum(counts[:3]) / length, f"{rate}_items": 1}
+    return {rate: counts}
 
 
 def _reference_length(counts: Any) -> float:

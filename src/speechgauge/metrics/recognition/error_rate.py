@@ -18,6 +18,7 @@ from speechgauge.core.scorer import (
     fit,
 )
 from speechgauge.metrics.recognition.edits import COUNT_NAMES, EDIT_OPTIONS, EditFormula, Pair
+from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
 from speechgauge.text.alignment import (
     Alignment,
     Splitter,
@@ -33,11 +34,12 @@ from speechgauge.text.readings import has_readings
 from speechgauge.text.sclite.markup import (
     Markup,
     Network,
+    Word,
     rewrite_words,
     split_words,
     word_splitter,
 )
-from speechgauge.text.sclite.networks import align_networks
+from speechgauge.text.sclite.networks import WordAlignment, align_networks
 
 _RATES = ("cer", "wer", "mer")
 _SWITCHES = ("ignore_case", "drop_hyphens", "optional_words", "fragments")
@@ -59,8 +61,8 @@ _LONGEST_UNSPACED_WORD = 4
 
 
 class TranscriptFormula(EditFormula):
-    def __init__(self, options: Options) -> None:
-        super().__init__(options)
+    def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
+        super().__init__(options, columns)
         self._markup = _markup(options)
         mixed = ascii_words_and_characters if self._markup else mixed_units
         self._splitters: dict[str, Splitter] = {
@@ -73,6 +75,8 @@ class TranscriptFormula(EditFormula):
             # NIST files mark their words with spaces in every language.
             is_cjk = self._lang == "ko" or not written_with_spaces(self._lang)
             self.rates = list(_RATES if is_cjk else _RATES[:2])
+        if self.keywords and self.keyword_rate not in self.rates:
+            raise OptionError(f"Keywords need {self.keyword_rate}. Add it to error_rates.")
         if "cer_reading" in self.rates and (self._markup or not has_readings(self._lang)):
             raise OptionError("cer_reading needs plain text in Mandarin or Japanese.")
 
@@ -98,16 +102,23 @@ class TranscriptFormula(EditFormula):
                     + worded("alignment=sclite", on_page="sclite in the alignment drop-down")
                 )
 
-    def row(self, reference: str, prediction: str) -> Row:
+    def row(self, reference: str, prediction: str, keywords: Sequence[str] = ()) -> Row:
         if self._options["ignore_case"]:
             reference, prediction = ascii_lower(reference), ascii_lower(prediction)
         markup = self._markup
         if markup is None or (markup.is_plain(reference) and markup.is_plain(prediction)):
-            return super().row(reference, prediction)
+            return super().row(reference, prediction, keywords)
         sides = [markup.network(text) for text in (reference, prediction)]
         if self._options["normalize"] != "none":
             sides = [rewrite_words(side, self._normaliser.alone) for side in sides]
-        return self._row({rate: self._align_networks(rate, sides) for rate in self.rates}, {})
+        paths = {rate: self._align_networks(rate, sides) for rate in self.rates}
+        # The details of cer hold one character a unit.
+        alignments = {rate: path.as_text(parentheses=rate != "cer") for rate, path in paths.items()}
+        pair = Normalised("", "")
+        if self.keywords:
+            ours, theirs, _ = paths[self.keyword_rate]
+            pair = Normalised(_spoken(ours), _spoken(theirs))
+        return self._row(alignments, pair, keywords, {})
 
     def _alignment(self, rate: str, pair: Normalised, written: Pair) -> Alignment:
         if rate == "wer" and not written_with_spaces(self._lang):
@@ -122,11 +133,15 @@ class TranscriptFormula(EditFormula):
             return [unit for word in text.split() for unit in self._splitters[rate](word)]
         return super()._units(rate, text)
 
-    def _align_networks(self, rate: str, sides: Sequence[Network]) -> Alignment:
+    def _align_networks(self, rate: str, sides: Sequence[Network]) -> WordAlignment:
         if rate in self._splitters:
             sides = [split_words(side, self._splitters[rate]) for side in sides]
-        # The details of cer hold one character a unit.
-        return align_networks(*sides).as_text(parentheses=rate != "cer")
+        return align_networks(*sides)
+
+
+def _spoken(units: Sequence[Word]) -> str:
+    """The text of the branches that an alignment took."""
+    return "".join(unit.text if unit.part else f" {unit.text}" for unit in units)
 
 
 def _markup(options: Options) -> Markup | None:
@@ -141,10 +156,14 @@ def _markup(options: Options) -> Markup | None:
     return None
 
 
+def _keyword_key(side: str, rate: str) -> str:
+    return f"{side}_{rate}"
+
+
 class ErrorRate(Scorer):
     name = "error_rate"
     summary = "Error rates of transcripts that count what a listener would hear, not spelling."
-    inputs = (Input("predictions", TEXT), Input("references", TEXT))
+    inputs = (Input("predictions", TEXT), Input("references", TEXT), KEYWORD_INPUT)
     keys = (
         Key("cer", "character errors over reference characters", "lower", title="CER", unit="%"),
         Key("wer", "word errors over reference words", "lower", title="WER", unit="%"),
@@ -167,8 +186,14 @@ class ErrorRate(Scorer):
             for rate, unit in _COUNTED_UNITS.items()
             for count in COUNT_NAMES
         ),
+        *keyword_keys(_keyword_key),
     )
-    headlines = ("mer", "wer", "cer", "cer_reading")
+    headlines = (
+        "mer",
+        *("wer", "keyword_wer", "non_keyword_wer"),
+        *("cer", "keyword_cer", "non_keyword_cer"),
+        "cer_reading",
+    )
     lead = 2
     own_options = {**EDIT_OPTIONS, **_TRANSCRIPT_OPTIONS}
     language_from = ("references", "predictions")
@@ -181,11 +206,14 @@ class ErrorRate(Scorer):
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
         self.method = method_number(options)
-        self.formula = TranscriptFormula(options)
+        self.formula = TranscriptFormula(options, columns)
         self._counted = [rate for rate in self.formula.rates if rate in _COUNTED_UNITS]
 
     def signature(self) -> Mapping[str, Any]:
         return self.formula.signature()
+
+    def complete_signature(self, signature: str, totals: Totals) -> str:
+        return self.formula.keywords.complete_signature(signature, totals)
 
     def check(self, item: Item) -> None:
         for name in ("references", "predictions"):
@@ -221,16 +249,22 @@ class ErrorRate(Scorer):
             )
 
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
-        return each_item(items, lambda i: self.formula.row(i["references"], i["predictions"]))
+        def row(item: Item) -> Row:
+            return self.formula.row(
+                item["references"], item["predictions"], item.get("keywords", ())
+            )
+
+        return each_item(items, row)
 
     def score(self, totals: Totals) -> dict[str, float]:
         scores = {rate: self.formula.rate(rate, totals) for rate in self.formula.rates}
         for rate in self._counted:
             scores.update(zip((f"{rate}_{n}" for n in COUNT_NAMES), totals[rate], strict=True))
-        return scores
+        return scores | self.formula.keyword_scores(_keyword_key, totals)
 
     def promised_keys(self) -> list[str]:
-        return self.formula.rates + [f"{rate}_{n}" for rate in self._counted for n in COUNT_NAMES]
+        counts = [f"{rate}_{n}" for rate in self._counted for n in COUNT_NAMES]
+        return self.formula.rates + counts + self.formula.promised_keyword_keys(_keyword_key)
 
     def notes(self, totals: Totals) -> list[str | Note]:
         return self.formula.notes(totals)

@@ -20,6 +20,8 @@ from speechgauge.core.errors import InputError, ModelError, OptionError, warn
 from speechgauge.core.progress import Advance
 from speechgauge.core.wording import escaped, printable
 from speechgauge.engine.scoring import unseen
+from speechgauge.inputs.keyword_column import with_keywords_read
+from speechgauge.inputs.sources import is_path
 from speechgauge.inputs.systems import SYSTEM
 from speechgauge.report.error_report import report_file, write_errors
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
@@ -64,7 +66,11 @@ def score(
         return {name: score(run, metrics, **how) for name, run in data.items()}
     flags, options = flags_and_options(arguments)
     metrics, folder = as_list(metrics), None if output is None else Path(output).expanduser()
-    scorers, parsed = resolve(metrics, options)
+    read, keywords = with_keywords_read(options, flags.get("encoding"))
+    scorers, parsed = resolve(metrics, read)
+    if "keywords" in options and not is_path(options["keywords"]):
+        # As a plain list, which a worker's command can spell.
+        options["keywords"] = parsed["keywords"]
     request = Request(
         scorers,
         parsed,
@@ -76,13 +82,12 @@ def score(
         say=_say if progress else lambda message: None,
     )
     if isinstance(data, Run) or is_run_folder(data):
-        if flags:
-            raise OptionError(
-                f"{next(iter(flags))} cannot be given with a run, only with its data."
-            )
+        if flags or keywords:
+            name = next(iter(flags), "A list of keywords for each item")
+            raise OptionError(f"{name} cannot be given with a run, only with its data.")
         earlier = data if isinstance(data, Run) else open_run(data)
         return _as_run("", add_metrics(earlier, request), earlier.name)
-    sources = sources_of(data, flags)
+    sources = replace(sources_of(data, flags), keywords=keywords)
     report = report_file(flags.get("error_report"))
     inputs = files_named(sources, metrics, options)
     request = replace(request, to=replace(request.to, error_report=report, inputs=inputs))

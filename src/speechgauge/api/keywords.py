@@ -8,6 +8,7 @@ from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import OptionError
 from speechgauge.core.options import boolean, choice, integer, option_word
 from speechgauge.inputs.headers import read_column_map
+from speechgauge.inputs.in_memory import is_for_each_item
 from speechgauge.inputs.nist import ID_STYLES
 from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, flag_of, is_path
 from speechgauge.report.error_report import UNITS
@@ -18,6 +19,8 @@ from speechgauge.runs.workers import Sharing, sharing_of
 
 _INPUT_FLAGS = (*COLUMNS, "column", *INPUT_SETTINGS)
 SHARING_FLAGS = ("devices", "slurm", "partition", "gpus", "time", "sbatch")
+# Linux takes no longer word in a command than 128 KiB.
+_LONGEST_WORD = 130_000
 _CHECKED = {
     "nist_format": choice("trn", "stm", "none"),
     "nist_ids": choice(*ID_STYLES),
@@ -40,6 +43,8 @@ def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[s
         names.remove("segmentation")
     if not isinstance(given.get("lang", ""), str):
         names.add("lang")
+    if not is_for_each_item(given.get("keywords")):
+        names.remove("keywords")
     for name in _CHECKED.keys() & given.keys():
         try:
             given[name] = _CHECKED[name](given[name])
@@ -126,6 +131,11 @@ def workers_of(
         *(("set", f"{name}={option_word(value)}") for name, value in options.items()),
         ("metrics", ",".join(metrics) or None),
     ]
+    if any(len(str(value).encode()) > _LONGEST_WORD for _, value in settings):
+        raise OptionError(
+            "devices and slurm start other processes, whose command cannot hold so long a list. "
+            "Save it in a file, and give that."
+        )
     words = [
         "score",
         *(

@@ -4,6 +4,7 @@ import argparse
 import shlex
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from speechgauge.cli.display import output_console, print_json, progress_bar, say, show_conclusion
@@ -20,6 +21,7 @@ from speechgauge.cli.flags import (
 from speechgauge.cli.input_flags import add_input_arguments, read_sources
 from speechgauge.core.errors import OptionError
 from speechgauge.core.wording import printable
+from speechgauge.inputs.keyword_column import with_keywords_read
 from speechgauge.inputs.sources import Sources
 from speechgauge.metrics.protocols import PROTOCOLS
 from speechgauge.report.error_report import UNITS, report_file, write_errors
@@ -44,6 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"pick metrics, models and options as papers do: {', '.join(PROTOCOLS)}",
     )
+    parser.add_argument(
+        "--keywords",
+        metavar="F|A,B",
+        help="also score these words apart: a list, a file of them, or a table of id and keywords",
+    )
     add_option_arguments(parser)
     add_grouping_arguments(parser)
     add_output_arguments(parser)
@@ -65,8 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    sources = read_sources(arguments)
-    request = _request(arguments, sources)
+    sources, request = _request(arguments, read_sources(arguments))
     codes, systems = [], dict[str, Conclusion]()
     for system, conclusion in _conclusions(sources, request):
         if system and not arguments.json:
@@ -101,16 +107,21 @@ def _conclusions(sources: Sources, request: Request) -> Iterable[tuple[str, Conc
     return score_systems(readings, request)
 
 
-def _request(arguments: argparse.Namespace, sources: Sources) -> Request:
+def _request(arguments: argparse.Namespace, sources: Sources) -> tuple[Sources, Request]:
     if arguments.metrics is not None and not comma_list(arguments.metrics):
         raise OptionError("--metrics names no metric.")
     folder = Path(arguments.output) if arguments.output else None
     sharing = sharing_of(arguments.words, arguments.devices, read_slurm(arguments), folder)
     details = bool(arguments.error_report or arguments.error_report_rate) and not arguments.worker
     options = {"protocol": arguments.protocol, **given_options(arguments)}
+    if arguments.keywords is not None:
+        if "keywords" in options:
+            raise OptionError("Give --keywords or --set keywords, not both.")
+        options["keywords"] = arguments.keywords
     metrics, report = comma_list(arguments.metrics), report_file(arguments.error_report)
     inputs = files_named(sources, metrics, options)
-    return Request(
+    options, keywords = with_keywords_read(options, sources.encoding)
+    return replace(sources, keywords=keywords), Request(
         *resolve(metrics, options),
         by=grouping_columns(arguments),
         resample_by=arguments.resample_by,

@@ -1,10 +1,11 @@
 """Joining two runs item by item, and refusing those that do not measure the same thing."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from speechgauge.core.errors import InputError, counted, some
+from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options import option_word
 from speechgauge.core.signature import method_difference, method_of
@@ -14,10 +15,12 @@ from speechgauge.inputs.headers import meaning
 from speechgauge.runs.layout import essence
 from speechgauge.runs.matching import partner_ids
 from speechgauge.runs.run import Run, is_offered
+from speechgauge.text.cells import read_keywords
 
 # The inputs that a system is measured against, and that it did not make.
-_YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text")
+_YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text", "keywords")
 _OTHER_YARDSTICKS = ("segmentation",)
+_LONGEST_VALUE = 300
 _HINT = "--common-items compares the items that both runs scored."
 
 
@@ -176,16 +179,22 @@ def _require_same_method(
         for name in ("lang", *scorer.own_options)
         if name in model.settings and model.settings[name] != table.settings.get(name)
     }
-    words = [
-        f"{name} left unset" if value is None else f"{name}={option_word(value)}"
-        for name, value in options.items()
-    ]
+    words = [_setting(name, value) for name, value in options.items()]
+    if ("keywords" in model.columns) != ("keywords" in table.columns):
+        words.append(f"{'the' if 'keywords' in model.columns else 'no'} column keywords")
     raise Unlike(
         f"{baseline.name} and {system.name} differ in the signature of {table.metric}: "
         f"{method_difference(*signatures)}. "
         f"Score {run.name} again with {' and '.join(words) or 'this release'}.",
         signatures,
     )
+
+
+def _setting(name: str, value: Any) -> str:
+    if value is None:
+        return f"{name} left unset"
+    word = option_word(value)
+    return f"{name}={word}" if len(word) <= _LONGEST_VALUE else f"the other run's {name}"
 
 
 def _can_be_run_again(run: Run, table: Measurements) -> bool:
@@ -236,5 +245,8 @@ def _have_one_source(
 def _gist(name: str, cell: Any) -> Any:
     if name == "traces" and isinstance(cell, dict):
         return cell.get("reference"), cell.get("source_length")
+    if name == "keywords":
+        with suppress(BadItem):
+            return set(read_keywords(cell, {}))
     entries = cell if isinstance(cell, list) else [cell]
     return sorted(str(essence(entry)) for entry in entries if entry is not None)

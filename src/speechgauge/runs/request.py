@@ -24,6 +24,7 @@ from speechgauge.engine.scoring import Progress, score_corpus, unseen
 from speechgauge.engine.summary import Reporting
 from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.headers import our_name
+from speechgauge.inputs.keyword_column import with_keyword_column
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
 from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.text_files import named_encoding
@@ -89,7 +90,12 @@ def read_systems(sources: Sources, request: Request) -> dict[str, Reading]:
             readings = {"": read_nist(sources, request.options, request.say)}
         else:
             readings = read_files(sources, request.options)
-    return {name: replace(r, corpus=with_files_found(r.corpus)) for name, r in readings.items()}
+
+    def completed(corpus: Corpus) -> Corpus:
+        corpus = with_files_found(corpus)
+        return with_keyword_column(corpus, sources.keywords, in_order=sources.in_order)
+
+    return {name: replace(own, corpus=completed(own.corpus)) for name, own in readings.items()}
 
 
 def score_systems(

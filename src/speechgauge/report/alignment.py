@@ -9,6 +9,7 @@ _MISSING = f"{_BOX}background:rgba(229,72,77,.24);text-decoration:line-through"
 _EXTRA = f"{_BOX}background:rgba(59,130,246,.26);text-decoration:underline"
 _REPLACED = f"{_BOX}background:rgba(245,158,11,.16);text-decoration:line-through;opacity:.75"
 _REPLACEMENT = f"{_BOX}background:rgba(245,158,11,.38);text-decoration:none;font-weight:600"
+_KEYWORD = "border-radius:3px;box-shadow:0 0 0 2px rgba(168,85,247,.75);margin:0 2px"
 _FORGIVEN = f"{_BOX}background:rgba(34,197,94,.16);text-decoration:underline dotted"
 
 
@@ -22,8 +23,15 @@ def alignment_html(runs: Iterable[Mapping[str, str]], joint: str | None = None) 
     if joint is None:
         words = any(" " in run["reference"] or " " in run["prediction"] for run in runs)
         joint = " " if words else "\N{THIN SPACE}"
-    line = escape(joint).join(map(_run_html, runs))
+    line = escape(joint).join(map(_marked_html, runs))
     return f'<span dir="auto" style="line-height:1.8;overflow-wrap:anywhere">{line}</span>'
+
+
+def _marked_html(run: Mapping[str, str]) -> str:
+    if "keyword" not in run:
+        return _run_html(run)
+    title = escape(f"keyword: {run['keyword']}")
+    return f'<span title="{title}" style="{_KEYWORD}">{_run_html(run)}</span>'
 
 
 def _run_html(run: Mapping[str, str]) -> str:

@@ -11,6 +11,7 @@ from speechgauge.core.measurements import Measurements
 from speechgauge.core.wording import escaped
 from speechgauge.engine.result import Scored
 from speechgauge.report.errors import AlignedUtterance, error_report
+from speechgauge.report.keywords import Outcomes, keyword_facts, keyword_tallies
 from speechgauge.runs.guarding import ERROR_REPORT_START
 from speechgauge.text.alignment import JOINTS, Alignment
 
@@ -43,12 +44,13 @@ def write_errors(scored: Scored, path: Path | None, rate: str | None, stream: Te
 
 def _report(table: Measurements, rate: str, corpus: Corpus) -> str:
     speakers = dict(zip(corpus.ids, corpus.columns.get("speaker", ()), strict=False))
+    outcomes = dict(zip(table.ids, table.details.get("keywords", ()), strict=False))
     utterances = [
         AlignedUtterance(
             corpus.name(item),
             _name(speakers.get(item)),
             Alignment.from_json(runs, JOINTS[rate]),
-            _forgiven(runs),
+            _forgiven(runs) | _keywords(outcomes.get(item)),
         )
         for item, runs in zip(table.ids, table.details[f"{rate}_alignment"], strict=True)
         if item not in table.skipped
@@ -56,7 +58,12 @@ def _report(table: Measurements, rate: str, corpus: Corpus) -> str:
     heading = [ERROR_REPORT_START + UNITS[rate], table.signature]
     if table.skipped:
         heading.append(f"Left out: {counted(len(table.skipped), 'skipped item')}.")
-    return "\n".join([*heading, "", error_report(utterances, UNITS[rate])])
+    report = error_report(utterances, UNITS[rate], keyword_tallies(outcomes.values()))
+    return "\n".join([*heading, "", report])
+
+
+def _keywords(outcomes: Outcomes | None) -> dict[str, str]:
+    return {label.capitalize(): text for label, text in keyword_facts(outcomes).items()}
 
 
 def _forgiven(runs: Sequence[Mapping[str, str]]) -> dict[str, str]:

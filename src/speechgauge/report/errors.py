@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from speechgauge.core.scorer import ratio
+from speechgauge.report.keywords import KeywordTally
 from speechgauge.text.alignment import (
     DELETION,
     INSERTION,
@@ -153,7 +154,9 @@ def _wrap(columns: Sequence[list[str]], width: int) -> Iterator[list[list[str]]]
         yield part
 
 
-def error_report(utterances: Sequence[AlignedUtterance], units: str) -> str:
+def error_report(
+    utterances: Sequence[AlignedUtterance], units: str, keywords: Sequence[KeywordTally] = ()
+) -> str:
     """``units`` names what was aligned, such as ``words``."""
     sections = {"Totals": _totals(Tally.of(utterances), units)}
     if any(utterance.speaker for utterance in utterances):
@@ -166,6 +169,9 @@ def error_report(utterances: Sequence[AlignedUtterance], units: str) -> str:
             for column, count in ranked[:_COMMONEST]
         ]
         sections[f"Commonest {_KINDS[step]} ({len(ranked):,} distinct)"] = _table(rows)
+    if keywords:
+        missed, said = sum(own.missed for own in keywords), sum(own.said for own in keywords)
+        sections[f"Keywords ({missed:,} of {said:,} missed)"] = _wrong_keywords(keywords)
     sections["Alignments"] = list(_alignments(utterances))
     return "\n".join(
         "\n".join([title, "-" * len(title), *lines]).rstrip() + "\n"
@@ -209,6 +215,14 @@ def _sentence_errors(utterances: Sequence[AlignedUtterance]) -> list[str]:
         counts[kind] = sum(step in utterance.alignment.steps for utterance in utterances)
     rows = [_share(f"with {kind}", count, tally.sentences) for kind, count in counts.items()]
     return _table([["sentences", str(tally.sentences), ""], *rows])
+
+
+def _wrong_keywords(keywords: Sequence[KeywordTally]) -> list[str]:
+    wrong = [own for own in keywords if own.missed or own.inserted]
+    rows = [[own.keyword, *map(str, (own.missed, own.said, own.inserted))] for own in wrong]
+    lines = _table([["keyword", "missed", "of", "inserted"], *rows])
+    texts = ["written as", *(own.written_as for own in wrong)]
+    return [f"{line}  {text}".rstrip() for line, text in zip(lines, texts, strict=True)]
 
 
 def _alignments(utterances: Sequence[AlignedUtterance]) -> Iterator[str]:

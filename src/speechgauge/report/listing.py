@@ -13,6 +13,7 @@ from speechgauge.core.errors import InputError
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import key_heading, with_unit
 from speechgauge.latency.timeline import timeline_svg
+from speechgauge.report.keywords import keyword_facts
 from speechgauge.report.players import Players
 from speechgauge.report.verdicts import Baselines
 from speechgauge.report.views import View, largest_first
@@ -85,6 +86,13 @@ def texts(view: View, place: int) -> list[tuple[str, str]]:
             entries = [", ".join(entries)]
         found += [(label, entry) for entry in entries]
     return found
+
+
+def wrong_keywords(view: View, place: int) -> list[tuple[str, str]]:
+    """The item's keywords that were missed or inserted, under those labels."""
+    return [
+        fact for own in view.items.keywords[place].values() for fact in keyword_facts(own).items()
+    ]
 
 
 def _rows(views: Sequence[View], baselines: Baselines) -> Rows:
@@ -193,6 +201,7 @@ def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[s
     parts = {
         "texts": texts(view, place),
         "alignments": list(view.items.alignments[place].values()),
+        "keywords": wrong_keywords(view, place),
         "audio": _audio(view, place, players, embed=False),
         "tags": [(name, _brief(cell)) for name, cell in tags if cell],
         "moments": list(moments.items()),

@@ -15,7 +15,7 @@ from speechgauge.core.version import __version__
 from speechgauge.core.wording import key_heading
 from speechgauge.report import sections, verdicts
 from speechgauge.report.alignment import alignment_html
-from speechgauge.report.listing import lead_key, listings, texts
+from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords
 from speechgauge.report.players import Players
 from speechgauge.report.views import View, unpacked, views_of
 from speechgauge.runs.differences import Design
@@ -61,6 +61,7 @@ def write_page(
         differences=verdicts.difference_rows(compared),
         distributions=sections.distributions(views),
         groups=sections.group_panels(views, design.by),
+        keywords=sections.keyword_tables(views),
         confusions=sections.confusions(views),
         tradeoffs=sections.tradeoffs(views),
         worst=[_worst(view) for view in views],
@@ -94,7 +95,7 @@ def _worst(view: View) -> dict[str, Any]:
         {
             "id": view.run.corpus.name(view.run.corpus.ids[place]),
             "score": sections.written(key, float(view.items.scores[key.name][place])),
-            "texts": texts(view, place),
+            "texts": [*texts(view, place), *wrong_keywords(view, place)],
             "alignments": [
                 alignment_html(unpacked(runs), joint)
                 for joint, runs in view.items.alignments[place].values()

@@ -17,11 +17,13 @@ from speechgauge.core.wording import (
 )
 from speechgauge.engine.measured import group_names
 from speechgauge.report.charts import Axis, histograms, mark
+from speechgauge.report.keywords import keyword_tallies
 from speechgauge.report.views import View
 
 Section = dict[str, Any]
 
 _MOST_GROUPS, _MOST_UNASKED_GROUPS, _MOST_POINTS = 100, 30, 600
+_MOST_KEYWORDS = 200
 
 
 def score_panels(views: Sequence[View]) -> list[Section]:
@@ -94,6 +96,27 @@ def group_panels(views: Sequence[View], asked: Sequence[str]) -> list[Section]:
             plots.append(plot)
         panels.append({"column": column, "plots": plots, "left_out": len(names[_MOST_GROUPS:])})
     return panels
+
+
+def keyword_tables(views: Sequence[View]) -> list[Section]:
+    """For each run and metric with keywords, those that it got wrong."""
+    tables = []
+    for view in views:
+        for metric in dict.fromkeys(metric for own in view.items.keywords for metric in own):
+            tallies = keyword_tallies(own.get(metric) for own in view.items.keywords)
+            wrong = [tally for tally in tallies if tally.missed or tally.inserted]
+            tables.append(
+                {
+                    "view": view,
+                    "metric": metric,
+                    "said": sum(tally.said for tally in tallies),
+                    "missed": sum(tally.missed for tally in tallies),
+                    "inserted": sum(tally.inserted for tally in tallies),
+                    "rows": wrong[:_MOST_KEYWORDS],
+                    "left_out": len(wrong[_MOST_KEYWORDS:]),
+                }
+            )
+    return tables
 
 
 def confusions(views: Sequence[View]) -> list[Section]:

@@ -13,6 +13,7 @@ from speechgauge.core.measurements import Floats
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit
 from speechgauge.engine.measured import Measured
+from speechgauge.report.keywords import Outcomes
 from speechgauge.runs.headings import shown_keys
 from speechgauge.runs.run import Run
 from speechgauge.text.alignment import JOINTS
@@ -33,6 +34,7 @@ class Items:
     scores: dict[str, Floats]
     details: list[dict[str, Any]]
     alignments: list[dict[str, Any]]
+    keywords: list[dict[str, Outcomes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ class View:
     @cached_property
     def items(self) -> Items:
         places = {item: place for place, item in enumerate(self.run.corpus.ids)}
-        items = Items({}, [{} for _ in places], [{} for _ in places])
+        items = Items({}, [{} for _ in places], [{} for _ in places], [{} for _ in places])
         for name, table in self.run.contents.tables.items():
             for line in self.run.contents.items(name):
                 if (place := places.get(line["id"])) is None:
@@ -104,7 +106,9 @@ class View:
                     if key not in items.scores:
                         items.scores[key] = np.full(len(places), np.nan)
                     items.scores[key][place] = value
-                details = line["details"]
+                details = dict(line["details"])
+                if (outcomes := details.pop("keywords", None)) is not None:
+                    items.keywords[place][table.metric] = outcomes
                 if rate := next((r for r in _ALIGNMENTS if f"{r}_alignment" in details), None):
                     runs = [_packed(run) for run in details[f"{rate}_alignment"]]
                     items.alignments[place][table.metric] = [JOINTS[rate], runs]
@@ -171,12 +175,14 @@ def largest_first(values: Floats) -> list[int]:
 def unpacked(runs: list[Any]) -> list[dict[str, str]]:
     """An alignment in its stored form again."""
     operations = {letter: operation for operation, letter in _OPERATIONS.items()}
-    triples = (("equal", r, r) if isinstance(r, str) else (operations[r[0]], *r[1:]) for r in runs)
-    return [dict(zip(("operation", "reference", "prediction"), t, strict=True)) for t in triples]
+    whole = (("equal", r, r) if isinstance(r, str) else (operations[r[0]], *r[1:]) for r in runs)
+    names = ("operation", "reference", "prediction", "keyword")
+    return [dict(zip(names, parts, strict=False)) for parts in whole]
 
 
 def _packed(run: Mapping[str, str]) -> Any:
     """A fifth of the stored size, which counts on a page with every item."""
     if run["operation"] not in _OPERATIONS:
         return run["prediction"] or run["reference"]
-    return [_OPERATIONS[run["operation"]], run["reference"], run["prediction"]]
+    packed = [_OPERATIONS[run["operation"]], run["reference"], run["prediction"]]
+    return [*packed, run["keyword"]] if "keyword" in run else packed

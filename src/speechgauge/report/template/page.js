@@ -66,7 +66,8 @@
     const files = (item.audio ?? []).map(([, , file]) => file);
     const heard = (item.moments ?? []).flatMap(([, found]) => found.map(([name]) => name));
     const skipped = (item.skipped ?? []).map((cause) => `skipped ${cause}`);
-    return [item.id, ...pairs.map((pair) => pair[1]), ...files, ...heard, ...skipped].join("\n").toLowerCase();
+    const keywords = (item.keywords ?? []).map((fact) => fact.join(" "));
+    return [item.id, ...pairs.map((pair) => pair[1]), ...keywords, ...files, ...heard, ...skipped].join("\n").toLowerCase();
   }
 
   function arrange() {
@@ -93,11 +94,12 @@
     return runs.flatMap((run, place) => {
       const gap = place ? joint : "";
       if (typeof run === "string") return gap + run;
-      const [operation, reference, prediction] = run;
+      const [operation, reference, prediction, keyword] = run;
       const className = operation === "s" ? "replaced" : "";
       const struck = operation === "i" ? [] : [element("del", { className }, reference)];
       const added = operation === "d" ? [] : [element("ins", { className }, prediction)];
-      return [gap, ...struck, ...added];
+      if (!keyword) return [gap, ...struck, ...added];
+      return [gap, element("span", { className: "keyword", title: `keyword: ${keyword}` }, struck, added)];
     });
   }
 
@@ -169,6 +171,7 @@
     const details = (item.details ?? []).map(([label, text]) => `${spaced(label)}: ${text}`).join(" · ");
     return [
       ...(item.alignments ?? []).filter(([, runs]) => runs.some(Array.isArray)).flatMap((own) => entry("errors", alignment(own))),
+      ...(item.keywords ?? []).flatMap(([label, text]) => entry(label, text)),
       ...(details ? entry("details", element("span", { className: "faint small" }, details)) : []),
       ...(item.skipped ?? []).flatMap((cause) => entry("skipped", element("span", { className: "worse" }, cause))),
     ];

@@ -184,7 +184,8 @@ def only_columns(
     for name, value in named.items():
         if not is_column(modules, name, value):
             if name in known_options([name]):
-                each = " Here, give a list with a language for each item." if name == "lang" else ""
+                entry = {"lang": "a language", "keywords": "a list"}.get(name)
+                each = f" Here, give a list with {entry} for each item." if entry else ""
                 raise OptionError(f"The option {name} goes to load or compute, not to add.{each}")
             _require_column(name, column_names(modules))
     given = {"predictions": predictions, "references": references, **named}

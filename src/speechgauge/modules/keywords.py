@@ -12,6 +12,7 @@ import evaluate
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS, Options
+from speechgauge.inputs.in_memory import is_for_each_item
 from speechgauge.metrics.registry import known_options, parse_options
 
 # "normalise" and "normalize" have 0.89.
@@ -35,10 +36,22 @@ def column_names(modules: Sequence[Any]) -> list[str]:
 
 
 def is_column(modules: Sequence[Any], name: str, value: Any) -> bool:
-    """``lang`` is a column where it has an entry for each item, and else an option."""
+    """``lang`` and ``keywords`` are columns where they have an entry for each item."""
+    if name == "keywords" and not any(_has_own_keywords(module) for module in modules):
+        return is_for_each_item(value)
     if name == "lang":
         return isinstance(value, Iterable) and not isinstance(value, str)
     return name in column_names(modules)
+
+
+def _has_own_keywords(module: Any) -> bool:
+    """A user's metric, or a module from elsewhere, may have any kind of column by that name."""
+    if not is_ours(module):
+        return (
+            isinstance(module, evaluate.EvaluationModule) and "keywords" in module._feature_names()
+        )
+    scorer = module.scorer_class
+    return "keywords" in {wanted.name for wanted in scorer.inputs} - scorer.own_options.keys()
 
 
 def options_among(modules: Sequence[Any], named: Mapping[str, Any]) -> Options:

@@ -88,6 +88,8 @@ def with_files_found(corpus: Corpus) -> Corpus:
 
 
 def _found(column: str, cells: Sequence[Any]) -> Sequence[Any]:
+    if column == "keywords":
+        return cells
     # Asking for every sentence would take longer than to score it.
     of_files = column in EITHER_KIND and any(map(_is_file, cells[:CELLS_TO_JUDGE_BY]))
 

@@ -111,14 +111,14 @@ def _stored_options(run: Run, request: Request) -> dict[str, Any]:
         for name in request.options.keys() & read:
             if str(request.options[name]) != str(stored.get(name)):
                 raise OptionError(
-                    f"{run.name} has {scorer.name} with {name}={stored.get(name)}. Leave that "
-                    "metric out, or score the data again."
+                    f"{run.name} has {scorer.name} with {name}={stored.get(name)!s:.200}. Leave "
+                    "that metric out, or score the data again."
                 )
     found = {}
     wanted = {"lang", "protocol", *(name for s in request.scorers for name in s.own_options)}
     # What was scored outside the protocol that is asked for must not displace its options.
     preset = {name for scorer in covered for name in scorer.own_options}
-    for name in wanted - request.options.keys() - run.corpus.columns.keys():
+    for name in wanted - request.options.keys() - ({"lang"} & run.corpus.columns.keys()):
         values = [
             own[name]
             for _, own in tables

@@ -54,7 +54,8 @@ class Protocol:
             is_original = name == "precision" and scorer.options[name] == self.precision
             return is_original or own[name] in (scorer.options[name], model)
 
-        modified = [name for name in scorer.own_options if not is_kept(name)]
+        # Keywords add scores, and change none of the protocol's.
+        modified = [n for n in scorer.own_options if n != "keywords" and not is_kept(n)]
         return {"protocol": self.name, "modified": modified or None}
 
 

@@ -51,6 +51,16 @@ def test_each_page_has_one_route(client):
     assert set(routes) == {f"/{name}" for name in ("overview", *list_metrics())}
 
 
+def test_the_keywords_box_serves_every_line_and_names_no_file(client, tmp_path):
+    (tmp_path / "names.txt").write_text("rain\n")
+    texts = {"predictions": "an stayed\nrain fell", "references": "ann stayed\nrain fell"}
+    result, _, code = ask(client, "error_rate", **texts, lang="en", keywords="Ann, fell")
+    assert shown_scores(result)["keyword_wer"].startswith("50")
+    assert run_code(code)["keyword_wer"] == 0.5
+    result, *_ = ask(client, "error_rate", **texts, lang="en", keywords=str(tmp_path / "names.txt"))
+    assert "No reference holds any of the keywords" in result
+
+
 def run_code(code):
     namespace = {}
     with contextlib.redirect_stdout(io.StringIO()):

@@ -66,6 +66,8 @@ def _safe(
             return _with_uploaded_speech(read_cell(cell, kind, options), folder)
         if kind.name in ("text", "texts"):
             _check_length(cell if isinstance(cell, list | tuple) else [cell])
+        if kind.name == "keywords":
+            _check_length([str(cell)])
     except BadItem as problem:
         return problem.with_traceback(None)
     return cell

@@ -8,6 +8,7 @@ from speechgauge.core.errors import some
 from speechgauge.engine.summary import Summary
 from speechgauge.metrics.voice.speaker_sim import ONE_VOICE, TWO_VOICES
 from speechgauge.report.alignment import alignment_html
+from speechgauge.report.keywords import keyword_facts
 
 _ALIGNMENTS = {"cer": ("characters", ""), "wer": ("words", " ")}
 _LABELS = {
@@ -59,6 +60,7 @@ def details_html(summary: Summary, items: int) -> Iterator[str]:
         own = {n: c[position] for n, c in summary.details.items() if c[position] is not None}
         if unit := own.pop("speaking_rate_unit", None):
             own["speaking_rate"] = f"{own['speaking_rate']:g} {unit}"
+        own.update(keyword_facts(own.pop("keywords", None)))
         # Where there are words, their alignment is the one that can be read.
         if "wer_alignment" in own:
             own.pop("cer_alignment", None)

@@ -15,10 +15,11 @@ import gradio as gr
 from speechgauge.app.limits import CHARACTERS
 from speechgauge.app.snippets import literal
 from speechgauge.app.uploads import log_lines, only_uploads, visitors_clip
-from speechgauge.core.errors import InputError, OptionError
+from speechgauge.core.errors import BadItem, InputError, OptionError
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Scorer
 from speechgauge.metrics.registry import known_options, parse_options
+from speechgauge.text.cells import read_keywords
 
 _MEANINGS = {
     "predictions": "the system's output",
@@ -28,6 +29,7 @@ _MEANINGS = {
     "audio": "the speech to score",
     "reference_audio": "the speech to compare it with",
     "labels": "the intended emotion, such as happy or neutral",
+    "keywords": "names or terms to score apart",
     "traces": "a simulator's instances.log, with one JSON object a line",
 }
 
@@ -121,6 +123,19 @@ class Ids(Text):
         return [re.findall(r"[^\s,，、]+", line) for line in text.rstrip().split("\n")]
 
 
+class Keywords(Text):
+    """The box is a cell of every item. The option of that name could open a file."""
+
+    lines = 1
+    layout = "parted by commas"
+
+    def cells(self, text: str) -> list[Any]:
+        try:
+            return [list(read_keywords(text, {}))]
+        except BadItem as problem:
+            raise InputError(f"The {self.name} box {problem}.") from None
+
+
 class Upload(Field):
     def read(self, value: Any) -> Column | None:
         if value:
@@ -160,6 +175,7 @@ _FIELDS: dict[str, type[Field]] = {
     "label": Label,
     "ranked ids": Ids,
     "ids": Ids,
+    "keywords": Keywords,
     "audio": Speech,
     "trace": Log,
 }
@@ -171,12 +187,14 @@ class Form:
     def __init__(self, scorer: type[Scorer]) -> None:
         self._inputs = scorer.inputs
         kinds = {wanted.kind.name for wanted in scorer.inputs}
-        self._has_log, self._is_text = "trace" in kinds, kinds <= {"text", "texts"}
+        self._has_log, self._is_text = "trace" in kinds, kinds <= {"text", "texts", "keywords"}
         self.counted_as = "trace" if self._has_log else "item" if "audio" in kinds else "line"
         self.fields = [self._field(wanted) for wanted in scorer.inputs]
 
     def _field(self, wanted: Input) -> Field:
         field = _FIELDS[wanted.kind.name]
+        if field is Keywords:
+            return field(wanted)
         if self._has_log and issubclass(field, Text):
             return Lines(wanted, "one line for each trace")
         if self._is_text and field is Alternatives:
@@ -191,11 +209,14 @@ class Form:
                 "There is nothing to score yet. Fill in the boxes, or pick an example."
             )
         by_line = self._is_text and "\n" in str(given["predictions"]).rstrip()
-        columns = {
-            field.name: column
-            for field in (map(Lines, self._inputs) if by_line else self.fields)
-            if (column := field.read(given[field.name])) is not None
-        }
+        fields = [
+            Lines(wanted) if by_line and not isinstance(field, Keywords) else field
+            for field, wanted in zip(self.fields, self._inputs, strict=True)
+        ]
+        columns = {f.name: column for f in fields if (column := f.read(given[f.name])) is not None}
+        if own := columns.get("keywords"):
+            items = len(next(iter(columns.values())).cells)
+            columns["keywords"] = Column(own.cells * items, literal(own.cells[0]))
         if len({len(column.cells) for column in columns.values()}) > 1:
             sizes = ", ".join(f"{name} has {len(own.cells):,}" for name, own in columns.items())
             raise InputError(

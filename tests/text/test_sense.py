@@ -181,6 +181,11 @@ def test_a_number_is_as_long_as_its_usual_reading(lang, reference, prediction, e
     assert (sum(counts), result[rate]) == (length, errors / length)
 
 
+def test_other_numbers_and_added_fillers_are_errors_of_reading_too():
+    assert rates("zh", "10-5个", "15个")["cer_reading"] > 0
+    assert rates("zh", "我有3个", "嗯我有三个", fillers="added")["cer_reading"] == 1 / 4
+
+
 def test_a_wrong_word_that_the_usual_reading_has_is_still_wrong():
     assert rates("en", "1969", "one thousand nineteen hundred and sixty nine")["wer"] > 0
 

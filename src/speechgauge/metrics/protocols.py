@@ -96,7 +96,8 @@ class AppliedProtocol:
             is_original = name == "precision" and options[name] == protocol.precision
             return is_original or own[name] in (options[name], model)
 
-        modified = [name for name in scorer.own_options if not is_kept(name)]
+        # Keywords add scores, and change none of the protocol's.
+        modified = [n for n in scorer.own_options if n != "keywords" and not is_kept(n)]
         marks = [
             difference.mark
             for difference in protocol.differences

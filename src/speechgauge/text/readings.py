@@ -55,6 +55,15 @@ def kana_units(text: str) -> list[str]:
     return units
 
 
+def kana_words(text: str) -> Iterator[tuple[str, str]]:
+    """Each word with its rough sound, which its other spellings have too."""
+    for word in _words(text):
+        sound = word.kana.translate(_SAME_SOUND).replace("ー", "")
+        for written, said in _V_SOUNDS.items():
+            sound = sound.replace(written, said)
+        yield word.written, sound or word.kana
+
+
 def _words(text: str) -> Iterator[_Word]:
     for written, fields in _parse(text):
         kana = written
@@ -136,8 +145,6 @@ def readings_signature(lang: str) -> str:
     return f"kana-1+{versioned('ipadic')}" if lang == "ja" else f"pinyin-1+{versioned('pypinyin')}"
 
 
-# A pair is aligned twice where its closest spelling may not be its closest sound.
-@functools.lru_cache(4)
 def reading_units(text: str, lang: str) -> list[str]:
     """Kana or syllables; a character with no reading stands for itself. Spaces play no part."""
     text = "".join(text.split()).replace("\0", "")

@@ -7,12 +7,16 @@ from speechgauge.text.alignment import Forgiven
 
 
 class Normalised(NamedTuple):
-    """A pair as it is compared, what was forgiven in it, and counts of what deserves a note."""
+    """A pair as it is compared, what was forgiven in it, and counts of what deserves a note.
+
+    ``unchanged`` is the prediction before it took any reading or spelling of the reference's.
+    """
 
     reference: str
     prediction: str
     forgiven: Sequence[Forgiven] = ()
     counts: Mapping[str, int] = {}
+    unchanged: str = ""
 
 
 class Normaliser:
@@ -26,6 +30,10 @@ class Normaliser:
 
     def alone(self, text: str) -> str:
         return text
+
+    def readings(self, text: str) -> list[str]:
+        """What ``alone`` gives, then any other ways to say a short text, such as a keyword."""
+        return [self.alone(text)]
 
     def pair(self, reference: str, prediction: str) -> tuple[str, str]:
         return self.alone(reference), self.alone(prediction)

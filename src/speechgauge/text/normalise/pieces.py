@@ -58,12 +58,10 @@ class Cutter:
         self._lang, self._finds_fillers = lang, finds_fillers
         self._reader = reader_for(lang)
         self.leaves_digits = isinstance(self._reader, DigitReader)
-        # The reading error rate asks for a pair's texts a second time.
-        self.cut = functools.lru_cache(4)(self._cut)
         self._folded_readings = functools.lru_cache(4096)(self._fold_readings)
         self._folded_reading = functools.lru_cache(1 << 15)(self._fold_reading)
 
-    def _cut(self, text: str) -> Pieces:
+    def cut(self, text: str) -> Pieces:
         lang = self._lang
         folded = Folded.of(with_whole_answers(one_encoding(text, lang), lang), lang)
         pieces: list[str | Choice] = []

@@ -4,20 +4,23 @@ The reference is folded and given its usual reading, whatever the prediction say
 folded too, and takes the reference's reading and spelling wherever both are the same speech.
 """
 
+import itertools
+
 from speechgauge.core.signature import versioned
 from speechgauge.text.languages import CHINESE, written_with_spaces
 from speechgauge.text.normalise.folding import close_up
 from speechgauge.text.normalise.interface import Normalised, Normaliser
-from speechgauge.text.normalise.matching.readings import read_like
+from speechgauge.text.normalise.matching.readings import Read, read_like
 from speechgauge.text.normalise.numbers.telephone import grouped_like
 from speechgauge.text.normalise.pieces import Cutter, Filler, Pieces, usual_reading
 from speechgauge.text.normalise.spelling.kinds import spelled_like
-from speechgauge.text.normalise.spelling.tags import without_tags
+from speechgauge.text.normalise.spelling.tags import count_bracketed, without_tags
 from speechgauge.text.normalise.spelling.vowel_marks import (
     with_contradicting_marks,
     without_vowel_marks,
 )
 
+_MOST_READINGS = 100
 # The packages whose tables shape a language's result, beside unicode-rbnf and babel.
 _TABLES = {
     "en": ("breame",),
@@ -40,10 +43,9 @@ class Standard(Normaliser):
         self._by_letter = lang == "ko" or not written_with_spaces(lang)
 
     def signature(self) -> str:
+        name = _NAMES[self._fillers]
         tables = ("unicode-rbnf", *_TABLES.get(self.lang, ()), "babel")
-        return "+".join(
-            [_NAMES[self._fillers], *map(versioned, () if self.leaves_digits() else tables)]
-        )
+        return name if self.leaves_digits() else "+".join([name, *map(versioned, tables)])
 
     def leaves_digits(self) -> bool:
         return self._cutter.leaves_digits
@@ -51,6 +53,12 @@ class Standard(Normaliser):
     def alone(self, text: str) -> str:
         usual = usual_reading(self._cutter.cut(without_tags(text)[0]))
         return without_vowel_marks(close_up(usual, self.lang))
+
+    def readings(self, text: str) -> list[str]:
+        pieces = self._cutter.cut(without_tags(text)[0])
+        choices = ([piece] if isinstance(piece, str) else piece for piece in pieces)
+        ways = itertools.islice(itertools.product(*choices), _MOST_READINGS)
+        return [without_vowel_marks(close_up(usual_reading(way), self.lang)) for way in ways]
 
     def pair(self, reference: str, prediction: str) -> tuple[str, str]:
         return self.explained(reference, prediction)[:2]
@@ -61,20 +69,22 @@ class Standard(Normaliser):
     def explained(self, reference: str, prediction: str) -> Normalised:
         (reference, tags), (prediction, other_tags) = map(without_tags, (reference, prediction))
         counts = {"tags": tags + other_tags} if tags or other_tags else {}
+        if bracketed := count_bracketed(reference) + count_bracketed(prediction):
+            counts["bracketed"] = bracketed
+        read = self._read(reference, prediction)
+        marked = close_up(read.reference, self.lang)
+        reference = without_vowel_marks(marked)
+        prediction = with_contradicting_marks(marked, close_up(read.prediction, self.lang))
+        prediction, forgiven = spelled_like(reference, prediction, self.lang)
+        unchanged = close_up(read.unchanged, self.lang)
+        return Normalised(reference, prediction, forgiven, counts, unchanged)
+
+    def _read(self, reference: str, prediction: str) -> Read:
         first = self._cutter.cut(reference)
         if prediction == reference:
-            reference = prediction = usual_reading(first)
-        else:
-            second = self._cutter.cut(grouped_like(reference, prediction))
-            sides = self._with_fillers_settled(first, second)
-            reference, prediction = read_like(*sides, by_letter=self._by_letter)
-        marked, prediction = close_up(reference, self.lang), close_up(prediction, self.lang)
-        reference, prediction = (
-            without_vowel_marks(marked),
-            with_contradicting_marks(marked, prediction),
-        )
-        prediction, forgiven = spelled_like(reference, prediction, self.lang)
-        return Normalised(reference, prediction, forgiven, counts)
+            return Read(*[usual_reading(first)] * 3)
+        second = self._cutter.cut(grouped_like(reference, prediction))
+        return read_like(*self._with_fillers_settled(first, second), by_letter=self._by_letter)
 
     def _with_fillers_settled(self, first: Pieces, second: Pieces) -> tuple[Pieces, Pieces]:
         if self._fillers == "ignore":

@@ -45,6 +45,7 @@ _MARKUP = regex.compile(
     r"""|<sub\s+alias\s*=\s*(?P<quote>["'])(?P<alias>[^<>]{0,500}?)(?P=quote)\s*>[^<]{0,500}</sub>"""
     rf"|</?(?:(?P<inner>{_WITHIN_WORDS})|{_BETWEEN_WORDS}){_ATTRIBUTES}/?>"
 )
+_BRACKETED = regex.compile(r"\[[^\[\]]{1,80}\]|</?\p{L}[^<>]{0,80}>")
 _ENTITY = regex.compile(r"&#?\w{1,10};")
 
 
@@ -58,6 +59,11 @@ def without_tags(text: str) -> tuple[str, int]:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return text, elements + tags
+
+
+def count_bracketed(text: str) -> int:
+    """The stretches in brackets, which look like tags."""
+    return len(_BRACKETED.findall(text)) if "[" in text or "<" in text else 0
 
 
 def _said_for(markup: regex.Match[str]) -> str:

@@ -181,6 +181,12 @@ def test_a_number_is_as_long_as_its_usual_reading(lang, reference, prediction, e
     assert (sum(counts), result[rate]) == (length, errors / length)
 
 
+def test_a_stored_run_does_not_ask_for_case_to_be_kept(tmp_path):
+    rows, folder = [{"references": "Hi you", "predictions": "hi"}], tmp_path / "run"
+    first = speechgauge.score(rows, "error_rate", lang="en", output=folder)
+    assert speechgauge.score(folder, "error_rate", output=folder).scores == first.scores
+
+
 def test_other_numbers_and_added_fillers_are_errors_of_reading_too():
     assert rates("zh", "10-5个", "15个")["cer_reading"] > 0
     assert rates("zh", "我有3个", "嗯我有三个", fillers="added")["cer_reading"] == 1 / 4

@@ -122,7 +122,7 @@ def _stored_options(run: Run, request: Request) -> dict[str, Any]:
         values = [
             own[name]
             for _, own in tables
-            if own.get(name) is not None
+            if _is_set(name, own.get(name))
             and (name not in preset or own["protocol"] == request.options["protocol"])
         ]
         if values and all(value == values[0] for value in values):
@@ -136,6 +136,11 @@ def _stored_options(run: Run, request: Request) -> dict[str, Any]:
                     f"have. What is added has the default {name}."
                 )
     return found
+
+
+def _is_set(option: str, value: Any) -> bool:
+    # A run stores ignore_case as false where it was unset, which a folding normaliser would refuse.
+    return value is not None and (option, value) != ("ignore_case", False)
 
 
 def _missing_from(

@@ -174,10 +174,12 @@ def _require_same_method(
     sides = zip((system, baseline), reversed(tables), strict=True)
     (run, table), (_, model) = sorted(sides, key=lambda side: _can_be_run_again(*side))
     scorer = run.metrics[table.metric].scorer_class
+    # An option that an earlier release lacked had its default.
+    own = scorer.with_defaults(table.settings)
     options = {
         name: model.settings[name]
         for name in ("lang", *scorer.own_options)
-        if name in model.settings and model.settings[name] != table.settings.get(name)
+        if name in model.settings and model.settings[name] != own.get(name)
     }
     words = [_setting(name, value) for name, value in options.items()]
     if ("keywords" in model.columns) != ("keywords" in table.columns):

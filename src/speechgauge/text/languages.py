@@ -64,7 +64,7 @@ def language_code(spelling: str) -> str:
         return _NAMES[name]
     if name in _COUNTRIES:
         raise OptionError(f"Unknown language {spelling!r}. Did you mean {_COUNTRIES[name]!r}?")
-    code = _from_tag(name) or _from_name(name)
+    code = code_of_tag(name) or _from_name(name)
     if code is None:
         raise OptionError(
             f"Unknown language {spelling!r}. "
@@ -75,6 +75,18 @@ def language_code(spelling: str) -> str:
             )
         )
     return code
+
+
+@functools.cache
+def code_of_tag(tag: str) -> str | None:
+    """``he`` for he, heb, he-IL or the older iw. None for what is no language's tag."""
+    if tag in _COMMON:
+        return tag
+    import langcodes
+
+    if not (regex.match(r"[a-z]{2,3}(?:[-_]|$)", tag) and langcodes.tag_is_valid(tag)):
+        return None
+    return langcodes.Language.get(tag).prefer_macrolanguage().language
 
 
 def written_with_spaces(lang: str) -> bool:
@@ -93,6 +105,11 @@ def detect_language(texts: Iterable[str]) -> str:
     counts = {UNKNOWN: _OTHER_WORD.subn("", text)[1] - 0.5, **letters}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] > 0 else UNKNOWN
+
+
+def has_letters_of(lang: str, text: str) -> bool:
+    own = _own_letter(lang)
+    return own is not None and own.search(text) is not None
 
 
 def in_another_script(texts: Sequence[str], lang: str, *, may_mix: bool = False) -> list[int]:
@@ -180,14 +197,6 @@ def _own_letter(lang: str) -> Any:
 
 def _count(script: str, text: str) -> int:
     return len(text) - len(regex.sub(rf"\p{{{script}}}+", "", text))
-
-
-def _from_tag(name: str) -> str | None:
-    import langcodes
-
-    if not (regex.match(r"[a-z]{2,3}(?:[-_]|$)", name) and langcodes.tag_is_valid(name)):
-        return None
-    return langcodes.Language.get(name).prefer_macrolanguage().language
 
 
 def _from_name(name: str) -> str | None:

@@ -219,7 +219,7 @@ def test_a_bad_segmentation_gets_a_sentence(client, tmp_path, files, message):
     ("name", "values", "note"),
     [
         ("cjk_bleu", {"predictions": "a", "references": "a"}, "use cjk_chrf"),
-        ("error_rate", {"predictions": "2 cats", "references": "two cats"}, "drop-down"),
+        ("error_rate", {"predictions": "2", "references": "two", "lang": "und"}, "drop-down"),
         ("cjk_rouge", {"predictions": "é", "references": "é", "lang": "en"}, "drop-down"),
     ],
 )
@@ -227,6 +227,11 @@ def test_a_note_advises_only_what_the_page_can_do(client, name, values, note):
     notes = " ".join(re.findall(r'"sg-note">(.*?)</p>', ask(client, name, **values)[0]))
     assert note in notes
     assert not re.search(r"column|NaN|\w=\w|\b[Ss]et ", notes)
+
+
+def test_a_doubt_about_the_language_is_settled_in_the_drop_down(client):
+    result = ask(client, "error_rate", predictions="2 cats", references="two cats")[0]
+    assert "Choose the language in the lang drop-down" in shown_error(result)
 
 
 def test_the_examples_of_faults_have_their_faults_named_with_times(client):

@@ -126,7 +126,7 @@ def test_the_signature_says_which_text_was_expected():
 @pytest.mark.parametrize(("lang", "message"), [(None, "needs lang"), ("zu", "does not know")])
 def test_the_language_must_be_one_that_can_be_forced(lang, message):
     with pytest.raises(speechgauge.OptionError, match=message):
-        consistency(AUDIO[:1], TEXTS[:1], lang=lang)
+        consistency(AUDIO[:1], ["a garden"], lang=lang)
 
 
 def test_a_ctc_model_is_refused_a_language_that_it_cannot_write(tmp_path):

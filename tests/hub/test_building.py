@@ -32,6 +32,7 @@ FOR_AUDIO = {"av", "soundfile", "soxr"}
 FOR_OPTIONS = {
     "jieba": {"tokenize"},
     "sacrebleu": {"tokenize", "char_order"},
+    "pycld2": {"normalize", "word_times", "utmos_model"},
     "omegaconf": {"emotion_model"},
     **{package: {"alignment"} for package in ("ipadic", "jiwer", "MeCab", "pypinyin")},
 }

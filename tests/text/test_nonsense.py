@@ -143,12 +143,6 @@ def test_bleu_of_texts_too_short_for_it():
     assert not notes("cjk_bleu", ["good morning", "hi"], effective_order=True)
 
 
-def test_errors_in_a_language_that_is_not_known_get_a_note():
-    pair = {"predictions": ["the gray color"], "references": ["the grey colour"]}
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="language is not known.*Set lang"):
-        assert speechgauge.load("error_rate").compute(**pair)["wer"] > 0
-
-
 def test_a_word_error_rate_of_unspaced_sentences_is_refused():
     pair = {"predictions": ["今天天汽很好"], "references": ["今天天气很好"]}
     module = speechgauge.load("error_rate", error_rates="wer")

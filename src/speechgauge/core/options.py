@@ -150,7 +150,7 @@ def _device(value: Any) -> str:
 
 
 COMMON_OPTIONS = {
-    "lang": Option(None, string, "the language, as a code or a name; else read from the script"),
+    "lang": Option(None, string, "the language, as a code or a name; else found in the text"),
     "confidence": Option(False, boolean, "add a 95% bootstrap interval to each key"),
     "resamples": Option(1000, integer(100, 100_000), "how many resamples make an interval"),
     "seed": Option(12345, integer(0, 2**32 - 1), "the seed of the resampling"),

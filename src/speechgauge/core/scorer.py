@@ -99,7 +99,7 @@ class Scorer(ABC):
     lead: ClassVar[int] = 0
     # The options that can change this metric's rows or scores, apart from lang.
     own_options: ClassVar[Mapping[str, Option]] = {}
-    # The text inputs whose script shows the language; none if language plays no part.
+    # The text inputs that show the language, the best first; none if language plays no part.
     language_from: ClassVar[tuple[str, ...]] = ()
     # The only language that its model was trained on, if there is one.
     trained_on: ClassVar[str | None] = None
@@ -136,6 +136,19 @@ class Scorer(ABC):
     def completed(cls, corpus: Corpus, options: Options) -> Corpus:
         """With a bad item for each that the options name and the corpus lacks."""
         return corpus
+
+    @classmethod
+    def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
+        """Whether two languages in one script may score differently, given each input's values.
+
+        If not, only the script is read, and the rest are signed ``lang:und``.
+        """
+        return False
+
+    @classmethod
+    def references_in(cls, options: Options) -> Sequence[str]:
+        """Those that an option holds. They show the language before any input does."""
+        return ()
 
     def check(self, item: Item) -> None:  # noqa: B027
         """Raise BadItem if the item cannot be scored. No model is loaded yet."""

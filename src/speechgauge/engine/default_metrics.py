@@ -6,10 +6,9 @@ from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, resembles_audio
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, Corpus
 from speechgauge.core.errors import InputError, warn
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Scorer
-from speechgauge.engine.plan import with_language_codes
+from speechgauge.engine.plan import spoken_languages, with_language_codes
 from speechgauge.metrics.protocols import Protocol
 from speechgauge.metrics.registry import scorer_class
-from speechgauge.text.languages import language_code
 
 
 def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[type[Scorer]]:
@@ -33,8 +32,7 @@ def of_protocol(protocol: Protocol, corpus: Corpus, lang: str | None) -> list[ty
         found = [*suited(scorers, corpus, "run"), *suited(scorers, corpus, "suggest")]
         return [scorer for scorer in scorers if scorer in found]
 
-    languages = with_language_codes(corpus, lang).columns.get("lang")
-    is_english = set(languages or [lang and language_code(lang)]) == {"en"}
+    is_english = spoken_languages(with_language_codes(corpus, lang), lang) == {"en"}
     names = [name for name in protocol.metrics if is_english or name not in protocol.english_only]
     if not (scorers := fitting(names) or fitting([protocol.text_metric])):
         needed = " and ".join(own.name for own in scorer_class(names[0]).inputs if own.required)

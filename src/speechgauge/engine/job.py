@@ -23,19 +23,19 @@ from speechgauge.core.measurements import Measurements, Row
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Item, Kind, Scorer
 from speechgauge.core.signature import format_signature
-from speechgauge.metrics.protocols import protocol_for
-from speechgauge.text.languages import (
-    UNKNOWN,
-    detect_language,
-    in_another_script,
-    language_code,
-    script_name,
+from speechgauge.engine.language import (
+    Texts,
+    find_languages,
+    score_alike,
+    texts_in,
+    texts_of,
+    unsure_of_language,
 )
+from speechgauge.metrics.protocols import protocol_for
+from speechgauge.text.languages import UNKNOWN, in_another_script, language_code, script_name
 
 # Each column as each kind, read once for all the jobs of a run.
 ReadColumns = dict[tuple[Any, ...], list[Any]]
-
-_ITEMS_TO_DETECT_BY = 2000
 
 
 def bind_columns(scorer: type[Scorer], columns: Mapping[str, Sequence[Any]]) -> dict[str, str]:
@@ -73,6 +73,33 @@ def read_cell(cell: Any, kind: Kind, options: Options) -> Any:
         return problem.with_traceback(None)
 
 
+def language_texts(scorer: type[Scorer], corpus: Corpus, options: Options) -> Texts:
+    """What a job would find the language by: nothing where it is given."""
+    if options.get("lang") or "lang" in corpus.columns:
+        return {}
+    columns = bind_columns(scorer, corpus.columns)
+    inputs = [w for w in scorer.inputs if w.name in columns and w.name in scorer.language_from]
+    options = scorer.with_defaults(options)
+    return texts_of(scorer, options, _read_inputs(inputs, columns, corpus, options, {}))
+
+
+def _read_inputs(
+    inputs: Iterable[Input],
+    columns: Mapping[str, str],
+    corpus: Corpus,
+    options: Options,
+    read: ReadColumns,
+) -> dict[str, list[Any]]:
+    values = {}
+    for wanted in inputs:
+        key = (columns[wanted.name], wanted.kind.name, *map(options.get, wanted.kind.options))
+        if key not in read:
+            cells = corpus.columns[columns[wanted.name]]
+            read[key] = [read_cell(cell, wanted.kind, options) for cell in cells]
+        values[wanted.name] = read[key]
+    return values
+
+
 def _suits(wanted: Input, name: str, cells: Sequence[Any]) -> bool:
     resembles = wanted.kind.resembles
     if wanted.required or name == wanted.name or resembles is None or not cells:
@@ -84,6 +111,7 @@ class Job:
     """``options`` are already parsed. No model is touched until ``header`` or ``measure``.
 
     ``name`` is that of its table: the metric's, with the language where there are several.
+    ``all_texts`` show the language where other processes have the rest of the corpus.
     """
 
     def __init__(
@@ -93,26 +121,22 @@ class Job:
         options: Options,
         read_columns: ReadColumns | None = None,
         name: str = "",
+        all_texts: Texts | None = None,
     ) -> None:
         given, options = options, scorer_class.with_defaults(options)
         columns = bind_columns(scorer_class, corpus.columns)
         self.name = name or scorer_class.name
         self.ids, self._label = corpus.ids, corpus.label
         self._inputs = [wanted for wanted in scorer_class.inputs if wanted.name in columns]
-        self._values: dict[str, list[Any]] = {}
         read = {} if read_columns is None else read_columns
-        for wanted in self._inputs:
-            key = (columns[wanted.name], wanted.kind.name, *map(options.get, wanted.kind.options))
-            if key not in read:
-                cells = corpus.columns[columns[wanted.name]]
-                read[key] = [read_cell(cell, wanted.kind, options) for cell in cells]
-            self._values[wanted.name] = read[key]
+        self._values = _read_inputs(self._inputs, columns, corpus, options, read)
         self._given_lang, self._has_lang_column = options["lang"], "lang" in corpus.columns
-        lang = self._language(scorer_class, options["lang"])
-        self._protocol = protocol_for(scorer_class, given)
-        preset = self._protocol.preset(lang) if self._protocol else {}
-        options = scorer_class.with_defaults({**preset, **given, "lang": lang})
-        self.scorer = scorer_class(options, columns)
+        self._given, self._protocol = given, protocol_for(scorer_class, given)
+        self._is_whole = all_texts is None
+        lang, self._candidates = self._language(scorer_class, all_texts)
+        if self._candidates and scorer_class.uses_model:
+            raise unsure_of_language(scorer_class.name, self._candidates, listens=True)
+        self.scorer = scorer_class(self._options(scorer_class, lang), columns)
         self._problems: dict[int, BadItem] = {}
 
     def check(self, positions: Iterable[int]) -> None:
@@ -140,15 +164,19 @@ class Job:
         scorer = self.scorer
         self._require_fitting_script()
         scorer.prepare(self._readable_items())
+        self._require_candidates_to_agree()
         # Method 1 is not written, so that a signature without one means what it always has.
         method = {"method": scorer.method} if scorer.method > 1 else {}
         own = scorer.signature()
         protocol = self._protocol.signed(scorer, own) if self._protocol else {}
         parts = {"lang": scorer.options["lang"], **method, **protocol, **own}
+        settings = scorer.settings()
+        if self._given_lang is None and settings["lang"] not in (None, UNKNOWN):
+            settings["lang_found"] = True
         return Measurements(
             scorer.name,
             format_signature(scorer.name, parts),
-            scorer.settings(),
+            settings,
             dict(scorer.columns),
             method=scorer.method,
             other_inputs=dict(scorer.other_inputs()),
@@ -185,7 +213,7 @@ class Job:
             return
         if self._given_lang is None and scorer.options.get("normalize") == "none":
             return  # No language's rules are applied.
-        texts = [next(_texts([cell]), "") for cell in self._values[names[0]]]
+        texts = [next(texts_in([cell]), "") for cell in self._values[names[0]]]
         unlike = in_another_script(texts, lang, may_mix=self._has_lang_column)
         if not unlike:
             return
@@ -199,6 +227,21 @@ class Job:
                 on_page=" Choose their language in the lang drop-down.",
             )
         )
+
+    def _require_candidates_to_agree(self) -> None:
+        """On the whole corpus, even in a shard, so that all shards go on or none."""
+        if not self._candidates:
+            return
+        scorer, kind = self.scorer, type(self.scorer)
+        if not scorer.uses_model:
+            rivals = [kind(self._options(kind, lang), scorer.columns) for lang in self._candidates]
+            for rival in rivals:
+                rival.prepare(self._readable_items())
+            good = (self._item(at) for at in range(len(self.ids)) if self._problem(at) is None)
+            # Equal rates here may still weigh differently beside the items of other processes.
+            if score_alike([scorer, *rivals], good, with_counts=not self._is_whole):
+                return
+        raise unsure_of_language(scorer.name, self._candidates, listens=scorer.uses_model)
 
     def _table(
         self, header: Measurements, positions: Sequence[int], rows: Mapping[int, Row]
@@ -234,34 +277,28 @@ class Job:
                 return problem.with_traceback(None)
         return BadItem(*causes) if causes else None
 
-    def _language(self, scorer_class: type[Scorer], given: str | None) -> str | None:
-        code = language_code(given) if given else None
+    def _language(
+        self, scorer_class: type[Scorer], all_texts: Texts | None
+    ) -> tuple[str | None, list[str]]:
+        """The one to score in and, if that is UNKNOWN for want of certainty, the candidates."""
+        code = language_code(self._given_lang) if self._given_lang else None
         if not scorer_class.language_from:
-            return None
+            return None, []
         if code:
-            return code
-        for name in scorer_class.language_from:
-            # Sorted, so that the sample does not depend on the order of the items.
-            texts = sorted(filter(str.strip, _texts(self._values.get(name, []))))
-            if texts:
-                return detect_language(texts[:: 1 + len(texts) // _ITEMS_TO_DETECT_BY])
-        return detect_language([])
+            return code, []
+        options = self._options(scorer_class, None)
+        texts = all_texts or texts_of(scorer_class, options, self._values)
+        lang, *candidates = find_languages(scorer_class, options, texts, self._values)
+        return lang, candidates
+
+    def _options(self, scorer_class: type[Scorer], lang: str | None) -> Options:
+        preset = self._protocol.preset(lang) if self._protocol else {}
+        return scorer_class.with_defaults({**preset, **self._given, "lang": lang})
 
 
 def _first_cause(problems: Mapping[str, BadItem]) -> BaseException | None:
     """What a user's function raised, whose traceback they will want to see."""
     return next(filter(None, (problem.__cause__ for problem in problems.values())), None)
-
-
-def _texts(values: Iterable[Any]) -> Iterator[str]:
-    """The text in cells that hold one text, several, or an object with ``texts``."""
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list):
-            yield from _texts(value)
-        elif hasattr(value, "texts"):
-            yield from value.texts
 
 
 def _rows_with_nan(table: Measurements) -> list[int]:

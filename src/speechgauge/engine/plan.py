@@ -22,8 +22,10 @@ from speechgauge.core.options import Options
 from speechgauge.core.progress import Advance, Step, stepping
 from speechgauge.core.scorer import Scorer
 from speechgauge.engine.job import Job, ReadColumns
+from speechgauge.engine.language import Texts, texts_in
 from speechgauge.engine.measured import NO_VALUE, group_names
-from speechgauge.text.languages import UNKNOWN, detect_language, language_code
+from speechgauge.text.identification import possible_languages
+from speechgauge.text.languages import UNKNOWN, language_code
 
 _TEXT_CHUNK = 2000
 _MODEL_CHUNK = 64
@@ -34,11 +36,15 @@ Part = Container[int] | None
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A metric and its parsed options. With ``corpus``, it has cells of its own for the items."""
+    """A metric and its parsed options. With ``corpus``, it has cells of its own for the items.
+
+    ``all_texts`` show the language where other processes have the rest of the items.
+    """
 
     scorer: type[Scorer]
     options: Options
     corpus: Corpus | None = None
+    all_texts: Texts | None = None
 
 
 @dataclass(frozen=True)
@@ -140,10 +146,10 @@ class Plan:
             options = {**task.options, "lang": lang} if lang else task.options
             name = task.scorer.name if own is None else f"{task.scorer.name}.{lang}"
             if task.corpus is None:
-                job = Job(task.scorer, shared, options, read, name)
+                job = Job(task.scorer, shared, options, read, name, task.all_texts)
             else:
                 items = task.corpus if own is None else task.corpus.take(own)
-                job = Job(task.scorer, items, options, {}, name)
+                job = Job(task.scorer, items, options, {}, name, task.all_texts)
             self.jobs[task].append(job)
         jobs = [self.jobs[task][-1] for task in tasks]
         self._teams.append(_Team(jobs, own or range(len(self.corpus))))
@@ -204,16 +210,19 @@ def with_language_codes(corpus: Corpus, given: str | None) -> Corpus:
     return corpus.with_columns({**columns, "lang": codes})
 
 
+def spoken_languages(corpus: Corpus, given: str | None) -> set[str]:
+    """As stated, or else as the text shows for sure. The corpus has its language codes."""
+    if "lang" in corpus.columns:
+        return set(corpus.columns["lang"])
+    if given:
+        return {language_code(given)}
+    return {possible_languages(texts_in(corpus.columns.get("text", ())))[0]}
+
+
 def _warn_of_other_languages(task: Task, corpus: Corpus) -> None:
     if not (known := task.scorer.trained_on):
         return
-    if "lang" in corpus.columns:
-        spoken = set(corpus.columns["lang"])
-    elif given := task.options.get("lang"):
-        spoken = {language_code(given)}
-    else:
-        texts = corpus.columns.get("text", ())[:_TEXT_CHUNK]
-        spoken = {detect_language(text for text in texts if isinstance(text, str))}
+    spoken = spoken_languages(corpus, task.options.get("lang"))
     if others := sorted(spoken - {known, UNKNOWN}):
         warn(
             f"{task.scorer.name} was trained on {known} alone. For {some(others)}, use it to rank "

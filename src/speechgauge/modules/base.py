@@ -19,6 +19,8 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError, did_you_mean, warn
 from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
+from speechgauge.engine.job import language_texts
+from speechgauge.engine.language import Texts
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.plan import Task, with_language_codes
 from speechgauge.engine.scoring import score_corpus
@@ -33,7 +35,7 @@ from speechgauge.modules.keywords import (
     options_among,
 )
 from speechgauge.modules.pending import Columns, Pending
-from speechgauge.modules.ranks import Offer, Tables, gather, join, offer
+from speechgauge.modules.ranks import Offer, Tables, gather, join, offer, pooled
 from speechgauge.text.languages import language_code
 
 # ``seed`` is also ours, and means the same: what makes a result repeatable.
@@ -107,21 +109,28 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
         """Forget the stored items."""
         self._pending.clear()
 
+    def _pool(self, texts: Texts, place: int) -> Texts:
+        with self._meeting(place) as stem:
+            return pooled(stem, self.process_id, self.num_process, texts, self.timeout)
+
     def _gather(self, rows: Offer, place: int) -> Sequence[Offer]:
+        with self._meeting(place) as stem:
+            if self.process_id == 0:
+                return gather(stem, rows, self.num_process, self.timeout)
+            offer(stem, self.process_id, rows, self.timeout)
+            return []
+
+    @contextmanager
+    def _meeting(self, place: int) -> Iterator[Path]:
+        """How the names begin of the files through which the processes meet."""
         if not self._is_in_step:
             raise SpeechgaugeError(
                 f"An earlier compute of {self.name} did not meet the other processes, so this one "
                 "could be joined with another evaluation. Load the module again in every process."
             )
         self._is_in_step = False
-        stem = Path(self.data_dir, f"{self.experiment_id}-{self.num_process}-{place}")
-        offers = []
-        if self.process_id == 0:
-            offers = gather(stem, rows, self.num_process, self.timeout)
-        else:
-            offer(stem, self.process_id, rows, self.timeout)
+        yield Path(self.data_dir, f"{self.experiment_id}-{self.num_process}-{place}")
         self._is_in_step = True
-        return offers
 
     def _result(self, tables: Tables, options: Options) -> dict[str, Any] | None:
         if self.process_id:
@@ -151,17 +160,25 @@ def compute_together(
 ) -> list[dict[str, Any] | None]:
     """Each module's result. All check their items before any model loads, and share audio."""
     with abandoned_on_error(modules):
-        measured = _measure(modules, columns, options)
+        work = [_work(module, columns, options) for module in modules]
+        texts = [_texts_to_pool(*pair) for pair in zip(modules, work, strict=True)]
+    pools = _pool(modules, texts)
+    with abandoned_on_error(modules, has_pooled=True):
+        measured = _measure(modules, work, pools)
     gathered = zip(modules, _exchange(modules, measured), strict=True)
     return [module._result(join(offers), options) for module, offers in gathered]
 
 
 @contextmanager
-def abandoned_on_error(modules: Sequence[SpeechgaugeMetric]) -> Iterator[None]:
+def abandoned_on_error(
+    modules: Sequence[SpeechgaugeMetric], *, has_pooled: bool = False
+) -> Iterator[None]:
     """An error empties the modules, and reaches the other processes so that none waits for it."""
     try:
         yield
     except Exception as error:
+        if not has_pooled:
+            _pool(modules, [{}] * len(modules))
         _exchange(modules, [str(error)] * len(modules))
         raise
     except BaseException:
@@ -207,6 +224,29 @@ def one_item(
     return given
 
 
+def _work(module: SpeechgaugeMetric, columns: Columns, options: Options) -> tuple[Corpus, Options]:
+    own = {**module.options, **options}
+    corpus = with_language_codes(module._pending.corpus(columns), own.get("lang"))
+    return module.scorer_class.completed(corpus, own) if len(corpus) else corpus, own
+
+
+def _texts_to_pool(module: SpeechgaugeMetric, work: tuple[Corpus, Options]) -> Texts:
+    corpus, options = work
+    if module.num_process == 1 or not len(corpus):
+        return {}
+    return language_texts(module.scorer_class, corpus, options)
+
+
+def _pool(modules: Sequence[SpeechgaugeMetric], texts: Sequence[Texts]) -> list[Texts]:
+    """For each module, the texts of all processes. If they do not meet, the modules are emptied."""
+    try:
+        return [module._pool(texts[place], place) for place, module in enumerate(modules)]
+    except BaseException:
+        for module in modules:
+            module.reset()
+        raise
+
+
 def _exchange(
     modules: Sequence[SpeechgaugeMetric], offers: Sequence[Offer]
 ) -> list[Sequence[Offer]]:
@@ -218,18 +258,19 @@ def _exchange(
 
 
 def _measure(
-    modules: Sequence[SpeechgaugeMetric], columns: Columns, options: Options
+    modules: Sequence[SpeechgaugeMetric],
+    work: Sequence[tuple[Corpus, Options]],
+    pools: Sequence[Texts],
 ) -> list[Offer]:
     """Modules that hold the same items, as they nearly always do, are scored in one call."""
     calls: dict[tuple[Any, ...], tuple[Corpus, dict[int, Task]]] = {}
     for place, module in enumerate(modules):
-        own, stored = {**module.options, **options}, bool(module._pending)
-        corpus = with_language_codes(module._pending.corpus(columns), own.get("lang"))
+        (corpus, own), stored = work[place], bool(module._pending)
         if len(corpus):
-            corpus = module.scorer_class.completed(corpus, own)
             alike = (len(corpus), stored, *corpus.columns.get("lang", ()))
             _, tasks = calls.setdefault(alike, (corpus, {}))
-            tasks[place] = Task(module.scorer_class, own, corpus if stored else None)
+            cells = corpus if stored else None
+            tasks[place] = Task(module.scorer_class, own, cells, pools[place] or None)
     offers: dict[int, Tables] = {}
     for corpus, tasks in calls.values():
         scored = score_corpus(corpus, list(tasks.values()), stop_at_failure=True)

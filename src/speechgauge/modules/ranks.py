@@ -1,6 +1,7 @@
 """Gathering the rows of several processes, for evaluate's ``num_process`` and ``process_id``.
 
-Each process measures its own items. The others then offer their rows in a file, holding a lock,
+The processes first pool the texts that show the language, so that all find the same one. Each
+then measures its own items. The others offer their rows in a file, holding a lock,
 until process 0 takes it. So no process runs ahead into the next evaluation, and a file that a
 killed run left behind, having no lock, is never read.
 """
@@ -10,12 +11,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from speechgauge.core.errors import SpeechgaugeError
 from speechgauge.core.files import write_atomically
 from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.engine.language import Texts
 
 # One metric's rows, by the language that the user stated for them, or else under "".
 Tables = dict[str, Measurements]
@@ -23,20 +26,30 @@ Tables = dict[str, Measurements]
 Offer = Tables | str
 
 
+def pooled(stem: Path, rank: int, processes: int, own: Texts, timeout: float) -> Texts:
+    """The texts of all processes, in every one of them."""
+    asked, answered = (stem.with_name(f"{stem.name}-{step}") for step in ("texts", "pool"))
+    if rank:
+        _give(_path(asked, rank), own, 0, timeout)
+        return _take(_path(answered, rank), 0, timeout)
+    others = range(1, processes)
+    pool: dict[str, list[str]] = {}
+    for texts in [own, *(_take(_path(asked, other), other, timeout) for other in others)]:
+        for name, own_texts in texts.items():
+            pool.setdefault(name, []).extend(own_texts)
+    for other in others:
+        _give(_path(answered, other), pool, other, timeout)
+    return pool
+
+
 def offer(stem: Path, rank: int, rows: Offer, timeout: float) -> None:
-    path = _path(stem, rank)
-    path.unlink(missing_ok=True)
-    with FileLock(f"{path}.lock"):
-        stored = rows if isinstance(rows, str) else {n: t.to_json() for n, t in rows.items()}
-        write_atomically(path, json.dumps(stored).encode())
-        try:
-            _wait(lambda: not path.exists(), timeout, "Process 0 did not call compute")
-        finally:
-            path.unlink(missing_ok=True)
+    stored = rows if isinstance(rows, str) else {n: t.to_json() for n, t in rows.items()}
+    _give(_path(stem, rank), stored, 0, timeout)
 
 
 def gather(stem: Path, own: Offer, processes: int, timeout: float) -> list[Offer]:
-    return [own, *(_take(_path(stem, rank), rank, timeout) for rank in range(1, processes))]
+    taken = (_take(_path(stem, rank), rank, timeout) for rank in range(1, processes))
+    return [own, *map(_as_offer, taken)]
 
 
 def join(offers: Sequence[Offer]) -> Tables:
@@ -57,10 +70,24 @@ def join(offers: Sequence[Offer]) -> Tables:
     return {lang: concatenate(parts[lang]) for lang in sorted(parts)}
 
 
-def _take(path: Path, rank: int, timeout: float) -> Offer:
-    _wait(lambda: _is_held(path) and path.exists(), timeout, f"Process {rank} did not call compute")
-    stored = json.loads(path.read_bytes())
+def _give(path: Path, content: Any, taker: int, timeout: float) -> None:
+    path.unlink(missing_ok=True)
+    with FileLock(f"{path}.lock"):
+        write_atomically(path, json.dumps(content).encode())
+        try:
+            _wait(lambda: not path.exists(), timeout, taker)
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def _take(path: Path, giver: int, timeout: float) -> Any:
+    _wait(lambda: _is_held(path) and path.exists(), timeout, giver)
+    content = json.loads(path.read_bytes())
     path.unlink()
+    return content
+
+
+def _as_offer(stored: Any) -> Offer:
     if isinstance(stored, str):
         return stored
     return {lang: Measurements.from_json(table) for lang, table in stored.items()}
@@ -78,11 +105,12 @@ def _path(stem: Path, rank: int) -> Path:
     return stem.with_name(f"{stem.name}-{rank}.json")
 
 
-def _wait(condition: Callable[[], bool], timeout: float, complaint: str) -> None:
+def _wait(condition: Callable[[], bool], timeout: float, awaited: int) -> None:
     deadline = time.monotonic() + timeout
     while not condition():
         if time.monotonic() > deadline:
             raise SpeechgaugeError(
-                f"{complaint} within {timeout:g} s. load takes a longer timeout."
+                f"Process {awaited} did not call compute within {timeout:g} s. "
+                "load takes a longer timeout."
             )
         time.sleep(0.02)

@@ -82,6 +82,11 @@ def with_missing_talks(corpus: Corpus, options: Options) -> Corpus:
     return Corpus(columns, None if is_numbered else [*corpus.ids, *missing], corpus.counted_as)
 
 
+def segment_references(options: Options) -> list[str]:
+    segments = Segmentation(options["segmentation"], options["segment_references"]).segments
+    return [segment["reference"] for segment in segments if isinstance(segment["reference"], str)]
+
+
 class LongForm:
     """Construction reads no file."""
 

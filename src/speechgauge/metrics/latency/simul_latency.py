@@ -26,7 +26,12 @@ from speechgauge.metrics.latency.one_run import (
     require_one_run,
     require_sentences,
 )
-from speechgauge.metrics.latency.sentences import SEGMENTATION_OPTIONS, LongForm, with_missing_talks
+from speechgauge.metrics.latency.sentences import (
+    SEGMENTATION_OPTIONS,
+    LongForm,
+    segment_references,
+    with_missing_talks,
+)
 from speechgauge.metrics.latency.trace_units import (
     require_delays_in_milliseconds,
     require_milliseconds,
@@ -92,6 +97,17 @@ class SimulLatency(Scorer):
     @classmethod
     def completed(cls, corpus: Corpus, options: Options) -> Corpus:
         return with_missing_talks(corpus, options) if options.get("segmentation") else corpus
+
+    @classmethod
+    def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
+        """Long form cuts words by Moses's rules for the language, and a recogniser is told it."""
+        if options["segmentation"] or (options["word_times"] and WordTimes(options).by_asr):
+            return True
+        return any(isinstance(trace, Trace) and trace.sentences for trace in values["traces"])
+
+    @classmethod
+    def references_in(cls, options: Options) -> Sequence[str]:
+        return segment_references(options) if options["segmentation"] else ()
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)

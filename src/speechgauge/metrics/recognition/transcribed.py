@@ -23,6 +23,10 @@ class TranscriptScorer(Scorer):
     lead = 3
     uses_model = True
 
+    @classmethod
+    def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
+        return True
+
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
         self.method = method_number(options)
@@ -30,7 +34,7 @@ class TranscriptScorer(Scorer):
             raise OptionError(
                 f"{self.name} needs lang"
                 + worded(
-                    ", such as lang=en: the text's script does not show which language is spoken.",
+                    ", such as lang=en: the recogniser must be told which language is spoken.",
                     on_page=": choose the language that is spoken in the lang drop-down.",
                 )
             )

@@ -1,0 +1,99 @@
+"""The language of a job that was given none, and whether a doubt about it can move the scores."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from speechgauge.core.errors import BadItem, OptionError, advice
+from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.core.options import Options
+from speechgauge.core.scorer import Item, Scorer
+from speechgauge.text.identification import language_by_script, possible_languages
+from speechgauge.text.languages import UNKNOWN
+
+# The texts of each input that shows the language, by the input's name.
+Texts = Mapping[str, Sequence[str]]
+
+# Among the inputs' names, it stands for the references that the options hold.
+_OPTIONS = "(options)"
+# Few, as the first difference settles it.
+_ITEMS_AT_ONCE = 20
+
+
+def texts_of(scorer: type[Scorer], options: Options, values: Mapping[str, Sequence[Any]]) -> Texts:
+    texts = {name: [*texts_in(values[name])] for name in scorer.language_from if name in values}
+    references = scorer.references_in(options)
+    return {_OPTIONS: references, **texts} if references else texts
+
+
+def texts_in(values: Iterable[Any]) -> Iterator[str]:
+    """The text in cells that hold one text, several, or an object with ``texts``."""
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list):
+            yield from texts_in(value)
+        elif hasattr(value, "texts"):
+            yield from value.texts
+
+
+def find_languages(
+    scorer: type[Scorer], options: Options, texts: Texts, values: Mapping[str, Sequence[Any]]
+) -> list[str]:
+    """The language to score in, and then any others that must give the same scores."""
+    sources = [texts[name] for name in (_OPTIONS, *scorer.language_from) if name in texts]
+    shown = language_by_script(next((own for own in sources if any(map(str.strip, own))), ()))
+    if shown != UNKNOWN or not scorer.has_language_rules(options, values):
+        return [shown]
+    # Beside blank references, the outputs may show a script, but do not choose their own rules.
+    return possible_languages(sources[0])
+
+
+def unsure_of_language(metric: str, candidates: Sequence[str], *, listens: bool) -> OptionError:
+    stake = "the recogniser must be told" if listens else "the score depends on it"
+    ways = "." if listens else ", or set lang=und for no language's rules."
+    return OptionError(
+        f"{metric} needs lang: the text is too short, mixed or unusual to show its language, and "
+        f"{stake}. Candidates: {', '.join(candidates)}."
+        + advice(
+            f" Set lang, such as lang={candidates[0]}, or give each item's language in a column "
+            f"lang{ways}",
+            on_page=" Choose the language in the lang drop-down.",
+        )
+    )
+
+
+def score_alike(scorers: Sequence[Scorer], items: Iterable[Item], *, with_counts: bool) -> bool:
+    """Whether every item, and all of them together, get the same scores from each scorer."""
+    counts = set() if with_counts else {key.name for key in scorers[0].keys if key.count}
+
+    def are_same(results: Iterable[Mapping[str, float]]) -> bool:
+        first, *others = (_comparable(scores, counts) for scores in results)
+        return all(other == first for other in others)
+
+    parts: dict[Scorer, list[Measurements]] = {scorer: [] for scorer in scorers}
+    left = iter(items)
+    while chunk := list(islice(left, _ITEMS_AT_ONCE)):
+        tables = {scorer: _table(scorer, chunk) for scorer in scorers}
+        if len({tuple(table.ids) for table in tables.values()}) > 1:
+            return False
+        for at in range(len(tables[scorers[0]])):
+            if not are_same(scorer.score_item(table.row(at)) for scorer, table in tables.items()):
+                return False
+        for scorer, table in tables.items():
+            parts[scorer].append(table)
+    if not any(parts[scorers[0]]):
+        return True
+    return are_same(scorer.score(concatenate(own).totals()) for scorer, own in parts.items())
+
+
+def _table(scorer: Scorer, items: Sequence[Item]) -> Measurements:
+    """Of the items that can be scored."""
+    rows = [str(row) if isinstance(row, BadItem) else row for row in scorer.measure(items)]
+    empty = Measurements(scorer.name, "", {}, {})
+    return empty.with_rows([item["id"] for item in items], rows).scored()
+
+
+def _comparable(scores: Mapping[str, float], left_out: set[str]) -> dict[str, float]:
+    return {key: s for key, s in scores.items() if key not in left_out and not math.isnan(s)}

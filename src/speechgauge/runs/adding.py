@@ -9,7 +9,7 @@ from typing import Any
 from speechgauge.audio.cells import stretch_of
 from speechgauge.core.corpus import Corpus, FileName
 from speechgauge.core.errors import BadItem, InputError, OptionError, some
-from speechgauge.core.options import COMMON_OPTIONS
+from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.core.signature import protocol_of
 from speechgauge.engine.plan import Plan
@@ -26,6 +26,7 @@ from speechgauge.runs.keeping import Conclusion, Keeper
 from speechgauge.runs.layout import DESCRIPTION, WHOLE, Description, is_audio_cell, item_lines
 from speechgauge.runs.request import Request, score_systems
 from speechgauge.runs.run import Run, is_offered
+from speechgauge.text.languages import UNKNOWN
 
 
 def is_run_folder(data: Any) -> bool:
@@ -96,10 +97,16 @@ class _Adder(Keeper):
         return description, corpus
 
 
+def _as_given(settings: Options) -> Options:
+    """Without a language that the user did not name, so that an added metric looks for itself."""
+    is_named = settings["lang"] != UNKNOWN and not settings.get("lang_found")
+    return settings if is_named else {**settings, "lang": None}
+
+
 def _stored_options(run: Run, request: Request) -> dict[str, Any]:
     """Those that the run's metrics agree on. One that it has cannot be asked for differently."""
     tables = [
-        (table.metric, {**table.settings, "protocol": protocol_of(table.signature)})
+        (table.metric, {**_as_given(table.settings), "protocol": protocol_of(table.signature)})
         for table in run.contents.tables.values()
     ]
     covered = [scorer for scorer in request.scorers if protocol_for(scorer, request.options)]

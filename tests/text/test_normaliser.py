@@ -234,4 +234,4 @@ def test_seed_tts_protocol():
 
 def test_digits_that_cannot_be_read_are_reported():
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="Set lang"):
-        assert rates(None, "fifty turns", "50 turns")["wer"] == 1 / 2
+        assert rates("und", "fifty turns", "50 turns")["wer"] == 1 / 2

@@ -13,6 +13,7 @@ from speechgauge.inputs.first_words import settle_document_names
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import cut_into_sentences
+from speechgauge.text.identification import possible_languages
 from speechgauge.text.languages import UNKNOWN, detect_language, language_code, written_with_spaces
 
 DOCUMENT = "document"
@@ -182,7 +183,8 @@ def _cut(parts: Sequence[Any], document: Corpus, lang: str | None) -> list[Any]:
         if not isinstance(text, str):
             return [text if isinstance(text, BadItem) else BadItem("is not text")] * len(document)
     own = document.columns.get("lang", [None])[0]
-    code = language_code(own if own and isinstance(own, str) else lang or UNKNOWN)
+    given = own if own and isinstance(own, str) else lang
+    code = language_code(given) if given else possible_languages(references)[0]
     code = detect_language(references) if code == UNKNOWN else code
     # Chinese has no space where a cue ends, but two Latin words there must not become one.
     joined = texts[0] + "".join(

@@ -178,6 +178,11 @@ class ErrorRate(Scorer):
         others = {SEVERAL_REFERENCES, "sources", "audio", "traces"}
         return fit(run={"predictions", "references"} <= columns and not columns & others)
 
+    @classmethod
+    def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
+        chosen = options["normalize"]
+        return isinstance(chosen, str) and chosen not in ("none", "multimetriceval")
+
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
         self.method = method_number(options)

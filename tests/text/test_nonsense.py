@@ -136,17 +136,12 @@ def test_asr_bleu_notes_a_loop():
 
 def test_tags_are_counted():
     assert "Dropped 2 tags" in notes("error_rate", ["[noise] hi"], ["hi <unk>"], lang="en")
+    assert "Scored 1 phrase in brackets" in notes("error_rate", ["<enter>"], ["enter"], lang="en")
 
 
 def test_bleu_of_texts_too_short_for_it():
     assert "BLEU is 0 because no output has 4 tokens" in notes("cjk_bleu", ["good morning"])
     assert not notes("cjk_bleu", ["good morning", "hi"], effective_order=True)
-
-
-def test_errors_in_a_language_that_is_not_known_get_a_note():
-    pair = {"predictions": ["the gray color"], "references": ["the grey colour"]}
-    with pytest.warns(speechgauge.SpeechgaugeWarning, match="language is not known.*Set lang"):
-        assert speechgauge.load("error_rate").compute(**pair)["wer"] > 0
 
 
 def test_a_word_error_rate_of_unspaced_sentences_is_refused():

@@ -48,6 +48,10 @@ def caution_notes(lang: str, totals: Totals) -> list[str | Note]:
     if totals.get("tags"):
         tags = counted(totals["tags"], "tag")
         notes.append(f"Dropped {tags}, such as [laughter] or <unk>, before scoring.")
+    if totals.get("bracketed"):
+        kept = counted(totals["bracketed"], "phrase")
+        text = f"Scored {kept} in brackets as speech, as only known tags are dropped."
+        notes.append(Note(text, marked_by="bracketed"))
     if totals.get("broken_words"):
         notes.append(
             "Whisper's normaliser turns combining marks into spaces, which broke up the words of "

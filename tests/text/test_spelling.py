@@ -116,8 +116,8 @@ def test_the_signature_names_the_version_and_no_other_can_be_asked_for():
     result = module.compute(**pair)
 
     assert "|normalize:standard-3+" in result["error_rate_signature"]
-    with pytest.raises(speechgauge.OptionError, match=r"must be one of standard, .*'standard-1'"):
-        module.compute(**pair, normalize="standard-1")
+    with pytest.raises(speechgauge.OptionError, match=r"is gone.*normalize=standard,"):
+        module.compute(**pair, normalize="standard-2")
 
 
 def test_an_alignment_shows_what_was_forgiven():

@@ -21,25 +21,27 @@ KINDS = {
             555-0142|5550142 ; 555-1234|5551234 ; (212) 555-0142|212-555-0142 ; 1-800-555-0142|1800 555 0142
             7:00 pm|7 pm ; 7.30 pm|7:30 pm ; 7 30|7:30 ; 07:30|7:30 ; 24/7|24-7 ; 10-15|10 to 15 ; 10-15|10, 15
             $5.50|5 dollars 50 ; $0.50|50 cents ; $5|5 USD ; $5m|$5 million ; 2020-05-01|May 1, 2020 ; 2020/05/01|2020-05-01
+            half past 7|7:30 ; quarter to 8|7:45 ; 911|9-1-1 ; 1234|1 2 3 4 ; at 7.30|at 7:30 ; 212.555.0142|212-555-0142 ; A 5 MW LAMP|a 5 mW lamp
             10-15|ten fifteen ; 1015|ten fifteen ; 3.125|3 point 125 ; 1990-1995|1990 to 1995 ; 5 mw|5 MW ; 20-5|twenty five
             """,
             """
             1015|10-15 ; 1999|$19.99 ; $7.30|7:30 ; 25|20-5 ; 25|20 5 ; 25|20, 5 ; 105|100-5 ; 1230|12:30 ; 1200|12:00 ; 247|24/7
             150|$1.50 ; 10:15|10-15 ; 10:15|10/15 ; $19.99|19-99 ; $5.50|£5.50 ; 3:30|15:30 ; 2020|20-20 ; 2020|20/20
-            123|1-2-3 ; 123|1, 2, 3 ; 19901995|1990-1995 ; 05/06/2020|06/05/2020 ; 25th|20 5th ; 1200|1000 200 ; 007|7
+            123|1, 2, 3 ; 19901995|1990-1995 ; 05/06/2020|06/05/2020 ; 25th|20 5th ; 1200|1000 200 ; 007|7
+            12502575|1250-2575 ; 9851014|985-1014 ; 99-51005|995-1005 ; 192.168.1.11|192.168.11.1 ; 10.0.19041|1.00.19041
             1-11-2020|11-1-2020 ; 500-1000|5001000 ; 25|20:5 ; 25|20/5 ; 25%|20-5% ; $25|$20-5 ; 911|9:11 ; 505|$5.05 ; 25 kg|20-5 kg ; 15%|10-5%
             """,
         ),
         "zh": (
-            "1万2000|12000 ; 3:2|3-2 ; 3点30分|3:30 ; 1.8米|1米8 ; 13812345678|138 1234 5678 ; 3—5天|3到5天 ; 三、四年|3、4年 ; 21:15|21比15",
-            "15|10-5 ; 20|2-10 ; 35年|3-5年 ; 34年|三、四年 ; 123|1、2、3 ; 315|3:15 ; 23万|2~3万 ; 105|100、5 ; 3.5|3-5 ; 20.5|20:5 ; 25|20、5",
+            "7点半|7:30 ; 8点一刻|8:15 ; 1万2000|12000 ; 3:2|3-2 ; 3点30分|3:30 ; 1.8米|1米8 ; 13812345678|138 1234 5678 ; 3—5天|3到5天 ; 三、四年|3、4年 ; 21:15|21比15",
+            "15|10-5 ; 20|2-10 ; 35年|3-5年 ; 34年|三、四年 ; 123|1、2、3 ; 315|3:15 ; 23万|2~3万 ; 105|100、5 ; 3.5|3-5 ; 20.5|20:5 ; 3.5|3:05 ; 12502575人|1250-2575人 ; 25|20、5",
         ),
         "ja": (
-            "二、三日|2、3日 ; 二〜三日|2〜3日 ; 2〜3人|二、三人 ; 25日|二五日",
+            "7時半|7:30 ; 二、三日|2、3日 ; 二〜三日|2〜3日 ; 2〜3人|二、三人 ; 25日|二五日",
             "23人|2〜3人 ; 23日|二、三日 ; 23日|二三日 ; 25日|二、五日 ; 15人|10〜5人 ; 12回|1、2回 ; 56人|5~6人 ; 123|一、二、三",
         ),
-        "ko": ("010-1234-5678|01012345678 ; 2~3명|두세 명", "15명|10~5명 ; 25일|20, 5일 ; 20일|2~10일 ; 123|1-2-3"),
-        "de": ("1.000|1000 ; 14.30 Uhr|14:30 Uhr ; 12,50 €|€12.50 ; 3,5|3.5", "1999|19,99 € ; 1930|19:30 ; 105|100-5 ; 7,30 €|7:30 ; 7,30 €|37"),
+        "ko": ("7시 반에|7:30에 ; 2020.5.6|2020.05.06 ; 010-1234-5678|01012345678 ; 2~3명|두세 명", "15명|10~5명 ; 25일|20, 5일 ; 20일|2~10일"),
+        "de": ("halb 8|7:30 ; 3.5.2020|03.05.2020 ; 3€50|3,50 € ; 5,- €|fünf Euro ; 1.000|1000 ; 14.30 Uhr|14:30 Uhr ; 12,50 €|€12.50 ; 3,5|3.5", "1999|19,99 € ; 1930|19:30 ; 105|100-5 ; 7,30 €|7:30 ; 7,30 €|37"),
         "fr": ("1 000|1000 ; 14h30|14:30 ; 06 12 34 56 78|06.12.34.56.78", "25|20-5 ; 80|4-20 ; 70|60-10 ; 200|2-100"),
     },
     "readings": {
@@ -52,7 +54,8 @@ KINDS = {
             555-0142|five five five oh one four two ; 555-0142|five five five dash zero one four two ; 555-0142|five five five oh one forty two
             0800|oh eight hundred ; 10-3=7|ten minus three equals seven ; 10 - 3|ten minus three ; 9 p.m.|nine pm ; 9 a.m.|nine a m ; 9p.m.|nine p m
             50p|fifty pence ; 5 in.|five inches ; 5 g|five grams ; 5G|five g ; Dr. Lee|doctor Lee ; Main St.|main street ; St. Louis|saint louis
-            top 10|top ten ; EUR 8m|eight million euros ; bob@example.com|bob at example dot com ; 3D|three d ; 476-1453|four seventy six to fourteen fifty three
+            9am-5pm|nine a m to five p m ; 5kg-10kg|five kilograms to ten kilograms ; between 5-10|between five and ten
+            2x4|two by four ; top 10|top ten ; EUR 8m|eight million euros ; bob@example.com|bob at example dot com ; 3D|three d ; 476-1453|four seventy six to fourteen fifty three
             """,
             """
             555-0142|five five five minus oh one four two ; 555-0142|five five five one hundred forty two ; 555-1234|five five five minus one two three four
@@ -67,18 +70,20 @@ KINDS = {
         ),
         "ja": ("03-1234-5678|ゼロ三の一二三四の五六七八", "03-1234-5678|〇三から一二三四から五六七八 ; 2〜3|二対三"),
         "de": ("12,50 € im Monat|zwölf Euro fünfzig im Monat ; 12,50 € in bar|zwölf Euro fünfzig in bar", "030-123456|null drei null bis eins zwei drei vier fünf sechs"),
-        "es": ("$12,50 a la semana|doce dólares con cincuenta a la semana", "5 a 10|cinco amperios diez"),
+        "es": ("612 345 678|612 34 56 78 ; $12,50 a la semana|doce dólares con cincuenta a la semana", "5 a 10|cinco amperios diez"),
     },
     "signs": {
         "en": (
             """
             –5|minus five ; –5|-5 ; −5|-5 ; 5–10|five to ten ; C#|c sharp ; F♯|F# ; B♭|b flat ; rock & roll|rock and roll ; AT&T|a t and t ; R&amp;D|r and d
             2*3|two times three ; § 5|section five ; press #|press pound ; #metoo|hashtag metoo ; #metoo|metoo ; #1|number one ; -.5|minus point five
+            grade A-|grade a minus ; UTC-5|utc minus five ; see B- and T-cells|see b and t cells ; it is a- a cat|it is a a cat
             5 mW|five milliwatts ; in MW|in megawatts ; 5 MW|five MW ; *really*|really ; well – 5 of us|well five of us ; # la la #|la la
             """,
             """
             –5|5 ; ‒5|5 ; –$5|$5 ; -.5|.5 ; –5%|5% ; C#|C ; F# major|F major ; B♭|B ; rock & roll|rock roll ; AT&T|ATT ; a@b|a b ; 2*3|2 3 ; 2^3|2 3 ; 5-3=2|5 3=2 ; § 5|5
-            5‰|5 ; press #|press ; #1|1 ; 5 mW|5 MW ; five mW|five MW ; 5 mW|five MW ; 5mV|5MV ; 100 Mb|100 MB ; 10 Mbps|10 MBps ; in mW|in MW ; 5 mW|five megawatts
+            grade A-|grade A ; type O- blood|type O blood ; F#m|Fm ; UTC-5|UTC 5 ; press * now|press now ; 5 mΩ|5 MΩ ; 5 meV|5 MeV
+            to —5|to 5 ; 5 mA|5 MA ; 5‰|5 ; press #|press ; #1|1 ; 5 mW|5 MW ; five mW|five MW ; 5 mW|five MW ; 5mV|5MV ; 100 Mb|100 MB ; 10 Mbps|10 MBps ; in mW|in MW ; 5 mW|five megawatts
             """,
         ),
         "zh": ("C#|c sharp ; 你&我|你和我 ; –5度|零下五度 ; 按#号键|按井号键 ; #话题#你好|话题你好", "学C#|学C ; 你&我|你我 ; –5度|5度 ; 5mW|5MW ; 按#号键|按号键"),
@@ -94,6 +99,7 @@ KINDS = {
     "tags": {
         "en": (
             """
+            [his ring]|his ring ; [click here to continue]|click here to continue ; [foreign minister]|foreign minister ; [other]|other ; type <token>|type token ; a <#0.5#> b|a b ; [clears his throat] a|a
             press <enter>|press enter ; [sic] so|sic so ; <Silent Night>|silent night ; [The Sound of Music]|the sound of music ; a [door slams] b|a b
             a <break time="0.5s"/> b|a b ; <speak><prosody rate="slow">a b</prosody> c</speak>|a b c ; <?xml version="1.0"?><speak xml:lang='en'>a</speak>|a
             <sub alias="World Wide Web">WWW</sub>|world wide web ; <say-as interpret-as="cardinal">12</say-as>|twelve ; <p><s>a</s><s>b</s></p>|a b
@@ -187,6 +193,21 @@ def test_a_stored_run_does_not_ask_for_case_to_be_kept(tmp_path):
     assert speechgauge.score(folder, "error_rate", output=folder).scores == first.scores
 
 
+def test_a_keyword_in_capitals_is_no_filler():
+    result = rates("en", "train an HMM model", "train an arm model", keywords=["HMM"])
+    assert (result["keyword_wer_errors"], result["keyword_wer_length"]) == (1, 1)
+
+
+def test_the_run_without_a_language_is_the_one_to_score_again():
+    rows = [{"references": "the grey cat sat on the mat", "predictions": "the cat sat"}]
+    runs = {
+        name: speechgauge.score(rows, "cjk_bleu", lang=lang)
+        for name, lang in (("a", None), ("b", "en"))
+    }
+    with pytest.raises(speechgauge.InputError, match="Score a again with lang=en"):
+        speechgauge.compare(runs)
+
+
 def test_other_numbers_and_added_fillers_are_errors_of_reading_too():
     assert rates("zh", "10-5个", "15个")["cer_reading"] > 0
     assert rates("zh", "我有3个", "嗯我有三个", fillers="added")["cer_reading"] == 1 / 4
@@ -277,5 +298,6 @@ def test_a_filler_that_the_script_lacks_is_an_error(lang, script, heard, usual, 
 def test_case_is_counted_or_refused(normalize):
     with pytest.raises(speechgauge.OptionError, match=f"normalize={normalize} folds case"):
         rates("en", "Hello", "hello", normalize=normalize, ignore_case=False)
+    assert rates("zh", "你好A", "你好a", normalize="cv3", ignore_case=False)["cer"] == 1 / 3
     assert rates("en", "Hello", "hello", normalize="none", ignore_case=False)["wer"] == 1
     assert rates("en", "Hello", "hello", normalize=normalize, ignore_case=True)["wer"] == 0

@@ -53,11 +53,12 @@ def find_languages(
 def unsure_of_language(metric: str, candidates: Sequence[str], *, listens: bool) -> OptionError:
     stake = "the recogniser must be told" if listens else "the score depends on it"
     ways = "." if listens else ", or set lang=und for no language's rules."
+    example = "en" if "en" in candidates else candidates[0]
     return OptionError(
         f"{metric} needs lang: the text is too short, mixed or unusual to show its language, and "
         f"{stake}. Candidates: {', '.join(candidates)}."
         + advice(
-            f" Set lang, such as lang={candidates[0]}, or give each item's language in a column "
+            f" Set lang, such as lang={example}, or give each item's language in a column "
             f"lang{ways}",
             on_page=" Choose the language in the lang drop-down.",
         )

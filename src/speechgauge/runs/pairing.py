@@ -9,6 +9,7 @@ from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options import option_word
 from speechgauge.core.signature import method_difference, method_of
+from speechgauge.core.version import __version__
 from speechgauge.core.wording import natural_key
 from speechgauge.engine.measured import Measured
 from speechgauge.inputs.headers import meaning
@@ -16,6 +17,7 @@ from speechgauge.runs.layout import essence
 from speechgauge.runs.matching import partner_ids
 from speechgauge.runs.run import Run, is_offered
 from speechgauge.text.cells import read_keywords
+from speechgauge.text.languages import UNKNOWN
 
 # The inputs that a system is measured against, and that it did not make.
 _YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text", "keywords")
@@ -170,9 +172,9 @@ def _require_same_method(
     """The release that scored a run plays no part."""
     if len(set(map(method_of, signatures))) == 1:
         return
-    # The advice is to follow the baseline, unless only the system's method can still be run.
+    # The advice is to follow the baseline, unless the system's method is the better one to keep.
     sides = zip((system, baseline), reversed(tables), strict=True)
-    (run, table), (_, model) = sorted(sides, key=lambda side: _can_be_run_again(*side))
+    (run, table), (_, model) = sorted(sides, key=lambda side: _worth_keeping(*side))
     scorer = run.metrics[table.metric].scorer_class
     # An option that an earlier release lacked had its default.
     own = scorer.with_defaults(table.settings)
@@ -199,10 +201,13 @@ def _setting(name: str, value: Any) -> str:
     return f"{name}={word}" if len(word) <= _LONGEST_VALUE else f"the other run's {name}"
 
 
-def _can_be_run_again(run: Run, table: Measurements) -> bool:
+def _worth_keeping(run: Run, table: Measurements) -> tuple[bool, ...]:
+    """Whether its method can be run again, names a language, and is this release's."""
     scorer = run.metrics[table.metric].scorer(table)
     offered = (is_offered(name, table.settings.get(name)) for name in scorer.own_options)
-    return scorer.method == table.method and all(offered)
+    can_be_run = scorer.method == table.method and all(offered)
+    is_current = f"|speechgauge:{__version__}|" in table.signature
+    return can_be_run, table.settings["lang"] != UNKNOWN, is_current
 
 
 def _unlike_yardsticks(

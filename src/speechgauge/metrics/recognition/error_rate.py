@@ -35,7 +35,7 @@ from speechgauge.text.alignment import (
 from speechgauge.text.cells import TEXT
 from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.normalise.interface import Normalised
-from speechgauge.text.normalise.normalisers import method_number
+from speechgauge.text.normalise.normalisers import get_normaliser, method_number
 from speechgauge.text.readings import has_readings
 from speechgauge.text.sclite.markup import (
     Markup,
@@ -249,7 +249,10 @@ class ErrorRate(Scorer):
 
     def _require_case_kept(self) -> None:
         chosen = self.options["normalize"]
-        if self.options["ignore_case"] is False and isinstance(chosen, str) and chosen != "none":
+        if self.options["ignore_case"] is not False or not isinstance(chosen, str):
+            return
+        normaliser = get_normaliser(chosen, self.options["lang"])
+        if normaliser.alone("Word") == normaliser.alone("word"):
             raise OptionError(
                 f"ignore_case=false cannot be kept, as normalize={chosen} folds case. To count "
                 "case, set normalize=none, or give your own function."

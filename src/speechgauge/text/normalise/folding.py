@@ -24,6 +24,7 @@ _INVISIBLE = regex.compile(r"\p{Cf}+")
 _LOOK_ALIKES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-"))
 # Width folding would run these into the digits before them, and make 10² into 102.
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
+_LONG_MINUS = regex.compile(r"(?<=\w )—(?=\d)")
 _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
 # OpenCC leaves 著, which simplified Chinese keeps only where it is read zhù.
 _ZHE = regex.compile(
@@ -53,7 +54,7 @@ def fold_form(text: str, lang: str, *, keep_case: bool = False) -> str:
         text = text.replace("`", "'")
         return text if keep_case else fold_case(text, lang)
     text = _RAISED.sub(" ", _INVISIBLE.sub("", text.translate(_LOOK_ALIKES)))
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", _LONG_MINUS.sub("-", text) if "—" in text else text)
     text = text if keep_case else _lower(text, lang)
     # NFKC splits the Thai and Lao vowel am, which is typed and counted as one letter.
     text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

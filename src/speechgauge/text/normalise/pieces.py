@@ -10,6 +10,7 @@ from speechgauge.text.normalise.folding import (
     fold_form,
     spoken_part,
 )
+from speechgauge.text.normalise.numbers.telephone import without_dots
 from speechgauge.text.normalise.quantities.readers import DigitReader, reader_for
 from speechgauge.text.normalise.spelling.encodings import one_encoding
 from speechgauge.text.normalise.spelling.fillers import (
@@ -19,7 +20,7 @@ from speechgauge.text.normalise.spelling.fillers import (
 )
 
 _SUFFIX = regex.compile(r"'s\b")
-_LATIN_THEN_DIGIT, _DIGIT_THEN_LATIN = regex.compile(r"[a-z]\d"), regex.compile(r"\d[a-z]")
+_LATIN_THEN_DIGIT, _DIGIT_THEN_LATIN = regex.compile(r"[a-z]-?\d"), regex.compile(r"\d[a-z]")
 
 
 class Choice(tuple[str, ...]):
@@ -63,6 +64,7 @@ class Cutter:
 
     def cut(self, text: str) -> Pieces:
         lang = self._lang
+        text = without_dots(text) if "." in text else text
         folded = Folded.of(with_whole_answers(one_encoding(text, lang), lang), lang)
         pieces: list[str | Choice] = []
         has_fillers = self._finds_fillers and may_have_fillers(folded, lang)

@@ -56,7 +56,9 @@ class Standard(Normaliser):
 
     def readings(self, text: str) -> list[str]:
         pieces = self._cutter.cut(without_tags(text)[0])
-        choices = ([piece] if isinstance(piece, str) else piece for piece in pieces)
+        # Alone, HMM would pass for a filler in a text of capitals.
+        spelled = (piece[1] if isinstance(piece, Filler) else piece for piece in pieces)
+        choices = ([piece] if isinstance(piece, str) else piece for piece in spelled)
         ways = itertools.islice(itertools.product(*choices), _MOST_READINGS)
         return [without_vowel_marks(close_up(usual_reading(way), self.lang)) for way in ways]
 

@@ -18,13 +18,15 @@ from speechgauge.text.normalise.pieces import Choice
 from speechgauge.text.normalise.quantities.signs import CASED_UNIT
 
 _NUMERIC = regex.compile(rf"\d|{CASED_UNIT}|{LISTED_DIGITS}")
-_CASED_UNIT = regex.compile(rf"(?<![A-Za-z])(?:{CASED_UNIT}|[KMGT][bB](?:ps)?)(?![A-Za-z])")
+_CASED_UNIT = regex.compile(
+    rf"(?<![A-Za-z])(?:{CASED_UNIT}|[mM][Agms]|[KMGT][bB](?:ps)?)(?![A-Za-z])"
+)
 _LATIN, _CURRENCY, _DIGITS = map(regex.compile, (r"[a-z]+", r"\p{Sc}", r"\d+"))
 # What can stand between two runs of digits.
 _CUT = regex.compile(
     r"(?<=\d)(?:(?P<thousands>[,. ](?=\d{3}(?!\d)))|(?P<mixed>,? (?=\d+[/⁄]))|(?P<point>[.,])"
     r"|(?P<colon> ?: ?)|(?P<slash>[/⁄])|(?P<dot>[·・])|(?P<dash> ?[-−—~〜] ?)"
-    r"|(?P<gap>[^\p{L}\d]+)|(?P<word>\D+))(?=\d)"
+    r"|(?P<gap>[^\p{L}\p{Sc}\d]+)|(?P<word>\D+))(?=\d)"
 )
 _MARKS = {"point", "colon", "slash", "dot", "dash", "gap"}
 _CLASHES = [
@@ -33,6 +35,9 @@ _CLASHES = [
     *({"point", m} for m in ("dash", "slash", "gap")),
 ]
 _IDLE_ZEROS = regex.compile(r"(?<![\d.,])0+(?=\d)|(?<=[.,]\d+?)0+(?!\d)")
+_ZERO_OF_HOUR = regex.compile(r"^0(?=\d[:.])")
+# One number, written a digit at a time as it was said: 9-1-1.
+_SPELLED_OUT = regex.compile(r"\d(?:[- ]\d){2,}")
 
 
 class _Number(NamedTuple):
@@ -99,7 +104,10 @@ def _read_alike(
 
 def _written(numbers: Sequence[_Number]) -> str:
     """With x for anything that is said between two numbers."""
-    parts = [numbers[0].piece.written]
+    first, last = numbers[0].piece, numbers[-1].piece
+    if _SPELLED_OUT.fullmatch(first.source, first.start, last.end):
+        return "".join(number.piece.written for number in numbers)
+    parts = [_ZERO_OF_HOUR.sub("", first.written)]
     for before, number in itertools.pairwise(numbers):
         marks = number.piece.source[before.piece.end : number.piece.start]
         # Two numbers are no groups of thousands.
@@ -114,16 +122,29 @@ def _are_unlike(these: Sequence[_Number], those: Sequence[_Number]) -> bool:
         return False
     units = [_CASED_UNIT.findall(side) for side in (one, other)]
     if units[0] != units[1] and "".join(units[0]).lower() == "".join(units[1]).lower():
-        return True
+        return not any(_is_in_capitals(side[0].piece) for side in (these, those))
     if _each_has_its_own(_CURRENCY, one, other):
         return True
     # Only an unusual reading leaves a unit out.
     are_unusual = all(any(number.is_unusual for number in side) for side in (these, those))
     if are_unusual and _each_has_its_own(_LATIN, one.lower(), other.lower()):
         return True
-    if "".join(_DIGITS.findall(one)) != "".join(_DIGITS.findall(other)):
-        return _have_other_values(one, other)
-    return _are_cut_otherwise(one, other)
+    if "".join(_DIGITS.findall(one)) == "".join(_DIGITS.findall(other)):
+        return _are_cut_otherwise(one, other)
+    surplus = (these[-1].end - these[0].start) - (those[-1].end - those[0].start)
+    return (
+        _have_other_values(one, other)
+        or _is_made_one(one, other, is_part=surplus > 0)
+        or _is_made_one(other, one, is_part=surplus < 0)
+    )
+
+
+def _is_in_capitals(piece: Choice) -> bool:
+    """Whether the text round it is, so that its own capitals tell nothing."""
+    text = piece.source.cased
+    return (
+        text[max(0, piece.start - 40) : piece.start] + text[piece.end : piece.end + 40]
+    ).isupper()
 
 
 def _each_has_its_own(pattern: regex.Pattern[str], one: str, other: str) -> bool:
@@ -143,27 +164,34 @@ def _are_cut_otherwise(one: str, other: str) -> bool:
     ours, theirs = _cuts(one), _cuts(other)
     if any({**ours, **theirs}[at] in _MARKS for at in ours.keys() ^ theirs.keys()):
         return True
-    # A date is one date with any marks, and a time is written 7.30 too.
+    # A date is one date with any marks.
     kinds = {*ours.values(), *theirs.values()}
     is_priced = "colon" in kinds and _CURRENCY.search(one + other) is not None
     return len(ours) == 1 and (kinds in _CLASHES or is_priced)
 
 
 def _have_other_values(one: str, other: str) -> bool:
-    """The digits differ. 1.5万 and 15000 are one number, but not 20-5 and 25."""
-    if _DIGITS.sub("0", one) == _DIGITS.sub("0", other) and not any(map(str.isalpha, one)):
-        # 3:30 and 15:30, or a date in its two orders.
-        return _IDLE_ZEROS.sub("", one) != _IDLE_ZEROS.sub("", other)
-    return any(
-        _is_two_numbers(ours) and set(_cuts(theirs).values()) <= {"thousands"}
-        for ours, theirs in ((one, other), (other, one))
-    )
+    """The digits differ, as those of 1.5万 and 15000 may, but not those of 3:30 and 15:30."""
+    kinds = [list(_cuts(side).values()) for side in (one, other)]
+    if sorted(kinds) == [["colon"], ["point"]]:
+        return True
+    if _DIGITS.sub("0", one) != _DIGITS.sub("0", other) or any(map(str.isalpha, one)):
+        return False
+    if len(kinds[0]) > 1:
+        ours, theirs = ([run.lstrip("0") for run in _DIGITS.findall(s)] for s in (one, other))
+        return ours != theirs
+    return _IDLE_ZEROS.sub("", one) != _IDLE_ZEROS.sub("", other)
 
 
-def _is_two_numbers(written: str) -> bool:
-    """7:00 and $0.50 are said as one number, and so is 1.5 million."""
-    kinds = set(_cuts(written).values())
+def _is_made_one(several: str, single: str, *, is_part: bool) -> bool:
+    """As 20-5 is in 25. But 7:00, $0.50 and 1.5 million are said as one number."""
+    if set(_cuts(single).values()) - {"thousands"}:
+        return False
+    kinds = set(_cuts(several).values())
     if kinds & {"dash", "gap"}:
         return True
-    has_zero = any(not run.strip("0") for run in _DIGITS.findall(written))
-    return bool(kinds & _MARKS) and not has_zero and not any(map(str.isalpha, written))
+    # A part of the reading has words for the rest: 7点半 for 7:30.
+    if is_part:
+        return False
+    has_zero = any(not run.strip("0") for run in _DIGITS.findall(several))
+    return bool(kinds & _MARKS) and not has_zero and not any(map(str.isalpha, several))

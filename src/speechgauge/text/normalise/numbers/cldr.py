@@ -80,7 +80,9 @@ class GeneralSpeller(CldrSpeller):
         if lang == "hi":
             self.number_pattern = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
         if lang in DECIMAL_COMMA:
-            self.number_pattern = r"[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d)(?:,\d+)?|\d+(?:[,.]\d+)?"
+            self.number_pattern = (
+                r"[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d)(?:,\d+|,-)?|\d+(?:[,.]\d+|,-(?!\d))?"
+            )
 
     def cardinal(self, value: int) -> Readings:
         return self._varied(super().cardinal(value))
@@ -103,6 +105,8 @@ class GeneralSpeller(CldrSpeller):
     def split_number(self, written: str) -> tuple[str, str]:
         if self._lang not in DECIMAL_COMMA:
             return super().split_number(written)
+        # A price without cents may end so.
+        written = written.removesuffix(",-")
         if regex.match(r"[1-9]\d{0,2}[. ]\d{3}(?!\d)", written):
             written = regex.sub("[. ]", "", written)
         whole, _, fraction = written.replace(".", ",").partition(",")

@@ -31,6 +31,8 @@ from speechgauge.text.normalise.numbers.speller import (
 )
 
 _MONTH = any_of({*MONTHS, *SHORT_MONTHS})
+_DOTTED_TIME = regex.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")
+_BEFORE_TIME = regex.compile(r"\b(?:at|until|till|before|after) $")
 _NAME_BEFORE = regex.compile(r"\b(?:[A-Z][a-z]+|\d+(?:st|nd|rd|th)) $")
 _NAME_AFTER = regex.compile(r"\.? [A-Z][a-z]")
 
@@ -42,6 +44,7 @@ class EnglishSpeller(CldrSpeller):
     connectors = MappingProxyType(
         {
             "range": ("to", "through"),
+            "between": ("and",),
             "dash": ("dash", "hyphen"),
             "minus": ("minus",),
             ":": ("to",),
@@ -94,6 +97,12 @@ class EnglishSpeller(CldrSpeller):
             readings += filled(["{} of", "the {} of", "{}"], self.ordinal(value))
         if value == 1 and regex.match(r" ?(?:%|(?:hundred|thousand|[mb]illion|trillion)\b)", after):
             readings.append("a")
+        return readings
+
+    def number(self, written: str, before: str = "", after: str = "") -> Readings:
+        readings = super().number(written, before, after)
+        if (time := _DOTTED_TIME.fullmatch(written)) and _BEFORE_TIME.search(before):
+            return readings + self.clock(int(time[1]), int(time[2]))
         return readings
 
     def decimal(self, whole: str, fraction: str) -> Readings:

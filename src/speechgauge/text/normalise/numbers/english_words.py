@@ -103,7 +103,7 @@ UNITS = {
     "gb": _nouns("gigabyte", "gig"),
     "tb": _nouns("terabyte"),
     "k": ("{} thousand",),
-    "x": ("{} times",),
+    "x": ("{} times", "{} by"),
     "p": ("{} pence",),
 }
 CURRENCIES = {

@@ -18,6 +18,7 @@ _MOST_READINGS = 600
 # Longer runs of digits are codes, and are only read digit by digit.
 LONGEST_NUMBER = 16
 _OPERATOR = regex.compile(r"[=×÷]|\d ?[+*] ?\d|equals|等于")
+_BETWEEN = regex.compile(r"between \S+$")
 _FIRST_NUMBER = regex.compile(r"\d+(?:\.\d+)?")
 _LAST_NUMBER = regex.compile(r"\d+(?:\.\d+)?(?=\D*$)")
 
@@ -46,7 +47,7 @@ class Speller(ABC):
     plus: Words = ("+{}",)
     point: Words = (".",)
     # What a mark between two numbers may be read as, apart from nothing. The keys are a colon, a
-    # slash, and the four senses of a dash: range, score, minus and dash.
+    # slash, and the senses of a dash: range, between, score, minus and dash.
     connectors: Mapping[str, Words] = {}
     # What a symbol that is no part of a number may be read as, apart from itself.
     symbols: Mapping[str, Words] = {}
@@ -125,7 +126,9 @@ class Speller(ABC):
             "clock": r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d)",
             # A counter may stand between the numbers of a range, as in 3月-5月.
             "connector": r"(?<=\d[%°\p{Han}\p{Hangul}]{0,2})"
-            rf"(?:[-—−~〜:/.]| [-−~〜:] )(?=(?:{currency}|[-−])?\d)",
+            rf"(?:[-—−~〜:/.]| [-−~〜:] )(?=(?:{currency}|[-−])?\d)"
+            # So may a unit: 9am-5pm.
+            rf"|(?<=\d ?[a-z][a-z.]{{0,3}})(?:[-—~]| [-~] )(?=(?:{currency})?\d)",
             "hyphen": r"(?<=\d)-(?=\p{Latin})",
         }
 
@@ -177,6 +180,8 @@ def _senses(connector: Any) -> Words:
     first, second = _LAST_NUMBER.search(before), _FIRST_NUMBER.search(after)
     is_falling = first and second and float(first[0]) >= float(second[0])
     may_subtract = is_falling or connector[0] != "-"
+    if _BETWEEN.search(before):
+        return ["range", "between"]
     return ["range", "score", "dash", *(["minus"] if may_subtract else [])]
 
 

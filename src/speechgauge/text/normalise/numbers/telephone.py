@@ -7,12 +7,12 @@ import regex
 _RUN = regex.compile(r"(?:\+|\((?=\d+\)))?\d+(?:(?:\)[- ]?|(?: ?- ?|[. ])(?:\((?=\d+\)))?)\d+)*")
 _LONG_RUN = re.compile(r"[0-9][-0-9 .()]{5,30}[0-9]")
 _GROUP = regex.compile(r"\d+")
-_RANGE = regex.compile(r"[1-9]\d{0,9}0 ?- ?\d{1,10}0|[12]\d{3} ?- ?(?:1\d|20)\d\d")
-# Decimals, thousands and dates.
-_NO_CODE = regex.compile(
-    r"\+?\d+\.\d+(?: ?- ?[\d.]+)?|[1-9]\d{0,2}(?:[. ]\d{3})+"
-    r"|[12]\d{3}(?:[-.]\d\d?){2}|(?:\d\d?[-.]){2}[12]\d{3}"
+_DOTTED = re.compile(
+    r"[0-9](?<![0-9.][0-9])(?:[0-9]{2}\.[0-9]{3}\.[0-9]{4}|(?<=0)[0-9](?:\.[0-9]{2}){4})\b"
 )
+_THOUSANDS = regex.compile(r"[1-9]\d{0,2}(?: \d{3})+")
+_DATE = regex.compile(r"[12]\d{3}(?:-\d\d?){2}|(?:\d\d?-){2}[12]\d{3}")
+_TWO_NUMBERS = regex.compile(r"([1-9]\d{0,9}) ?- ?([1-9]\d{0,9})")
 _LEAST_DIGITS = 7
 _LONGEST = 24
 
@@ -31,18 +31,25 @@ def is_telephone(text: str, at: int) -> bool:
     return has_zero or run[0] in "+0" or ")" in run or run.count("-") > 1 > run.count(" ")
 
 
+def without_dots(text: str) -> str:
+    """Those of 212.555.0142 and 06.12.34.56.78 are no decimal points."""
+    return _DOTTED.sub(lambda number: number[0].replace(".", "-"), text)
+
+
 def grouped_like(reference: str, prediction: str) -> str:
     """The prediction, with the reference's marks in each telephone number that both have."""
     if not _LONG_RUN.search(reference):
         return prediction
-    runs = {_digits(run): run for run in _RUN.findall(reference)}
+    runs = {_digits(run): run for run in _RUN.findall(without_dots(reference))}
 
     def regrouped(run: regex.Match[str]) -> str:
         other = runs.get(_digits(run[0]), run[0])
-        is_same = all(own.lstrip("+").isdigit() or _may_be_code(own) for own in (run[0], other))
+        codes = [_may_be_code(own) for own in (run[0], other)]
+        wholes = [own.lstrip("+").isdigit() or _THOUSANDS.fullmatch(own) for own in (run[0], other)]
+        is_same = all(codes) or (any(codes) and any(wholes))
         return other if is_same else run[0]
 
-    return _RUN.sub(regrouped, prediction)
+    return _RUN.sub(regrouped, without_dots(prediction))
 
 
 def _digits(run: str) -> str:
@@ -51,9 +58,19 @@ def _digits(run: str) -> str:
 
 def _may_be_code(run: str) -> bool:
     groups = _GROUP.findall(run)
-    if len(groups) < 2 or sum(map(len, groups)) < _LEAST_DIGITS or _NO_CODE.fullmatch(run):
+    if len(groups) < 2 or sum(map(len, groups)) < _LEAST_DIGITS or "." in run:
         return False
-    return not (_RANGE.fullmatch(run) and int(groups[0]) < int(groups[1]))
+    return not (_THOUSANDS.fullmatch(run) or _DATE.fullmatch(run) or _is_range(run))
+
+
+def _is_range(run: str) -> bool:
+    """A rise between numbers that are as long, near or round: 1990-1995, 985-1014, 500-2000."""
+    if not (ends := _TWO_NUMBERS.fullmatch(run)):
+        return False
+    low, high = int(ends[1]), int(ends[2])
+    return low < high and (
+        len(ends[1]) == len(ends[2]) or high < 2 * low or low % 5 == high % 10 == 0
+    )
 
 
 def _run_at(text: str, at: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from speechgauge.text.normalise.numbers.english import EnglishSpeller
 from speechgauge.text.normalise.numbers.speller import Readings, Words, filled, joined
-from speechgauge.text.normalise.quantities.reader import Reader
+from speechgauge.text.normalise.quantities.reader import Reader, cased
 from speechgauge.text.normalise.quantities.roman import (
     BEFORE_ONE,
     is_numbered,
@@ -86,13 +86,15 @@ class EnglishReader(Reader, EnglishSpeller):
         return filled(["{}", "{} a", "{} an", "{} of a", "{} of an"], fractions)
 
     def word_patterns(self) -> Words:
-        return ("abbreviation", "initials", "quiet_sign", "dropped_g")
+        return ("abbreviation", "initials", "quiet_sign", "dropped_g", "grade")
 
     def own_patterns(self) -> Mapping[str, str]:
         return {
             "day_first": r"(?<![\d/.-])(?P<a>[0-3]?\d)(?P<cut>[-/.])(?P<b>[0-3]?\d)(?P=cut)"
             r"(?P<in_year>[12]\d{3}|(?<=/)\d\d)(?![\d/]|[-.]\d)",
             **super().own_patterns(),
+            # No stutter (a- an) and no first half of a compound (B- and T-cells).
+            "grade": r"(?<=\w )(?P<letter>[a-do]|ab)-(?=[.,;:!?)]|$| (?!(?P=letter)|and\b|or\b))",
             "quarter": r"\bq[1-4]\b",
             "dropped_g": r"\b[a-z]{2,20}in'(?!\w)",
         }
@@ -120,6 +122,12 @@ class EnglishReader(Reader, EnglishSpeller):
         number = int(match[0][1])
         named = filled(["{} quarter", "the {} quarter"], self.ordinal(number))
         return [f"q {self.cardinal(number)[0]}", *filled(["{}", "{} of"], named)]
+
+    def read_grade(self, match: Any) -> Readings:
+        """Of an essay, or a blood type."""
+        if not cased(match).isupper() or match.string.cased.isupper():
+            return []
+        return filled([f"{match['letter']} {{}}"], ["minus", "negative"])
 
     def read_dropped_g(self, match: Any) -> Readings:
         return [match[0], match[0][:-1] + "g"]

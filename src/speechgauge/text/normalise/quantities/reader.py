@@ -45,9 +45,9 @@ _SIGNS |= {
     "₫": "vnd",
     "¥": "jpy",
 }
-_LETTER = r"[\p{Latin}\p{Cyrillic}]"
+_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
 _QUOTES = "'\"“”„«»("
-_PLAIN_WORD = regex.compile(rf"[{_QUOTES}]*[\p{{L}}\p{{M}}'-]*[.,;:!?){_QUOTES}]*")
+_PLAIN_WORD = regex.compile(rf"[{_QUOTES}]*[\p{{L}}\p{{M}}'-]*(?<!-)[.,;:!?){_QUOTES}]*")
 _DIGIT = re.compile(r"[0-9]")
 _CASED_UNIT = regex.compile(CASED_UNIT)
 # Currencies' codes that are also words, unless they are in capitals.
@@ -123,20 +123,15 @@ class Reader(Speller):
     def _without_words(self, match: Any) -> Any:
         """The quantity, less any word beside it that only looks like its currency or its unit."""
         start, end = match.span()
-        if (
-            cased(match, "currency").lower() in _ALSO_WORDS
-            and not cased(match, "currency").isupper()
-        ):
+        if _is_word(cased(match, "currency")):
             start = match.end("currency")
-        if match["coin"] in _ALSO_WORDS and not cased(match, "coin").isupper():
+        if _is_word(cased(match, "coin")):
             end = match.start("coin")
         if match["unit"] and not self._is_unit(match):
             end = match.start("unit")
-        return (
-            match
-            if (start, end) == match.span()
-            else self._pattern.search(match.string, start, end)
-        )
+        if (start, end) == match.span():
+            return match
+        return self._pattern.search(match.string, start, end)
 
     def _is_unit(self, match: Any) -> bool:
         text, start = match.string, match.start("unit")
@@ -177,7 +172,7 @@ class Reader(Speller):
         unit = any_of({*self.units, *self.more_units, *self._symbols})
         end = rf"(?!(?<={_LETTER})(?:{_LETTER}|'))"
         quantity = (
-            r"(?:(?<![\p{Latin}\d)]|(?<!\d)-)(?P<sign>[-−+]))?"
+            r"(?:(?:(?<![\p{Latin}\d)]|(?<!\d)-)|(?<=utc|gmt)(?=-))(?P<sign>[-−+]))?"
             rf"(?:(?:(?P<currency>{signs})|(?=[a-z]{{3}}[ $¥£]?\d)(?P<currency>{code})[$¥£]?) ?)?"
             r"(?:(?<![\d/])(?P<numerator>\d{1,4})[/⁄](?P<denominator>\d{1,4})(?![\d/])"
             rf"|(?P<number>{self.number_pattern}))"
@@ -331,6 +326,10 @@ class Reader(Speller):
         # A letter or a short word after a number is more often just that: 3M, 2 mo.
         is_doubtful = symbol == "mo" or (len(symbol) == 1 and (written != symbol or not own))
         return as_written + names if is_doubtful else names + as_written
+
+
+def _is_word(code: str) -> bool:
+    return code.lower() in _ALSO_WORDS and not code.isupper()
 
 
 @cache

@@ -1,14 +1,20 @@
 """The names in tags that corpora, subtitles, recognisers and synthesisers use, as patterns."""
 
-EVENTS = (
-    r"(?:laugh|chuckl|giggl|cough|sigh|sneez|sniffl?|gasp|groan|moan|grunt|yawn|hiccup|snort|snor"
+ACTS = (
+    r"laugh|chuckl|giggl|cough|sigh|sneez|sniffl?|gasp|groan|moan|grunt|yawn|hiccup|snort|snor"
     r"|sobb?|cry|crie|scream|shout|whistl|whisper|mumbl|mutter|murmur|stutter|stammer|scoff|pant"
     r"|inhal|exhal|breath|gulp|swallow|burp|smack|clapp?|cheer|applaud|humm|sing|ring|beep|bleep"
     r"|buzz|click|knock|slamm?|bang|bark|chirp|rustl|honk|chatter|overlapp?|hesitat|paus|speak|talk"
-    r")(?:e|e?s|ed|ing)?"
-    r"|laughter|applause|music|noises?|sounds?|silence|static|audio|speech|throat|crosstalk|foreign"
-    r"|inaudible|unintelligible|indistinct|indiscernible|unclear|footsteps|hesitation|lipsmack"
-    r"|vocal(?:i[sz]ed)?|vocalsound|nonvocalsound|disfmarker|instrumental|background|speakers?"
+)
+SOUNDS = (
+    r"laughter|applause|music|noises?|silence|static|audio|throat|crosstalk|inaudible|chatter"
+    r"|unintelligible|indistinct|indiscernible|footsteps|hesitation|lipsmack|instrumental|pause"
+    r"|laugh|cough|sigh|breath|smack"
+)
+# These name an event only by themselves: [foreign], but not [foreign minister].
+LONE_EVENTS = (
+    r"sounds?|(?:non?[ _-]?)?speech|foreign(?: language)?|unclear|background|speakers?"
+    r"|vocal(?:i[sz]ed)?|vocalsound|nonvocalsound|disfmarker"
 )
 # How a synthesiser is told to speak.
 MANNERS = (
@@ -17,14 +23,16 @@ MANNERS = (
     r"|cheerful|cheerfully|mischievously|frustrated|annoyed|thoughtful|accent|hissing|clucking"
 )
 TOKENS = (
-    r"unk|unknown|oov|sil|spn|nsn|sp|pad|blank|eps|[bse]os|sos/eos|cls|sep|mask|s|spk|sc|gap|other"
-    r"|comma|period|questionmark|exclamationpoint|fil|sta|int|mn|ph|uv_break|lbreak|oral"
-    r"|endofprompt|unsure|garbage|filler"
+    r"unk|oov|sil|spn|nsn|pad|blank|eps|[bse]os|sos/eos|cls|sep|mask|s\d\d?|spk|fil|sta|int|mn|ph"
+    r"|uv_break|lbreak|oral|endofprompt|unsure|garbage|filler|ens|sonant"
 )
+# In square brackets, these are an editor's words or letters.
+ANGLE_TOKENS = r"s|sc|sp|gap|other|unknown|comma|period|questionmark|exclamationpoint"
 FOREIGN_EVENTS = (
     r"musik|applaus|beifall|lachen|lacht|gelächter|husten|geräusch|stille|unverständlich"
     r"|musique|applaudissements|rires?|toux|bruit|soupir|música|aplausos|risas?|tos|ruido|silencio"
-    r"|ininteligible|musica|applausi|risate|risos|muziek|gelach|muzyka|müzik|musikk|âm nhạc"
+    r"|ininteligible|musica|applausi|risate|risos|muziek|gelach|muzyka|müzik|musikk"
+    r"|âm nhạc|cười|vỗ tay"
     r"|музыка|аплодисменты|смех|шум|кашель|неразборчиво|موسيقى|تصفيق|ضحك|संगीत|เพลง"
 )
 CJK_EVENTS = (

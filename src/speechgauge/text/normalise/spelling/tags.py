@@ -8,26 +8,35 @@ import html
 import regex
 
 from speechgauge.text.normalise.spelling.tag_names import (
+    ACTS,
+    ANGLE_TOKENS,
     CJK_EVENTS,
-    EVENTS,
     FOREIGN_EVENTS,
+    LONE_EVENTS,
     MANNERS,
+    SOUNDS,
     TOKENS,
 )
 
-_EVENT = rf"(?:{EVENTS})"
 _NAME = (
-    rf"[/+*]?(?:{_EVENT}|{MANNERS}|{TOKENS}|{FOREIGN_EVENTS}|{CJK_EVENTS})"
-    r"(?:[_-](?:start|end|begin)|[ _:=-]?\d{1,4}(?:\.\d+)?m?s?)?/?"
+    rf"[/+*]?(?:(?:{ACTS})(?:e|e?s|ed|ing)?|{SOUNDS}|{LONE_EVENTS}|{MANNERS}|{TOKENS}"
+    rf"|{FOREIGN_EVENTS}|{CJK_EVENTS})"
+    rf"(?:[_-](?:start|end|begin)|[ _:=-]?\d{{1,4}}(?:\.\d+)?m?s?)?/?"
+)
+_WORDS = r"(?:[a-z]{1,20}[ _-]){0,4}"
+# Tags are no sentences, so they lack these words.
+_OF_SENTENCES = (
+    r"(?:the|i|you|he|she|we|they|it|my|your|our|(?:his|her|their)(?! throat)"
+    r"|to|is|are|was|were)"
 )
 # A few words, of which one names an event: [clears throat], [BLANK_AUDIO], [door slams].
 _DESCRIPTION = (
-    rf"(?!the )(?=(?:[a-z]{{1,20}}[ _-]){{0,4}}{_EVENT}\b|(?:[a-z]{{1,20}}_){{0,4}}{_EVENT}_)"
+    rf"(?!{_WORDS}{_OF_SENTENCES}\b)(?={_WORDS}(?:(?:{ACTS})(?:e?s|ing)|{SOUNDS})(?![a-z]))"
     r"[a-z]{1,20}(?:[ _:-]{1,2}[a-z\d]{1,20}){1,6}"
 )
 _TAG = regex.compile(
     rf"(?i)<\|[^|<>]{{1,40}}\|>|\[ ?(?:{_NAME}|{_DESCRIPTION}) ?\]"
-    rf"|<(?:{_NAME}|(?=[a-z]{{1,20}}[_-]|clear|background){_DESCRIPTION})>"
+    rf"|<(?:{_NAME}|/?(?:{ANGLE_TOKENS})|(?=[a-z]{{1,20}}[_-]|clear|background){_DESCRIPTION})>"
 )
 
 _ATTRIBUTES = (
@@ -40,9 +49,11 @@ _BETWEEN_WORDS = (
     r"|(?:amazon|mstts|google):[\w-]{1,30}"
 )
 _MARKUP = regex.compile(
-    r"(?is)<\?xml[^<>]{0,200}\?>|<!--.{0,500}?-->|<!doctype[^<>]{0,300}>"
+    r"(?is)<#[\d.]{1,6}#>|<\?xml[^<>]{0,200}\?>|<!--.{0,500}?-->|<!doctype[^<>]{0,300}>"
     rf"|<(?P<silent>desc|metadata){_ATTRIBUTES}>.{{0,2000}}?</(?P=silent)>"
     r"""|<sub\s+alias\s*=\s*(?P<quote>["'])(?P<alias>[^<>]{0,500}?)(?P=quote)\s*>[^<]{0,500}</sub>"""
+    # An element that is never closed may be a word: type <token> here.
+    r"|<(?P<word>(?!speak|break)[a-z]{4,9})>(?!.{0,2000}?</(?P=word)>)(*SKIP)(*FAIL)"
     rf"|</?(?:(?P<inner>{_WITHIN_WORDS})|{_BETWEEN_WORDS}){_ATTRIBUTES}/?>"
 )
 _BRACKETED = regex.compile(r"\[[^\[\]]{1,80}\]|</?\p{L}[^<>]{0,80}>")

@@ -55,13 +55,13 @@ KINDS = {
             0800|oh eight hundred ; 10-3=7|ten minus three equals seven ; 10 - 3|ten minus three ; 9 p.m.|nine pm ; 9 a.m.|nine a m ; 9p.m.|nine p m
             50p|fifty pence ; 5 in.|five inches ; 5 g|five grams ; 5G|five g ; Dr. Lee|doctor Lee ; Main St.|main street ; St. Louis|saint louis
             9am-5pm|nine a m to five p m ; 5kg-10kg|five kilograms to ten kilograms ; between 5-10|between five and ten
-            2x4|two by four ; top 10|top ten ; EUR 8m|eight million euros ; bob@example.com|bob at example dot com ; 3D|three d ; 476-1453|four seventy six to fourteen fifty three
+            2x4|two by four ; 5 mp3 files|five mp three files ; top 10|top ten ; EUR 8m|eight million euros ; bob@example.com|bob at example dot com ; 3D|three d ; 476-1453|four seventy six to fourteen fifty three
             """,
             """
             555-0142|five five five minus oh one four two ; 555-0142|five five five one hundred forty two ; 555-1234|five five five minus one two three four
             212-555-1234|two one two to five five five to one two three four ; 10-15 drops|ten minus fifteen drops ; 9 p.m.|nine pence m ; 9 p.m.|nine a.m.
             1080p|ten eighty pence ; 5G|five grams ; 3 in a row|three inches a row ; Dr. Lee|drive Lee ; Main St.|main saint ; 9:00|nine to zero
-            top 10|ten Tongan paʻanga ; 007|seven ; 5 a day|five amperes day
+            top 10|ten Tongan paʻanga ; 007|seven ; 5 mp3|five megapixels three ; 5 a day|five amperes day
             """,
         ),
         "zh": (

@@ -144,19 +144,21 @@ def _reads_as(segment: _Segment, target: str) -> bool:
     """Pick the readings that make the target exactly, which trying one at a time can miss."""
     ways: dict[int, tuple[str, ...]] = {0: ()}
     for index, part in segment.parts.items():
-        readings = segment.side.options[index] if index in segment.choices else (part,)
+        readings = segment.side.options[index]
+        is_choice = len(readings) > 1
         ways = {
-            done + len(reading): (*way, reading)
+            done + len(reading): (*way, reading) if is_choice else way
             for done, way in ways.items()
-            for reading in reversed(readings)
+            for reading in (reversed(readings) if is_choice else [part])
             if target.startswith(reading, done)
         }
         if not ways:
             return False
-    for index, reading in zip(list(segment.parts), ways.get(len(target), ()), strict=False):
-        if index in segment.choices:
-            segment.pick(index, reading)
-    return len(target) in ways
+    if len(target) not in ways:
+        return False
+    for index, reading in zip(segment.choices, ways[len(target)], strict=True):
+        segment.pick(index, reading)
+    return True
 
 
 def _best_alone(segment: _Segment, index: int, target: str, distance: int) -> int:

@@ -135,8 +135,9 @@ class Reader(Speller):
 
     def _is_unit(self, match: Any) -> bool:
         text, start = match.string, match.start("unit")
-        # A price has no unit but an attached one: $12.50 a month, EUR 8m.
-        if (match["currency"] and text[start - 1] == " ") or _NO_UNIT.match(text.cased, start):
+        # A price has no unit but an attached one: $12.50 a month, EUR 8m. Nor is one in 5 mp3s.
+        needs_joining = match["currency"] or _DIGIT.match(text, match.end("unit"))
+        if (needs_joining and text[start - 1] == " ") or _NO_UNIT.match(text.cased, start):
             return False
         return self._unit_templates(match, "unit") != [f"{{}} {match['unit']}"]
 

@@ -1,6 +1,7 @@
 """Error rates as additive counts, for every metric that reports them."""
 
 from collections.abc import Mapping, Sequence, Set
+from functools import cached_property
 from typing import Any
 
 from speechgauge.core.errors import advice, counted
@@ -58,7 +59,7 @@ class EditFormula:
         usual, other = ("wer", "cer") if written_with_spaces(self._lang) else ("cer", "wer")
         return other if other in self.rates and usual not in self.rates else usual
 
-    @property
+    @cached_property
     def _normaliser(self) -> Normaliser:
         return get_normaliser(self._options["normalize"], self._lang, self._fillers)
 

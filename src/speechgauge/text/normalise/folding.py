@@ -21,7 +21,8 @@ _LONE_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z])|(?<![A-Za-z]'))")
 _BEFORE_PARTICLE = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']+(?=\p{Hangul})")
 _INVISIBLE = regex.compile(r"\p{Cf}+")
 # A short dash of any kind can be a minus sign.
-_LOOK_ALIKES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-"))
+_LOOK_ALIKES = dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-")
+_LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
 # Width folding would run these into the digits before them, and make 10² into 102.
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
 _LONG_MINUS = regex.compile(r"(?<=\w )—(?=\d)")
@@ -30,7 +31,8 @@ _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
 _ZHE = regex.compile(
     "(?<=[看接跟随拿带写等过忙])著|(?<![显土原名巨专论编译遗拙卓昭])著(?![名作称述者录])"
 )
-_CHINESE_VARIANTS = str.maketrans("妳牠〇", "你它零")
+_CHINESE_VARIANTS = {"妳": "你", "牠": "它", "〇": "零", "甚么": "什么"}
+_CHINESE_VARIANT = re.compile("|".join(_CHINESE_VARIANTS))
 # A circle among numerals is a zero, as in 二○一八, and no decoration.
 _CIRCLES = regex.compile("(?<=[一二三四五六七八九])[○◯]{1,8}|[○◯]{1,8}(?=[一二三四五六七八九])")
 
@@ -53,7 +55,9 @@ def fold_form(text: str, lang: str, *, keep_case: bool = False) -> str:
     if text.isascii():
         text = text.replace("`", "'")
         return text if keep_case else fold_case(text, lang)
-    text = _RAISED.sub(" ", _INVISIBLE.sub("", text.translate(_LOOK_ALIKES)))
+    text = _RAISED.sub(
+        " ", _INVISIBLE.sub("", _LOOK_ALIKE.sub(lambda sign: _LOOK_ALIKES[sign[0]], text))
+    )
     text = unicodedata.normalize("NFKC", _LONG_MINUS.sub("-", text) if "—" in text else text)
     text = text if keep_case else _lower(text, lang)
     # NFKC splits the Thai and Lao vowel am, which is typed and counted as one letter.
@@ -63,7 +67,7 @@ def fold_form(text: str, lang: str, *, keep_case: bool = False) -> str:
     text = close_up(text, lang).replace("\u0640", "")
     text = _CIRCLES.sub(lambda circles: "〇" * len(circles[0]), text)
     if lang in CHINESE:
-        return simplified(text).translate(_CHINESE_VARIANTS).replace("甚么", "什么")
+        return _CHINESE_VARIANT.sub(lambda word: _CHINESE_VARIANTS[word[0]], simplified(text))
     return text.replace("ё", "е") if lang == "ru" else text
 
 

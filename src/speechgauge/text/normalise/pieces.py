@@ -49,7 +49,7 @@ Pieces = Sequence[str | Choice]
 
 
 def usual_reading(pieces: Pieces) -> str:
-    return " ".join("".join(p if isinstance(p, str) else p[0] for p in pieces).split())
+    return " ".join("".join([p if isinstance(p, str) else p[0] for p in pieces]).split())
 
 
 class Cutter:

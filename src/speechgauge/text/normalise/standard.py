@@ -76,9 +76,12 @@ class Standard(Normaliser):
         read = self._read(reference, prediction)
         marked = close_up(read.reference, self.lang)
         reference = without_vowel_marks(marked)
-        prediction = with_contradicting_marks(marked, close_up(read.prediction, self.lang))
+        said = close_up(read.prediction, self.lang)
+        unchanged = (
+            said if read.unchanged == read.prediction else close_up(read.unchanged, self.lang)
+        )
+        prediction = with_contradicting_marks(marked, said)
         prediction, forgiven = spelled_like(reference, prediction, self.lang)
-        unchanged = close_up(read.unchanged, self.lang)
         return Normalised(reference, prediction, forgiven, counts, unchanged)
 
     def _read(self, reference: str, prediction: str) -> Read:

@@ -14,6 +14,7 @@ import regex
 from speechgauge.text.alignment import edit_blocks
 from speechgauge.text.normalise.matching.closest import Side
 from speechgauge.text.normalise.numbers.myriads import LISTED_DIGITS, TO_DIGITS
+from speechgauge.text.normalise.overlaps import overlapping
 from speechgauge.text.normalise.pieces import Choice
 from speechgauge.text.normalise.quantities.signs import CASED_UNIT
 
@@ -82,24 +83,15 @@ def _read_alike(
 ) -> Iterator[tuple[list[_Number], list[_Number]]]:
     """The numbers of both sides whose readings overlap, where the sides agree."""
     for kind, start, end, other_start, other_end in edit_blocks(one.letters(), other.letters()):
-        if kind != "equal":
-            continue
-        placed = [
-            (number.start - first, number.end - first, side, number)
-            for side, (numbers, first, last) in enumerate(
-                ((ours, start, end), (theirs, other_start, other_end))
-            )
-            for number in numbers[bisect_left(numbers, (first,)) : bisect_left(numbers, (last,))]
-            if number.end <= last
-        ]
-        groups: list[tuple[list[_Number], list[_Number]]] = []
-        reached = 0
-        for since, until, side, number in sorted(placed):
-            if since >= reached:
-                groups.append(([], []))
-            groups[-1][side].append(number)
-            reached = max(reached, until)
-        yield from filter(all, groups)
+        if kind == "equal":
+            groups = overlapping(_within(ours, start, end), _within(theirs, other_start, other_end))
+            yield from ((these, those) for _, _, these, those in groups if these and those)
+
+
+def _within(numbers: list[_Number], start: int, end: int) -> list[tuple[int, int, _Number]]:
+    """Those that lie wholly in this stretch, with their places in it."""
+    begun = numbers[bisect_left(numbers, (start,)) : bisect_left(numbers, (end,))]
+    return [(own.start - start, own.end - start, own) for own in begun if own.end <= end]
 
 
 def _written(numbers: Sequence[_Number]) -> str:

@@ -24,9 +24,9 @@ def may_be_telephone(text: str, at: int) -> bool:
 
 def is_telephone(text: str, at: int) -> bool:
     """Whether they can be nothing else: 555-0142, +44 20 7946 0958."""
-    if not may_be_telephone(text, at):
-        return False
     run = _run_at(text, at)
+    if not _may_be_code(run):
+        return False
     has_zero = any(len(group) > 2 and group[0] == "0" for group in _GROUP.findall(run))
     return has_zero or run[0] in "+0" or ")" in run or run.count("-") > 1 > run.count(" ")
 

@@ -6,6 +6,7 @@ import regex
 
 from speechgauge.text.normalise.folding import UNSPACED, Folded
 from speechgauge.text.normalise.numbers.speller import Readings, filled, joined
+from speechgauge.text.normalise.overlaps import overlapping
 from speechgauge.text.normalise.quantities.in_english import EnglishReader
 from speechgauge.text.normalise.quantities.reader import Expression, Reader
 
@@ -32,7 +33,8 @@ class WithEnglish:
                     english.append((start + shift, end + shift, filled([" {} "], readings)))
                     if len(words) >= _LEAST_WORDS and words[0].start() < start < words[-1].start():
                         in_sentences.add(start + shift)
-        for start, end, ours, theirs in _overlapping(list(own), english):
+        placed = ([(found[0], found[1], found) for found in side] for side in (own, english))
+        for start, end, ours, theirs in overlapping(*placed):
             native = _readings(text, start, end, ours)
             # The language's own reader may leave letters unread, as in 3rd.
             if not theirs:
@@ -41,26 +43,6 @@ class WithEnglish:
                 yield start, end, _readings(text, start, end, theirs) + native
             else:
                 yield start, end, native + _readings(text, start, end, theirs)
-
-
-def _overlapping(
-    own: list[Expression], english: list[Expression]
-) -> Iterator[tuple[int, int, list[Expression], list[Expression]]]:
-    """Each stretch in which the two readers' expressions overlap, with those of each."""
-    tagged = sorted(
-        (found, side) for side, all_found in enumerate((own, english)) for found in all_found
-    )
-    sides: tuple[list[Expression], list[Expression]] = ([], [])
-    start = end = 0
-    for found, side in tagged:
-        if found[0] >= end:
-            if any(sides):
-                yield start, end, *sides
-            start, sides = found[0], ([], [])
-        sides[side].append(found)
-        end = max(end, found[1])
-    if any(sides):
-        yield start, end, *sides
 
 
 def _readings(text: str, start: int, end: int, found: Sequence[Expression]) -> Readings:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from speechgauge.api.keywords import (
+from speechgauge.api.arguments import (
     SHARING_FLAGS,
     as_list,
     flags_and_options,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from speechgauge.api.arguments import as_list
 from speechgauge.api.interface import AnyPath, Names, Runs, _named
-from speechgauge.api.keywords import as_list
 from speechgauge.core.errors import warn
 from speechgauge.core.files import write_output
 from speechgauge.report.formats import chosen_format

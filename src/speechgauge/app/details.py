@@ -8,7 +8,7 @@ from speechgauge.core.errors import some
 from speechgauge.engine.summary import Summary
 from speechgauge.metrics.voice.speaker_sim import ONE_VOICE, TWO_VOICES
 from speechgauge.report.alignment import alignment_html
-from speechgauge.report.keywords import keyword_facts
+from speechgauge.report.missed_keywords import keyword_facts
 
 _ALIGNMENTS = {"cer": ("characters", ""), "wer": ("words", " ")}
 _LABELS = {

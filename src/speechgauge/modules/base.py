@@ -27,7 +27,7 @@ from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.metrics.registry import known_options, parse_options
-from speechgauge.modules.keywords import (
+from speechgauge.modules.arguments import (
     column_names,
     combined_with,
     is_column,

@@ -11,6 +11,7 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import snapshot
 from speechgauge.metrics.own import scorer_for
 from speechgauge.metrics.registry import parse_options
+from speechgauge.modules.arguments import column_names, is_ours
 from speechgauge.modules.base import (
     EVALUATE_ARGUMENTS,
     SpeechgaugeMetric,
@@ -20,7 +21,6 @@ from speechgauge.modules.base import (
     only_columns,
     split_arguments,
 )
-from speechgauge.modules.keywords import column_names, is_ours
 from speechgauge.modules.pending import Columns
 
 

@@ -11,7 +11,7 @@ from speechgauge.core.measurements import Measurements
 from speechgauge.core.wording import escaped
 from speechgauge.engine.result import Scored
 from speechgauge.report.errors import AlignedUtterance, error_report
-from speechgauge.report.keywords import Outcomes, keyword_facts, keyword_tallies
+from speechgauge.report.missed_keywords import Outcomes, keyword_facts, keyword_tallies
 from speechgauge.runs.guarding import ERROR_REPORT_START
 from speechgauge.text.alignment import JOINTS, Alignment
 

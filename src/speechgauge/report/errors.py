@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from speechgauge.core.scorer import ratio
-from speechgauge.report.keywords import KeywordTally
+from speechgauge.report.missed_keywords import KeywordTally
 from speechgauge.text.alignment import (
     DELETION,
     INSERTION,

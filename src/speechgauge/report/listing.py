@@ -13,7 +13,7 @@ from speechgauge.core.errors import InputError
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import key_heading, with_unit
 from speechgauge.latency.timeline import timeline_svg
-from speechgauge.report.keywords import keyword_facts
+from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players
 from speechgauge.report.verdicts import Baselines
 from speechgauge.report.views import View, largest_first

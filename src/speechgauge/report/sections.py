@@ -17,7 +17,7 @@ from speechgauge.core.wording import (
 )
 from speechgauge.engine.measured import group_names
 from speechgauge.report.charts import Axis, histograms, mark
-from speechgauge.report.keywords import keyword_tallies
+from speechgauge.report.missed_keywords import keyword_tallies
 from speechgauge.report.views import View
 
 Section = dict[str, Any]

@@ -18,7 +18,7 @@ from speechgauge.engine.plan import with_language_codes
 from speechgauge.inputs.in_memory import as_cells, snapshot
 from speechgauge.metrics.registry import parse_options
 from speechgauge.models.runtime import park_models, undisturbed
-from speechgauge.modules.keywords import column_names, is_column
+from speechgauge.modules.arguments import column_names, is_column
 from speechgauge.trainer.direction import ScoreDirectionCallback, with_prefix
 from speechgauge.trainer.evaluation import as_evaluation, modules_of, only_numbers, our_modules
 from speechgauge.trainer.examples import Examples

@@ -8,8 +8,8 @@ from typing import Any
 from speechgauge.core.errors import warn
 from speechgauge.core.scorer import Scorer
 from speechgauge.metrics.registry import scorer_class
+from speechgauge.modules.arguments import is_ours
 from speechgauge.modules.base import SpeechgaugeMetric
-from speechgauge.modules.keywords import is_ours
 from speechgauge.modules.loading import combine
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from speechgauge.core.errors import InputError, OptionError, SpeechgaugeWarning
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.models.runtime import park_models, undisturbed
-from speechgauge.modules.keywords import is_column, is_ours, meant_for, options_among
+from speechgauge.modules.arguments import is_column, is_ours, meant_for, options_among
 from speechgauge.modules.loading import Combined
 from speechgauge.trainer.decoding import PASS_REFERENCES, Decoder, rows_of
 from speechgauge.trainer.evaluation import (

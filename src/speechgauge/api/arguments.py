@@ -1,4 +1,4 @@
-"""The command's flags, as the keywords of ``speechgauge.score``."""
+"""The command's flags, as the arguments of ``speechgauge.score``."""
 
 import os
 from collections.abc import Mapping, Sequence

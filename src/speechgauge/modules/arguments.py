@@ -1,4 +1,4 @@
-"""Whose a keyword is: a column, an option, or meant for another module of the same call."""
+"""Whose an argument is: a column, an option, or meant for another module of the same call."""
 
 import difflib
 import inspect

@@ -29,15 +29,16 @@ test-real-weights: .venv/dev-ready
 # The model tests again, on the oldest transformers, in the environment of test-upstream.
 test-transformers-4:
 	PYTHON=$(PYTHON) OMP_NUM_THREADS=1 tools/with_upstream.sh .venv-upstream/bin/pytest -q \
-		-n 2 --dist loadfile tests/asr tests/voice tests/text_metrics tests/trainer tests/modules \
+		-n 2 --dist loadfile tests/models/asr tests/models/voice tests/metrics/voice tests/metrics/text \
+		tests/metrics/translation tests/trainer tests/modules \
 		tests/latency/test_word_times.py --disable-warnings \
-		--ignore tests/voice/test_dnsmos.py --ignore tests/voice/test_audio_faults.py \
-		--deselect tests/asr/test_forks.py::test_every_back_end_on_all_cores_in_every_kind_of_worker
+		--ignore tests/metrics/voice/test_dnsmos.py --ignore tests/metrics/voice/test_audio_faults.py \
+		--deselect tests/models/asr/test_forks.py::test_every_back_end_on_all_cores_in_every_kind_of_worker
 
 # Builds a second environment, with transformers 4, for the packages that need it.
 test-upstream: .venv/dev-ready .venv/torchcodec
 	PYTHON=$(PYTHON) tools/with_upstream.sh $(BIN)/pytest -q -m upstream
-	PYTHONPATH=.venv/torchcodec $(BIN)/pytest -q tests/data_sets -k torchcodec_decoders
+	PYTHONPATH=.venv/torchcodec $(BIN)/pytest -q tests/data -k torchcodec_decoders
 
 # Starts a one-node Slurm on loopback, and stops it afterwards. Needs root.
 test-slurm: .venv/dev-ready

@@ -23,13 +23,11 @@ import numpy as np
 import soundfile
 from timing import data_folder, figure, heading
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests/voice"))
-
-import damage
-import event_clips
-from scoring import read, scores
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from speechgauge.models.cache import forget_outputs
+from support import damage, event_clips
+from support.scoring import read, scores
 
 
 def librispeech():

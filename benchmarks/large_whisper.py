@@ -17,7 +17,7 @@ from timing import SPEECHGAUGE, data_folder, figure, heading, timed
 WRITE_LARGE_V3 = """
 import pathlib, sys
 sys.path.insert(0, sys.argv[1])
-from asr.recognisers import LARGE_V3, whisper
+from support.recognisers import LARGE_V3, whisper
 whisper(pathlib.Path(sys.argv[2]), 0.02, **LARGE_V3, max_target_positions=20)
 """
 

@@ -14,13 +14,12 @@ from pathlib import Path
 import numpy as np
 from timing import data_folder, heading
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests/voice"))
-
-import event_clips
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import speechgauge
 from speechgauge.models import devices
 from speechgauge.models.text import language_model
+from support import event_clips
 
 
 def cases():

@@ -22,7 +22,7 @@ from pathlib import Path
 import soundfile
 from timing import data_folder, figure, heading, timed
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests/voice"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 OPTIONS = {
     "utmos": "utmos_model",
@@ -33,7 +33,7 @@ OPTIONS = {
 
 
 def write_model(metric, folder):
-    import random_models
+    from support import random_models
 
     if metric == "utmos":
         return random_models.utmos(folder)

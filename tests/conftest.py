@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 from contextlib import redirect_stderr
@@ -83,3 +84,48 @@ def command(capsys):
         return Finished(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def score_texts(tmp_path, command):
+    """Runs ``speechgauge score`` on two texts, saved under ``names``."""
+
+    def run(references, predictions, *words, names=("ref.trn", "hyp.trn")):
+        paths = [tmp_path / name for name in names]
+        for path, text in zip(paths, (references, predictions), strict=True):
+            path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return command("score", "--references", paths[0], "--predictions", paths[1], *words)
+
+    return run
+
+
+@pytest.fixture
+def scratch_folder(tmp_path, monkeypatch):
+    """The working folder, which is empty."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def funasr_generate():
+    """funasr's own way from a folder to outputs. It changes logging and threads as it goes."""
+    import torch
+    from funasr import AutoModel
+
+    root = logging.getLogger()
+    level, handlers = root.level, list(root.handlers)
+
+    def generate(folder, clips, **settings):
+        model = AutoModel(
+            model=str(folder),
+            hub="hf",
+            device="cpu",
+            ncpu=torch.get_num_threads(),
+            disable_update=True,
+            disable_pbar=True,
+            **settings,
+        )
+        return [model.generate(clip)[0] for clip in clips]
+
+    yield generate
+    root.setLevel(level)
+    root.handlers[:] = handlers

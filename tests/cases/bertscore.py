@@ -1,6 +1,5 @@
-from text_metrics import checkpoints
-
 from cases import translations
+from support import text_checkpoints as checkpoints
 
 
 def case(model_folder):

@@ -1,5 +1,4 @@
-from voice import random_models
-
+from support import random_models
 from support.samples import AUDIO, PROMPTS
 
 

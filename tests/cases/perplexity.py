@@ -1,4 +1,4 @@
-from text_metrics import checkpoints
+from support import text_checkpoints as checkpoints
 
 
 def case(model_folder):

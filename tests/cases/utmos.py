@@ -1,6 +1,6 @@
 import soundfile
-from voice import random_models
 
+from support import random_models
 from support.samples import AUDIO
 
 

@@ -46,7 +46,7 @@ def model(model_folder):
 
 @pytest.fixture(scope="module")
 def wavlm(model_folder):
-    from voice import random_models
+    from support import random_models
 
     return str(random_models.xvector(model_folder))
 

@@ -1,0 +1,189 @@
+import json
+import math
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from speechgauge import BadItemsError, ModelError
+from speechgauge.audio.cells import read_clip
+from speechgauge.core.measurements import Measurements, Row
+from speechgauge.metrics.voice.audio_model import baseline, pair_values
+from speechgauge.metrics.voice.speaker_sim import SCALES, SpeakerSimilarity
+from speechgauge.models import runtime
+from speechgauge.models.voice import sim_o
+from speechgauge.models.voice.speakers import import_resemblyzer, resemblyzer_checkpoint
+from speechgauge.stats.bootstrap import resampled_scores
+from support import random_models
+from support.samples import AUDIO, PROMPTS, read_tsv
+from support.scoring import altered, cosine, noise, notes, read, scores
+
+
+def resemblyzer(audio, references, **options):
+    options = {"speaker_model": "resemblyzer", **options}
+    return scores("speaker_sim", audio=audio, reference_audio=references, **options)
+
+
+def off_diagonal(matrix):
+    return matrix[~np.eye(len(matrix), dtype=bool)]
+
+
+@pytest.mark.slow
+def test_equals_resemblyzer_on_librispeech(data):
+    rows = read_tsv(data / "speech_en/manifest.tsv")
+    paths = [data / "speech_en" / row["path"] for row in rows]
+    speakers = np.array([row["speaker"] for row in rows])
+    # Each clip's reference is the same speaker's next one.
+    partners = [at // 10 * 10 + (at + 1) % 10 for at in range(50)]
+    assert (speakers == speakers[partners]).all()
+    result = resemblyzer(paths, [paths[at] for at in partners])
+
+    upstream = import_resemblyzer()
+    encoder = upstream.VoiceEncoder("cpu", verbose=False)
+    own = np.array([encoder.embed_utterance(upstream.preprocess_wav(read(p))) for p in paths])
+    cosines = own @ own[partners].T
+    assert result["speaker_sim_per_item"] == pytest.approx(cosines.diagonal(), abs=1e-5)
+    assert result["speaker_sim_baseline"] == pytest.approx(off_diagonal(cosines).mean(), abs=1e-5)
+    different = cosines[speakers[:, None] != speakers].mean()
+    means = [result["speaker_sim"], result["speaker_sim_baseline"], different]
+    assert means == pytest.approx([0.881, 0.594, 0.528], abs=5e-4), "docs/voice.md quotes these"
+
+    scale, pairs = SCALES["on_resemblyzer_scale"], np.triu_indices(50, 1)
+    every, is_same = (own @ own.T)[pairs], (speakers[:, None] == speakers)[pairs]
+    assert np.percentile(every[is_same], [5, 95]) == pytest.approx(scale.same, abs=5e-3)
+    assert np.percentile(every[~is_same], [5, 95]) == pytest.approx(scale.different, abs=5e-3)
+
+
+def test_one_pair_is_placed_on_the_models_scale():
+    same, other = (resemblyzer(AUDIO[:1], [prompt]) for prompt in PROMPTS[:2])
+    assert same["speaker_sim_voices_per_item"] == ["as alike as one speaker's clips"]
+    assert other["speaker_sim_voices_per_item"] == ["as unlike as different speakers"]
+    for result in (same, other):
+        assert result["speaker_sim_scaled"] == pytest.approx((result["speaker_sim"] - 0.53) / 0.33)
+
+
+def test_the_title_names_the_model():
+    titles = [SpeakerSimilarity.keys_of([field])[0].title for field in (*SCALES, "cosine")]
+    assert titles == ["SIM (WavLM-base)", "SIM-o", "SIM (Resemblyzer)", "SIM"]
+
+
+def test_the_stand_in_for_pkg_resources_does_not_stay():
+    import_resemblyzer()
+    assert getattr(sys.modules.get("pkg_resources"), "__spec__", "absent") is not None
+
+
+def test_hum_is_no_voice():
+    hum = (16_000, 0.01 * np.sin(np.arange(48_000) * 2 * np.pi * 50 / 16_000))
+    with pytest.raises(BadItemsError, match="item 1: reference_audio has no voice"):
+        resemblyzer(AUDIO[:2], [PROMPTS[0], hum])
+
+
+def test_a_resemblyzer_weights_file(tmp_path):
+    own = shutil.copy(resemblyzer_checkpoint().path, tmp_path / "own.pt")
+    assert repr(resemblyzer(AUDIO, PROMPTS, speaker_model=own)) == repr(resemblyzer(AUDIO, PROMPTS))
+    weights = torch.load(own, map_location="cpu")["model_state"]
+    weights["linear.bias"] += 0.5
+    torch.save({"model_state": weights}, tmp_path / "other.pt")
+    other = resemblyzer(AUDIO, PROMPTS, speaker_model=tmp_path / "other.pt")
+    assert other["speaker_sim"] != pytest.approx(resemblyzer(AUDIO, PROMPTS)["speaker_sim"])
+    del weights["linear.bias"]
+    torch.save({"model_state": weights}, tmp_path / "part.pt")
+    with pytest.raises(ModelError, match=r"lacks the weights linear\.bias"):
+        resemblyzer(AUDIO, PROMPTS, speaker_model=tmp_path / "part.pt")
+
+
+@pytest.mark.parametrize("family", ["WavLM", "Wav2Vec2"])
+@pytest.mark.filterwarnings("ignore:Support for mismatched key_padding_mask")
+def test_equals_one_clip_calls_of_transformers(model_folder, family):
+    folder = random_models.xvector(model_folder, family=family)
+    model = transformers.AutoModelForAudioXVector.from_pretrained(folder)
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(folder)
+
+    @torch.no_grad()
+    def embed(path):
+        inputs = extractor(read(path), sampling_rate=16_000, return_tensors="pt")
+        return model(**inputs).embeddings[0].numpy()
+
+    outputs, prompts = list(map(embed, AUDIO)), list(map(embed, PROMPTS))
+    cosines = np.array([[cosine(a, b) for b in prompts] for a in outputs])
+    assert np.ptp(cosines) > 1e-3
+    result = scores("speaker_sim", audio=AUDIO, reference_audio=PROMPTS, speaker_model=folder)
+    assert "speaker_sim_scaled" not in result
+    assert result["speaker_sim_per_item"] == pytest.approx(cosines.diagonal(), abs=1e-5)
+    assert result["speaker_sim_baseline"] == pytest.approx(off_diagonal(cosines).mean(), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_sim_o_equals_seed_tts_eval(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(runtime, "_MODELS", {})
+    embeddings, embed = [], sim_o.embed
+    monkeypatch.setattr(sim_o, "embed", lambda *a: embeddings.append(embed(*a)) or embeddings[-1])
+    weights = tmp_path / "renamed_by_the_user.pth"
+    shapes = json.loads((data / "simo/shapes.json").read_text())
+    # The file has the real names. Its 1.3 GB are handed over in memory, to save writing them.
+    torch.save({"model": dict.fromkeys(shapes, torch.zeros(1)), "best_valid_eer": 0.5}, weights)
+    monkeypatch.setattr(sim_o, "read_weights", lambda _: random_models.sim_o(shapes))
+    expected = json.loads((data / "simo/expected.json").read_text())
+    pairs = expected["pairs"]
+    columns = {name: [data / pair[name] for pair in pairs] for name in ("audio", "reference_audio")}
+    result = scores("speaker_sim", **columns, speaker_model=weights, cache=False)
+    assert result["speaker_sim_per_item"] == pytest.approx([p["cosine"] for p in pairs], abs=5e-6)
+    assert embeddings[0].tolist() == pytest.approx(expected["embedding_of_first_audio"], abs=2e-4)
+
+
+def test_sim_o_with_missing_weights_is_refused(tmp_path):
+    path = tmp_path / sim_o.SIM_O.file
+    torch.save({"model": {"feature_extract.model.mask_emb": torch.zeros(1024)}}, path)
+    with pytest.raises(ModelError, match=r"lacks the weights bn\.bias"):
+        scores("speaker_sim", audio=AUDIO, reference_audio=PROMPTS, speaker_model=path)
+
+
+def test_only_the_first_seconds_are_heard_when_asked():
+    first = read(AUDIO[0])[:32_000]
+    two_voices = [(16_000, np.concatenate([first, read(AUDIO[1])]))]
+    assert resemblyzer(two_voices, [(16_000, first)])["speaker_sim"] < 0.95
+    result = resemblyzer(two_voices, [(16_000, first)], speaker_seconds=2)
+    assert result["speaker_sim"] == pytest.approx(1)
+    assert result["speaker_sim_signature"].endswith("|first:2s")
+
+
+def test_a_model_without_its_head_is_refused(model_folder, tmp_path):
+    folder = altered(
+        random_models.xvector(model_folder),
+        tmp_path / "headless",
+        "pytorch_model.bin",
+        lambda weights: weights.pop("feature_extractor.weight"),
+    )
+    with pytest.raises(ModelError, match="lacks the weights feature_extractor"):
+        scores("speaker_sim", audio=AUDIO, reference_audio=PROMPTS, speaker_model=folder)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_one_reference_leaves_no_mismatched_pair(size, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    columns = {"audio": AUDIO[:size], "reference_audio": PROMPTS[:1] * size}
+    assert math.isnan(resemblyzer(*columns.values())["speaker_sim_baseline"])
+    assert not notes("speaker_sim", speaker_model="resemblyzer", **columns)
+    rows = [",".join(pair) for pair in zip(*columns.values(), strict=True)]
+    Path("pairs.csv").write_text("\n".join(["audio,reference_audio", *rows]))
+    options = ("--metrics", "speaker_sim", "--set", "speaker_model=resemblyzer", "--output", "run")
+    shown = command("score", "pairs.csv", *options)
+    assert "1 for the same (0.78 to 0.94)" in shown.out
+    assert command("report", "run").code == 0
+    assert "speaker_sim_baseline" not in shown.out + shown.err + Path("report.html").read_text()
+
+
+@pytest.mark.parametrize("size", [2, 5, 40])
+def test_the_bootstrap_never_takes_a_repeated_item_for_a_mismatched_pair(size):
+    # Each output equals its reference, and is at right angles to all the others.
+    rows = [
+        Row({"items": 1, **pair_values(one[None], one[None], read_clip((8000, noise(9, at)), {}))})
+        for at, one in enumerate(np.eye(size))
+    ]
+    table = Measurements("", "", {}, {}).with_rows(list(map(str, range(size))), rows)
+    values = resampled_scores(table.fields, lambda totals: {"b": baseline(totals)}, 200, 0)["b"]
+    assert np.nanmax(np.abs(values)) == pytest.approx(0, abs=1e-12)

@@ -17,11 +17,11 @@ from speechgauge.core.version import __version__
 if _TYPE_CHECKING:
     from speechgauge.api.interface import compare, open_run, score, write_report
     from speechgauge.api.paper_table import table
+    from speechgauge.comparing.differences import Comparison
     from speechgauge.data.loading import list_datasets, load_dataset
     from speechgauge.metrics.own import define_metric
     from speechgauge.metrics.registry import list_metrics
     from speechgauge.modules.loading import combine, load
-    from speechgauge.runs.differences import Comparison
     from speechgauge.runs.run import Run
 
 __all__ = [
@@ -52,7 +52,7 @@ __all__ = [
 _LAZY = {
     **dict.fromkeys(("compare", "open_run", "score", "write_report"), "speechgauge.api.interface"),
     "table": "speechgauge.api.paper_table",
-    "Comparison": "speechgauge.runs.differences",
+    "Comparison": "speechgauge.comparing.differences",
     "Run": "speechgauge.runs.run",
     "define_metric": "speechgauge.metrics.own",
     "combine": "speechgauge.modules.loading",

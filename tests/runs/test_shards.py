@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from speechgauge.runs.folder.writing import RunWriter
 from speechgauge.runs.slurm import minutes
-from speechgauge.runs.writing import RunWriter
 from support.samples import AUDIO, PROMPTS
 
 

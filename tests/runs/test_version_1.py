@@ -9,7 +9,7 @@ import pytest
 import speechgauge
 from speechgauge.core import signature
 from speechgauge.metrics.registry import scorer_class
-from speechgauge.runs import layout as run_format
+from speechgauge.runs.folder import layout as run_format
 
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("version_1/*/run.json"))
 

@@ -12,7 +12,7 @@ from speechgauge.inputs.in_memory import is_for_each_item
 from speechgauge.inputs.nist import ID_STYLES
 from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, flag_of, is_path
 from speechgauge.report.error_report import UNITS
-from speechgauge.runs.layout import WHOLE
+from speechgauge.runs.folder.layout import WHOLE
 from speechgauge.runs.request import Request
 from speechgauge.runs.slurm import slurm_of
 from speechgauge.runs.workers import Sharing, sharing_of

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from speechgauge.api.arguments import as_list
 from speechgauge.api.interface import AnyPath, Names, Runs, _named
+from speechgauge.comparing.differences import Design
 from speechgauge.core.errors import warn
 from speechgauge.core.files import write_output
 from speechgauge.report.formats import chosen_format
 from speechgauge.report.systems_table import table_text
 from speechgauge.report.tabulating import systems_table
-from speechgauge.runs.differences import Design
 from speechgauge.runs.guarding import guard_output
 
 

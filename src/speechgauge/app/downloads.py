@@ -8,7 +8,7 @@ from typing import Any
 
 from speechgauge.app.outcome import Outcome
 from speechgauge.core.wording import spreadsheet_text
-from speechgauge.runs.layout import document_bytes
+from speechgauge.runs.folder.layout import document_bytes
 
 
 def write_downloads(outcome: Outcome, folder: Path) -> list[Path]:

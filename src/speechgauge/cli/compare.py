@@ -11,6 +11,8 @@ from speechgauge.cli.flags import (
     read_design,
     read_runs,
 )
+from speechgauge.comparing.comparison import compare_runs
+from speechgauge.comparing.differences import NUMERIC, Comparison
 from speechgauge.core.files import write_output
 from speechgauge.core.wording import printable
 from speechgauge.report.formats import (
@@ -21,10 +23,8 @@ from speechgauge.report.formats import (
     as_markdown,
     chosen_format,
 )
-from speechgauge.runs.comparison import compare_runs
-from speechgauge.runs.differences import NUMERIC, Comparison
+from speechgauge.runs.folder.layout import document_bytes
 from speechgauge.runs.guarding import guard_output
-from speechgauge.runs.layout import document_bytes
 
 _TEXT_FORMATS = {"markdown": as_markdown, "csv": as_csv, "latex": as_latex}
 _STYLES = {"better": "green", "worse": "red"}

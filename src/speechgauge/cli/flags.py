@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from speechgauge.comparing.differences import Design
+from speechgauge.comparing.headings import whole_metrics
 from speechgauge.core.errors import OptionError
-from speechgauge.runs.differences import Design
-from speechgauge.runs.headings import whole_metrics
-from speechgauge.runs.layout import Shard
+from speechgauge.runs.folder.layout import Shard
 from speechgauge.runs.run import Run, named_runs
 from speechgauge.runs.slurm import Slurm, slurm_of
 

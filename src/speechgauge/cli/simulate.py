@@ -17,7 +17,7 @@ from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.joining import pair_columns
 from speechgauge.inputs.manifest import manifest_columns
 from speechgauge.latency.timeline import timeline_svg
-from speechgauge.runs.layout import WHOLE, Shard
+from speechgauge.runs.folder.layout import WHOLE, Shard
 from speechgauge.runs.slurm import Slurm, run_on_slurm
 from speechgauge.runs.workers import with_flags
 from speechgauge.streaming.feeding import TASKS, UNITS, Settings

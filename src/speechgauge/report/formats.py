@@ -9,9 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from speechgauge.comparing.differences import NUMERIC, Comparison, Difference
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.wording import escaped, printable, spreadsheet_text
-from speechgauge.runs.differences import NUMERIC, Comparison, Difference
 
 FORMATS = ("table", "json", "markdown", "csv", "latex")
 _SUFFIXES = {".json": "json", ".md": "markdown", ".csv": "csv", ".tex": "latex"}

@@ -8,6 +8,7 @@ from itertools import count, zip_longest
 from pathlib import PureWindowsPath
 from typing import Any
 
+from speechgauge.comparing.matching import partner_ids
 from speechgauge.core.corpus import COLUMNS, file_name
 from speechgauge.core.errors import InputError
 from speechgauge.core.scorer import Key
@@ -17,7 +18,6 @@ from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players
 from speechgauge.report.verdicts import Baselines
 from speechgauge.report.views import View, largest_first
-from speechgauge.runs.matching import partner_ids
 
 _MOST_ITEMS, _LONGEST_DETAIL = 20_000, 300
 _EMBEDDED_A_RUN, _TIMELINES_A_RUN, _MOST_TIMELINES = 60, 20, 60

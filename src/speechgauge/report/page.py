@@ -8,6 +8,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from speechgauge.comparing.differences import Design
+from speechgauge.comparing.headings import asked_scores
 from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.files import write_output
 from speechgauge.core.scorer import Note
@@ -18,9 +20,7 @@ from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords
 from speechgauge.report.players import Players
 from speechgauge.report.views import View, unpacked, views_of
-from speechgauge.runs.differences import Design
 from speechgauge.runs.guarding import guard_output
-from speechgauge.runs.headings import asked_scores
 from speechgauge.runs.run import Run
 
 TITLE, AUDIO_MB = "Evaluation report", 12

@@ -14,6 +14,7 @@ from rich.console import Console, Group
 from rich.table import Table as Grid
 from rich.text import Text
 
+from speechgauge.comparing.differences import Difference
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit, key_heading, paper_decimals, printable
 from speechgauge.report.formats import (
@@ -26,8 +27,7 @@ from speechgauge.report.formats import (
     markdown_table,
     markdown_text,
 )
-from speechgauge.runs.differences import Difference
-from speechgauge.runs.layout import document_bytes
+from speechgauge.runs.folder.layout import document_bytes
 
 _MISSING = "–"
 # So many scores fit in one of a paper's two columns.

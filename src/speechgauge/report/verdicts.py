@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from speechgauge.comparing.comparison import compare_pairings
+from speechgauge.comparing.differences import Comparison, Design, Difference
+from speechgauge.comparing.pairing import Pairing, Unlike, pair_up
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit, is_defined, paper_decimals, with_unit
 from speechgauge.report.charts import Axis, mark
 from speechgauge.report.systems_table import Cell, Column, Table
 from speechgauge.report.views import View
-from speechgauge.runs.comparison import compare_pairings
-from speechgauge.runs.differences import Comparison, Design, Difference
-from speechgauge.runs.pairing import Pairing, Unlike, pair_up
 from speechgauge.runs.run import Run
 
 # For each run and metric, the first run that measures the same thing. That may be itself.

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from speechgauge.comparing.headings import shown_keys
 from speechgauge.core.measurements import Floats
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit
 from speechgauge.engine.measured import Measured
 from speechgauge.report.missed_keywords import Outcomes
-from speechgauge.runs.headings import shown_keys
 from speechgauge.runs.run import Run
 from speechgauge.text.alignment import JOINTS
 

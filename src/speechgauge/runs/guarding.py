@@ -17,7 +17,7 @@ from speechgauge.core.file_names import as_on_disk
 from speechgauge.core.options import Options
 from speechgauge.core.user_code import names_a_function
 from speechgauge.inputs.sources import Sources, is_path
-from speechgauge.runs.layout import (
+from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     INPUTS,
     ITEMS,
@@ -27,8 +27,8 @@ from speechgauge.runs.layout import (
     SCORES,
     table_files,
 )
-from speechgauge.runs.parts import CHUNK_NAME
-from speechgauge.runs.reading import holds_a_run, read_description
+from speechgauge.runs.folder.parts import CHUNK_NAME
+from speechgauge.runs.folder.reading import holds_a_run, read_description
 from speechgauge.runs.run import Run
 
 # How an error report starts. One that lies in a folder of inputs is no input itself.

@@ -9,9 +9,9 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, some
 from speechgauge.core.measurements import Measurements, in_order
 from speechgauge.engine.summary import Reporting
-from speechgauge.runs.identity import digest
-from speechgauge.runs.layout import WHOLE, Description, all_shards
-from speechgauge.runs.reading import Folder
+from speechgauge.runs.folder.identity import digest
+from speechgauge.runs.folder.layout import WHOLE, Description, all_shards
+from speechgauge.runs.folder.reading import Folder
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,10 @@ from speechgauge.inputs.traces import read_traces
 from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
 from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS
 from speechgauge.metrics.registry import known_options, list_metrics, parse_options, scorer_class
-from speechgauge.runs.claiming import locked
+from speechgauge.runs.folder.claiming import locked
+from speechgauge.runs.folder.keeping import Conclusion, Destination, Keeper, Say, conclude_merged
+from speechgauge.runs.folder.layout import WHOLE, Shard, is_audio_cell
 from speechgauge.runs.guarding import guard_error_report, guard_run_folder
-from speechgauge.runs.keeping import Conclusion, Destination, Keeper, Say, conclude_merged
-from speechgauge.runs.layout import WHOLE, Shard, is_audio_cell
 from speechgauge.runs.merging import merge
 from speechgauge.runs.workers import Sharing, already_scored, score_in_shards
 from speechgauge.text.languages import language_code

@@ -24,10 +24,10 @@ from speechgauge.engine.measured import Measured
 from speechgauge.engine.result import Scored
 from speechgauge.metrics.own import scorer_of_table
 from speechgauge.metrics.registry import parse_options
-from speechgauge.runs.claiming import locked
-from speechgauge.runs.layout import Description, is_audio_cell, item_lines, item_records
-from speechgauge.runs.reading import Folder, with_details
-from speechgauge.runs.writing import RunWriter
+from speechgauge.runs.folder.claiming import locked
+from speechgauge.runs.folder.layout import Description, is_audio_cell, item_lines, item_records
+from speechgauge.runs.folder.reading import Folder, with_details
+from speechgauge.runs.folder.writing import RunWriter
 
 _NUMERIC = ("score", "95% interval", "items")
 _GROUPS_SHOWN = 30

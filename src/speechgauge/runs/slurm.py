@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError, counted, needs, some
-from speechgauge.runs.layout import Shard, all_shards
+from speechgauge.runs.folder.layout import Shard, all_shards
 
 SPEECHGAUGE = (sys.executable, "-m", "speechgauge")
 _SITE_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SBATCH_")

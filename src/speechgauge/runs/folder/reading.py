@@ -14,8 +14,8 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.core.measurements import Measurements, concatenate
-from speechgauge.runs.committing import current
-from speechgauge.runs.layout import (
+from speechgauge.runs.folder.committing import current
+from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     FORMAT,
     INPUTS,

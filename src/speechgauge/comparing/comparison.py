@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
+from speechgauge.comparing.differences import Comparison, Design, Difference
+from speechgauge.comparing.headings import asked_scores, shown_keys
+from speechgauge.comparing.pairing import Pairing, pair_up
 from speechgauge.core.errors import InputError, OptionError, counted, some
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import (
@@ -20,9 +23,6 @@ from speechgauge.engine.measured import (
     resample,
 )
 from speechgauge.metrics.own import OwnMetric
-from speechgauge.runs.differences import Comparison, Design, Difference
-from speechgauge.runs.headings import asked_scores, shown_keys
-from speechgauge.runs.pairing import Pairing, pair_up
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL, holm, paired_test
 

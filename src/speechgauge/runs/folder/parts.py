@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from speechgauge.core.files import write_atomically
-from speechgauge.runs.layout import ITEMS, PARTS, ROWS
+from speechgauge.runs.folder.layout import ITEMS, PARTS, ROWS
 
 # A chunk's file, or what a kill left of one that was being written.
 CHUNK_NAME = re.compile(rf"\.?\d{{20}}-[0-9a-f]{{8}}\.({ROWS}|{ITEMS})(\.[0-9a-f]{{32}}\.tmp)?")

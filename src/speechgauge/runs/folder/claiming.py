@@ -9,9 +9,9 @@ from filelock import FileLock, Timeout
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, SpeechgaugeError, warn
-from speechgauge.runs.committing import current, is_removed, settle
-from speechgauge.runs.identity import differences
-from speechgauge.runs.layout import (
+from speechgauge.runs.folder.committing import current, is_removed, settle
+from speechgauge.runs.folder.identity import differences
+from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     INPUTS,
     ITEMS,
@@ -22,8 +22,8 @@ from speechgauge.runs.layout import (
     Description,
     table_files,
 )
-from speechgauge.runs.parts import chunk_places, chunks_in
-from speechgauge.runs.reading import Damaged, holds_a_run, read_description
+from speechgauge.runs.folder.parts import chunk_places, chunks_in
+from speechgauge.runs.folder.reading import Damaged, holds_a_run, read_description
 
 
 class WriteError(SpeechgaugeError):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from speechgauge.core.files import write_bytes
-from speechgauge.runs.layout import ITEMS, OUR_PREFIX, ROWS
+from speechgauge.runs.folder.layout import ITEMS, OUR_PREFIX, ROWS
 
 _MARK = f"{OUR_PREFIX}commit"
 # Before a file's name: its next content, and an empty file that says that it is to go.

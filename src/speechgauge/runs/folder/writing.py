@@ -19,10 +19,10 @@ from speechgauge.core.errors import some, warn
 from speechgauge.core.files import write_atomically, written_beside
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.core.signature import method_of, short_digest
-from speechgauge.runs.claiming import WriteError, has_rows, held_run, writing
-from speechgauge.runs.committing import commit
-from speechgauge.runs.identity import digest
-from speechgauge.runs.layout import (
+from speechgauge.runs.folder.claiming import WriteError, has_rows, held_run, writing
+from speechgauge.runs.folder.committing import commit
+from speechgauge.runs.folder.identity import digest
+from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     INPUTS,
     PARTS,
@@ -35,8 +35,14 @@ from speechgauge.runs.layout import (
     rows_file,
     table_files,
 )
-from speechgauge.runs.parts import add_chunk, chunk_places, chunks_in, metric_of, remove_chunks
-from speechgauge.runs.reading import Damaged, has_path, item_offsets, read_rows
+from speechgauge.runs.folder.parts import (
+    add_chunk,
+    chunk_places,
+    chunks_in,
+    metric_of,
+    remove_chunks,
+)
+from speechgauge.runs.folder.reading import Damaged, has_path, item_offsets, read_rows
 
 
 class RunWriter:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from speechgauge.comparing.matching import partner_ids
 from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options import option_word
@@ -13,8 +14,7 @@ from speechgauge.core.version import __version__
 from speechgauge.core.wording import natural_key
 from speechgauge.engine.measured import Measured
 from speechgauge.inputs.headers import meaning
-from speechgauge.runs.layout import essence
-from speechgauge.runs.matching import partner_ids
+from speechgauge.runs.folder.layout import essence
 from speechgauge.runs.run import Run, is_offered
 from speechgauge.text.cells import read_keywords
 from speechgauge.text.languages import UNKNOWN

@@ -18,7 +18,7 @@ from speechgauge.core.errors import BadItem
 from speechgauge.core.file_names import as_on_disk
 from speechgauge.engine.plan import Plan
 from speechgauge.engine.summary import Reporting
-from speechgauge.runs.layout import Description, Shard, all_shards, essence
+from speechgauge.runs.folder.layout import Description, Shard, all_shards, essence
 
 _DIGEST_LENGTH = 16
 _LONGEST_LISTED_ARRAY = 4096

@@ -6,7 +6,7 @@ from typing import Any
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.inputs.paths import without_audio_suffix
-from speechgauge.runs.layout import essence, is_audio_cell
+from speechgauge.runs.folder.layout import essence, is_audio_cell
 from speechgauge.runs.run import Run
 
 # What an item is about, whichever system spoke it.

@@ -13,14 +13,14 @@ from speechgauge.engine.measured import Measured
 from speechgauge.engine.plan import Plan
 from speechgauge.engine.result import Result, Scored
 from speechgauge.engine.summary import Reporting
-from speechgauge.runs.claiming import WriteError, locked
+from speechgauge.runs.folder.claiming import WriteError, locked
+from speechgauge.runs.folder.identity import Inputs
+from speechgauge.runs.folder.layout import Description, Shard, item_records
+from speechgauge.runs.folder.reading import read_items, with_details
+from speechgauge.runs.folder.writing import RunWriter, lines_in_order
 from speechgauge.runs.guarding import places_of
-from speechgauge.runs.identity import Inputs
-from speechgauge.runs.layout import Description, Shard, item_records
 from speechgauge.runs.merging import Merged
-from speechgauge.runs.reading import read_items, with_details
 from speechgauge.runs.run import InMemory, by_metric
-from speechgauge.runs.writing import RunWriter, lines_in_order
 
 Say = Callable[[str], None]
 

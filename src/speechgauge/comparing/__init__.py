@@ -1,0 +1,1 @@
+"""Internal: several runs side by side: pairing their items, testing and tabulating."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from speechgauge.audio.cells import with_files_found
 from speechgauge.audio.clip import warn_of_oddities
 from speechgauge.core.corpus import Corpus, file_name
 from speechgauge.core.errors import InputError, OptionError, some
@@ -22,13 +21,9 @@ from speechgauge.engine.plan import Plan, Task, with_language_codes
 from speechgauge.engine.result import Scored
 from speechgauge.engine.scoring import Progress, score_corpus, unseen
 from speechgauge.engine.summary import Reporting
-from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.headers import our_name
-from speechgauge.inputs.keyword_column import with_keyword_column
-from speechgauge.inputs.nist_corpus import is_nist, read_nist
+from speechgauge.inputs.reading import read_systems as read_sources
 from speechgauge.inputs.sources import Reading, Sources
-from speechgauge.inputs.text_files import named_encoding
-from speechgauge.inputs.traces import read_traces
 from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
 from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS
 from speechgauge.metrics.registry import known_options, list_metrics, parse_options, scorer_class
@@ -83,19 +78,7 @@ def read_systems(sources: Sources, request: Request) -> dict[str, Reading]:
     sources = replace(
         sources, metrics=[s.name for s in request.scorers], wanted=wanted, by=request.by
     )
-    with named_encoding(sources.encoding):
-        if sources.traces is not None:
-            readings = {"": read_traces(sources, request.options)}
-        elif is_nist(sources):
-            readings = {"": read_nist(sources, request.options, request.say)}
-        else:
-            readings = read_files(sources, request.options)
-
-    def completed(corpus: Corpus) -> Corpus:
-        corpus = with_files_found(corpus)
-        return with_keyword_column(corpus, sources.keywords, in_order=sources.in_order)
-
-    return {name: replace(own, corpus=completed(own.corpus)) for name, own in readings.items()}
+    return read_sources(sources, request.options, request.say)
 
 
 def score_systems(

@@ -15,11 +15,11 @@ from speechgauge.core.errors import (
 from speechgauge.core.version import __version__
 
 if _TYPE_CHECKING:
-    from speechgauge.api.interface import compare, open_run, score, write_report
-    from speechgauge.api.paper_table import table
+    from speechgauge.api.comparing import table
+    from speechgauge.api.scoring import compare, open_run, score, write_report
     from speechgauge.comparing.differences import Comparison
     from speechgauge.data.loading import list_datasets, load_dataset
-    from speechgauge.metrics.own import define_metric
+    from speechgauge.metrics.own.functions import define_metric
     from speechgauge.metrics.registry import list_metrics
     from speechgauge.modules.loading import combine, load
     from speechgauge.runs.run import Run
@@ -50,11 +50,11 @@ __all__ = [
 
 # Imported on first use: evaluate takes seconds to import, and the command never needs it.
 _LAZY = {
-    **dict.fromkeys(("compare", "open_run", "score", "write_report"), "speechgauge.api.interface"),
-    "table": "speechgauge.api.paper_table",
+    **dict.fromkeys(("compare", "open_run", "score", "write_report"), "speechgauge.api.scoring"),
+    "table": "speechgauge.api.comparing",
     "Comparison": "speechgauge.comparing.differences",
     "Run": "speechgauge.runs.run",
-    "define_metric": "speechgauge.metrics.own",
+    "define_metric": "speechgauge.metrics.own.functions",
     "combine": "speechgauge.modules.loading",
     "list_datasets": "speechgauge.data.loading",
     "list_metrics": "speechgauge.metrics.registry",

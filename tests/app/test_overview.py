@@ -9,12 +9,11 @@ import pytest
 from app.visiting import shown_error, shown_scores
 from gradio_client import handle_file
 
-from speechgauge.app import bundles
-from speechgauge.app import outcome as scoring
+from speechgauge.app import bundles, scoring
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
 from speechgauge.app.form import AUTO, CHOICES
-from speechgauge.app.outcome import Outcome
+from speechgauge.app.scoring import Outcome
 from support.samples import AUDIO, CLIPS, PROMPTS
 
 

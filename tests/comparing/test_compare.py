@@ -9,8 +9,8 @@ import pytest
 
 import speechgauge
 from speechgauge.comparing.differences import Design
-from speechgauge.report.formats import FORMATS
-from speechgauge.report.tabulating import systems_table
+from speechgauge.comparing.formats import FORMATS
+from speechgauge.comparing.tabulating import systems_table
 from speechgauge.runs.run import named_runs
 from support.samples import AUDIO, PROMPTS, read_lines
 

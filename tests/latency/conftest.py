@@ -3,8 +3,8 @@ import json
 import pytest
 
 from speechgauge.core.corpus import Corpus
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting
 from speechgauge.metrics.latency.simul_latency import SimulLatency
 from speechgauge.metrics.registry import parse_options

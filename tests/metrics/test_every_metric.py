@@ -12,8 +12,8 @@ from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.engine.measured import Measured
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.metrics.registry import known_options, parse_options, scorer_class
 from support.examples import python_blocks, run_page

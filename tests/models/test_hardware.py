@@ -12,8 +12,8 @@ from speechgauge import ModelError, OptionError
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core import progress
 from speechgauge.core.corpus import Corpus
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.models import devices, runtime
 from speechgauge.models.asr import whisper_costs

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import speechgauge
-from speechgauge.app.outcome import score as score_for_visitor
+from speechgauge.app.scoring import score as score_for_visitor
 from speechgauge.core.corpus import Corpus
 from speechgauge.metrics.registry import scorer_class
 from support.samples import AUDIO

@@ -8,8 +8,8 @@ import soxr
 
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting
 from speechgauge.metrics.registry import parse_options, scorer_class
 

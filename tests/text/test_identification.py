@@ -13,8 +13,8 @@ import speechgauge
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import messages_for
 from speechgauge.engine.default_metrics import of_protocol
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.metrics.protocols import PROTOCOLS
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.text.identification import possible_languages

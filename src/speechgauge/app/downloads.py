@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from speechgauge.app.outcome import Outcome
+from speechgauge.app.scoring import Outcome
 from speechgauge.core.wording import spreadsheet_text
 from speechgauge.runs.folder.layout import document_bytes
 

@@ -11,7 +11,7 @@ from speechgauge.app.demo_models import check_items, models_note
 from speechgauge.app.examples import examples_for
 from speechgauge.app.form import Choices, Form
 from speechgauge.app.limits import ITEMS
-from speechgauge.app.outcome import for_a_visitor, score, sentence
+from speechgauge.app.scoring import for_a_visitor, score, sentence
 from speechgauge.app.snippets import code_box, python_snippet
 from speechgauge.app.uploads import only_uploads, segmentation_files
 from speechgauge.app.views import error_html, hint_html, outcome_html, timelines_html

@@ -14,7 +14,7 @@ from speechgauge.app.demo_models import check_items, models_note
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import Examples, example_archive, example_manifest
 from speechgauge.app.form import AUTO, Choices
-from speechgauge.app.outcome import Outcome, for_a_visitor, score, sentence
+from speechgauge.app.scoring import Outcome, for_a_visitor, score, sentence
 from speechgauge.app.snippets import code_box, command_snippet
 from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, outcome_html

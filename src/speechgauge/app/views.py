@@ -8,7 +8,7 @@ from typing import Any
 
 from speechgauge.app.details import details_html, verdict_html
 from speechgauge.app.messages import shortened
-from speechgauge.app.outcome import Outcome
+from speechgauge.app.scoring import Outcome
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import format_score, in_unit, is_defined, unit_decimals, with_unit

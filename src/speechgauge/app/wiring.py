@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from speechgauge.app.examples import Examples
-from speechgauge.app.outcome import QUEUE
+from speechgauge.app.scoring import QUEUE
 
 _QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 # These run in the browser. They get the values of the boxes, and then those of the outputs.

@@ -13,9 +13,7 @@ from speechgauge.cli.flags import (
 )
 from speechgauge.comparing.comparison import compare_runs
 from speechgauge.comparing.differences import NUMERIC, Comparison
-from speechgauge.core.files import write_output
-from speechgauge.core.wording import printable
-from speechgauge.report.formats import (
+from speechgauge.comparing.formats import (
     FORMATS,
     as_csv,
     as_document,
@@ -23,6 +21,8 @@ from speechgauge.report.formats import (
     as_markdown,
     chosen_format,
 )
+from speechgauge.core.files import write_output
+from speechgauge.core.wording import printable
 from speechgauge.runs.folder.layout import document_bytes
 from speechgauge.runs.guarding import guard_output
 

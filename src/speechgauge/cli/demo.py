@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 
-from speechgauge.api.interface import score
+from speechgauge.api.scoring import score
 from speechgauge.audio.cells import read_clip
 from speechgauge.cli.display import output_console, say
 from speechgauge.cli.main import main

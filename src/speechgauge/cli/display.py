@@ -16,8 +16,8 @@ from speechgauge.core.scorer import Key
 from speechgauge.core.wording import ARROWS, escaped, printable, score_cells
 from speechgauge.engine.result import Group, Result
 from speechgauge.engine.summary import Summary
-from speechgauge.runs.folder.keeping import Conclusion
 from speechgauge.runs.folder.layout import without_nan
+from speechgauge.runs.keeping import Conclusion
 
 _SECONDS_BETWEEN_LOG_LINES = 60
 _SHORT_TABLE = 12

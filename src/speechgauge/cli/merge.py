@@ -9,8 +9,8 @@ from speechgauge.cli.display import print_json, show_conclusion
 from speechgauge.cli.flags import add_grouping_arguments, add_output_arguments, grouping_columns
 from speechgauge.core.errors import OptionError
 from speechgauge.runs.folder.claiming import locked
-from speechgauge.runs.folder.keeping import Destination, conclude_merged
 from speechgauge.runs.folder.reading import Folder
+from speechgauge.runs.keeping import Destination, conclude_merged
 from speechgauge.runs.merging import merge
 from speechgauge.runs.request import grouped
 

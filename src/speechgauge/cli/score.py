@@ -26,9 +26,9 @@ from speechgauge.inputs.sources import Sources
 from speechgauge.metrics.protocols import PROTOCOLS
 from speechgauge.report.error_report import UNITS, report_file, write_errors
 from speechgauge.runs.adding import add_metrics, is_run_folder
-from speechgauge.runs.folder.keeping import Conclusion, Destination
 from speechgauge.runs.folder.layout import WHOLE
 from speechgauge.runs.guarding import files_named
+from speechgauge.runs.keeping import Conclusion, Destination
 from speechgauge.runs.request import Request, read_systems, resolve, score_systems
 from speechgauge.runs.run import named_runs
 from speechgauge.runs.workers import sharing_of

@@ -7,10 +7,10 @@ from pathlib import Path
 from speechgauge.cli.compare import add_shared_arguments
 from speechgauge.cli.display import output_console, say
 from speechgauge.cli.flags import collector_paused, comma_list, read_design, read_runs
+from speechgauge.comparing.formats import chosen_format
+from speechgauge.comparing.systems_table import for_terminal, table_text, terminal_remarks
+from speechgauge.comparing.tabulating import systems_table
 from speechgauge.core.files import write_output
-from speechgauge.report.formats import chosen_format
-from speechgauge.report.systems_table import for_terminal, table_text, terminal_remarks
-from speechgauge.report.tabulating import systems_table
 from speechgauge.runs.guarding import guard_output
 
 

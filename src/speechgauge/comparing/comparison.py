@@ -22,7 +22,7 @@ from speechgauge.engine.measured import (
     in_natural_order,
     resample,
 )
-from speechgauge.metrics.own import OwnMetric
+from speechgauge.metrics.own.functions import OwnMetric
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL, holm, paired_test
 

@@ -22,8 +22,8 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.engine.job import language_texts
 from speechgauge.engine.language import Texts
 from speechgauge.engine.measured import Measured
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task, with_language_codes
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.metrics.registry import known_options, parse_options

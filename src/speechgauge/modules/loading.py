@@ -9,7 +9,7 @@ import evaluate
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import snapshot
-from speechgauge.metrics.own import scorer_for
+from speechgauge.metrics.own.functions import scorer_for
 from speechgauge.metrics.registry import parse_options
 from speechgauge.modules.arguments import column_names, is_ours
 from speechgauge.modules.base import (

@@ -7,10 +7,10 @@ from typing import Any
 from speechgauge.comparing.comparison import compare_pairings
 from speechgauge.comparing.differences import Comparison, Design, Difference
 from speechgauge.comparing.pairing import Pairing, Unlike, pair_up
+from speechgauge.comparing.systems_table import Cell, Column, Table
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit, is_defined, paper_decimals, with_unit
 from speechgauge.report.charts import Axis, mark
-from speechgauge.report.systems_table import Cell, Column, Table
 from speechgauge.report.views import View
 from speechgauge.runs.run import Run
 

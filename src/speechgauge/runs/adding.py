@@ -18,10 +18,9 @@ from speechgauge.inputs.column import typed
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, is_path
 from speechgauge.inputs.stretches import require_times_used
-from speechgauge.metrics.own import OwnMetric
+from speechgauge.metrics.own.functions import OwnMetric
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.runs.folder.identity import digest
-from speechgauge.runs.folder.keeping import Conclusion, Keeper
 from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     WHOLE,
@@ -30,6 +29,7 @@ from speechgauge.runs.folder.layout import (
     item_lines,
 )
 from speechgauge.runs.guarding import files_of_run, guard_error_report
+from speechgauge.runs.keeping import Conclusion, Keeper
 from speechgauge.runs.request import Request, score_systems
 from speechgauge.runs.run import Run, is_offered
 from speechgauge.text.languages import UNKNOWN

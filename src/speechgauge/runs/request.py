@@ -17,20 +17,20 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.engine.default_metrics import of_protocol, suited
 from speechgauge.engine.measured import cluster_names, group_names
+from speechgauge.engine.measuring import Progress, score_corpus, unseen
 from speechgauge.engine.plan import Plan, Task, with_language_codes
 from speechgauge.engine.result import Scored
-from speechgauge.engine.scoring import Progress, score_corpus, unseen
 from speechgauge.engine.summary import Reporting
 from speechgauge.inputs.headers import our_name
 from speechgauge.inputs.reading import read_systems as read_sources
 from speechgauge.inputs.sources import Reading, Sources
-from speechgauge.metrics.own import COLUMN_PREFIX, scorer_for
+from speechgauge.metrics.own.functions import COLUMN_PREFIX, scorer_for
 from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS
 from speechgauge.metrics.registry import known_options, list_metrics, parse_options, scorer_class
 from speechgauge.runs.folder.claiming import locked
-from speechgauge.runs.folder.keeping import Conclusion, Destination, Keeper, Say, conclude_merged
 from speechgauge.runs.folder.layout import WHOLE, Shard, is_audio_cell
 from speechgauge.runs.guarding import guard_error_report, guard_run_folder
+from speechgauge.runs.keeping import Conclusion, Destination, Keeper, Say, conclude_merged
 from speechgauge.runs.merging import merge
 from speechgauge.runs.workers import Sharing, already_scored, score_in_shards
 from speechgauge.text.languages import language_code

@@ -22,7 +22,7 @@ from speechgauge.core.wording import (
 )
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.result import Scored
-from speechgauge.metrics.own import scorer_of_table
+from speechgauge.metrics.own.functions import scorer_of_table
 from speechgauge.metrics.registry import parse_options
 from speechgauge.runs.folder.claiming import locked
 from speechgauge.runs.folder.layout import Description, is_audio_cell, item_lines, item_records

@@ -15,9 +15,9 @@ from speechgauge.metrics.registry import parse_options
 from speechgauge.models.devices import cores, means_cuda
 from speechgauge.runs.folder.claiming import held_run, require_usable
 from speechgauge.runs.folder.identity import Inputs
-from speechgauge.runs.folder.keeping import Destination, Say
 from speechgauge.runs.folder.layout import DESCRIPTION, SHARDS, WHOLE, Shard, all_shards
 from speechgauge.runs.folder.reading import Folder, item_offsets, stamp_of
+from speechgauge.runs.keeping import Destination, Say
 from speechgauge.runs.slurm import SPEECHGAUGE, Slurm, require_done, run_on_slurm
 
 # The flags that share work out. Each takes one value, and none is passed on to a shard.

@@ -8,8 +8,8 @@ from speechgauge.core.errors import InputError, SpeechgaugeError, warn
 from speechgauge.core.measurements import in_order
 from speechgauge.core.options import Options
 from speechgauge.engine.measured import Measured
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.metrics.registry import parse_options
 from speechgauge.trainer.evaluation import (

@@ -9,8 +9,8 @@ from typing import Any
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.core.errors import InputError, messages_for, warn
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import Task
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting
 from speechgauge.inputs.column import Column
 from speechgauge.inputs.column_files import read_audio_column, read_text_column

@@ -9,12 +9,12 @@ from speechgauge.comparing.comparison import compare_pairings, require_whole, un
 from speechgauge.comparing.differences import Comparison, Design
 from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
+from speechgauge.comparing.systems_table import Cell, Column, Table
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key
 from speechgauge.engine.measured import NO_VALUE, Measured
 from speechgauge.engine.result import Group, Scored
 from speechgauge.engine.summary import Reporting
-from speechgauge.report.systems_table import Cell, Column, Table
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL
 

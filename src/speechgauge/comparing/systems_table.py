@@ -15,9 +15,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from speechgauge.comparing.differences import Difference
-from speechgauge.core.scorer import Key
-from speechgauge.core.wording import in_unit, key_heading, paper_decimals, printable
-from speechgauge.report.formats import (
+from speechgauge.comparing.formats import (
     LATEX_DAGGER,
     csv_table,
     latex_number,
@@ -27,6 +25,8 @@ from speechgauge.report.formats import (
     markdown_table,
     markdown_text,
 )
+from speechgauge.core.scorer import Key
+from speechgauge.core.wording import in_unit, key_heading, paper_decimals, printable
 from speechgauge.runs.folder.layout import document_bytes
 
 _MISSING = "–"

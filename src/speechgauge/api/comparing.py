@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from speechgauge.api.arguments import as_list
-from speechgauge.api.interface import AnyPath, Names, Runs, _named
+from speechgauge.api.scoring import AnyPath, Names, Runs, _named
 from speechgauge.comparing.differences import Design
+from speechgauge.comparing.formats import chosen_format
+from speechgauge.comparing.systems_table import table_text
+from speechgauge.comparing.tabulating import systems_table
 from speechgauge.core.errors import warn
 from speechgauge.core.files import write_output
-from speechgauge.report.formats import chosen_format
-from speechgauge.report.systems_table import table_text
-from speechgauge.report.tabulating import systems_table
 from speechgauge.runs.guarding import guard_output
 
 

@@ -21,16 +21,16 @@ from speechgauge.comparing.differences import Comparison, Design
 from speechgauge.core.errors import InputError, ModelError, OptionError, warn
 from speechgauge.core.progress import Advance
 from speechgauge.core.wording import escaped, printable
-from speechgauge.engine.scoring import unseen
+from speechgauge.engine.measuring import unseen
 from speechgauge.inputs.keyword_column import with_keywords_read
 from speechgauge.inputs.sources import is_path
 from speechgauge.inputs.systems import SYSTEM
 from speechgauge.report.error_report import report_file, write_errors
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 from speechgauge.runs.adding import add_metrics, is_run_folder
-from speechgauge.runs.folder.keeping import Conclusion, Destination
 from speechgauge.runs.folder.layout import WHOLE, Shard
 from speechgauge.runs.guarding import files_named
+from speechgauge.runs.keeping import Conclusion, Destination
 from speechgauge.runs.request import Request, read_systems, resolve, score_systems
 from speechgauge.runs.run import Run, named_runs
 

@@ -20,9 +20,9 @@ from speechgauge.core.errors import (
 )
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Note, Scorer
+from speechgauge.engine.measuring import score_corpus
 from speechgauge.engine.plan import with_language_codes
 from speechgauge.engine.result import Group, Result, Scored
-from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting, Summary
 
 # Models are shared, so every page's requests wait in the one queue that has this name.

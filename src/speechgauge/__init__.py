@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from speechgauge.core.errors import (
+    BadItem,
     BadItemsError,
     InputError,
     MissingDependencyError,
@@ -15,9 +16,13 @@ from speechgauge.core.errors import (
 from speechgauge.core.version import __version__
 
 if _TYPE_CHECKING:
-    from speechgauge.api.comparing import table
-    from speechgauge.api.scoring import compare, open_run, score, write_report
+    from speechgauge.api.comparing import compare, table, write_report
+    from speechgauge.api.scoring import open_run, score
     from speechgauge.comparing.differences import Comparison
+    from speechgauge.core.measurements import Row
+    from speechgauge.core.options import Option
+    from speechgauge.core.score import Score
+    from speechgauge.core.scorer import Key, Scorer
     from speechgauge.data.loading import list_datasets, load_dataset
     from speechgauge.metrics.own.functions import define_metric
     from speechgauge.metrics.registry import list_metrics
@@ -25,13 +30,19 @@ if _TYPE_CHECKING:
     from speechgauge.runs.run import Run
 
 __all__ = [
+    "BadItem",
     "BadItemsError",
     "Comparison",
     "InputError",
+    "Key",
     "MissingDependencyError",
     "ModelError",
+    "Option",
     "OptionError",
+    "Row",
     "Run",
+    "Score",
+    "Scorer",
     "SpeechgaugeError",
     "SpeechgaugeWarning",
     "__version__",
@@ -50,16 +61,18 @@ __all__ = [
 
 # Imported on first use: evaluate takes seconds to import, and the command never needs it.
 _LAZY = {
-    **dict.fromkeys(("compare", "open_run", "score", "write_report"), "speechgauge.api.scoring"),
-    "table": "speechgauge.api.comparing",
+    **dict.fromkeys(("compare", "table", "write_report"), "speechgauge.api.comparing"),
+    **dict.fromkeys(("open_run", "score"), "speechgauge.api.scoring"),
+    **dict.fromkeys(("Key", "Scorer"), "speechgauge.core.scorer"),
+    **dict.fromkeys(("list_datasets", "load_dataset"), "speechgauge.data.loading"),
+    **dict.fromkeys(("combine", "load"), "speechgauge.modules.loading"),
     "Comparison": "speechgauge.comparing.differences",
+    "Option": "speechgauge.core.options",
+    "Row": "speechgauge.core.measurements",
     "Run": "speechgauge.runs.run",
+    "Score": "speechgauge.core.score",
     "define_metric": "speechgauge.metrics.own.functions",
-    "combine": "speechgauge.modules.loading",
-    "list_datasets": "speechgauge.data.loading",
     "list_metrics": "speechgauge.metrics.registry",
-    "load": "speechgauge.modules.loading",
-    "load_dataset": "speechgauge.data.loading",
 }
 
 

@@ -99,7 +99,6 @@ def test_a_dict_gives_several_keys_that_may_be_left_out(frame):
         (lambda: None, "returned None"),
         (lambda: "3", "returned '3'"),
         (lambda: [1, 2], "returned [1, 2]"),
-        (dict, "returned an empty dict"),
     ],
 )
 def test_a_failure_is_a_named_bad_item(frame, fault, said):

@@ -13,7 +13,9 @@ from speechgauge.app import bundles, scoring
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
 from speechgauge.app.form import AUTO, CHOICES
-from speechgauge.app.scoring import Outcome
+from speechgauge.core.corpus import Corpus
+from speechgauge.engine.estimating import Reporting
+from speechgauge.runs.run import Run
 from support.samples import AUDIO, CLIPS, PROMPTS
 
 
@@ -85,7 +87,9 @@ def test_several_languages_are_scored_apart(client, command, tmp_path):
 
 def test_downloaded_text_is_whole_and_never_a_formula(tmp_path):
     ids = ["\tx", "\rx", " =1", "a\rb"]
-    files = {path.name: path for path in write_downloads(Outcome(ids), tmp_path)}
+    files = {
+        path.name: path for path in write_downloads(Run(Corpus({}, ids), {}, Reporting()), tmp_path)
+    }
     assert [item["id"] for item in read_items(files)] == ["'\tx", "'\rx", "' =1", "a\rb"]
 
 

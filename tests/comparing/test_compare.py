@@ -9,9 +9,9 @@ import pytest
 
 import speechgauge
 from speechgauge.comparing.differences import Design
-from speechgauge.comparing.formats import FORMATS
 from speechgauge.comparing.tabulating import systems_table
-from speechgauge.runs.run import named_runs
+from speechgauge.runs.opening import named_runs
+from speechgauge.tables.formats import FORMATS
 from support.samples import AUDIO, PROMPTS, read_lines
 
 AWKWARD = "=a|b_{c}&<i>50%\\$#"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from speechgauge import open_run
-from speechgauge.engine.measured import resample
+from speechgauge.engine.estimating import resample
 from speechgauge.metrics.voice.audio_model import baseline
 from speechgauge.stats import bootstrap as statistics
 

@@ -19,9 +19,9 @@ from speechgauge.inputs.column import Column
 from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.joining import pair_columns
 from speechgauge.inputs.manifest import read_manifest
+from speechgauge.inputs.reading import read_systems
 from speechgauge.inputs.sources import Sources
 from speechgauge.inputs.text_files import read_lines
-from speechgauge.runs.request import Request, read_systems
 from support.archives import tar_of, zip_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
@@ -167,7 +167,7 @@ def test_a_damaged_file_of_each_format_gives_a_corpus_or_our_error(write, name):
             "traces": Sources(traces=str(path)),
         }.get(flag, Sources(given=[(flag, path), ("references", references)]))
         with contextlib.suppress(SpeechgaugeError):
-            read += bool(read_systems(sources, Request()))
+            read += bool(read_systems(sources, {}, print))
     assert read
 
 

@@ -3,11 +3,7 @@ import json
 import pytest
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
-from speechgauge.engine.summary import Reporting
-from speechgauge.metrics.latency.simul_latency import SimulLatency
-from speechgauge.metrics.registry import parse_options
+from support.scoring import run_of
 
 
 @pytest.fixture
@@ -16,10 +12,8 @@ def latency():
 
     def score(traces, references=None, **options):
         columns = {"traces": traces, **({"references": references} if references else {})}
-        task = Task(SimulLatency, parse_options(options))
-        scored = score_corpus(Corpus(columns), [task], stop_at_failure=True)
-        result = scored.result(Reporting.of(task.options))
-        return {**result.overall.scores(), "notes": "\n".join(map(str, result.notes))}
+        run = run_of(Corpus(columns), ["simul_latency"], options)
+        return {**run.flat(), "notes": "\n".join(run.notes)}
 
     return score
 

@@ -8,16 +8,16 @@ import evaluate
 import pytest
 
 import speechgauge
-from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.measurements import Measurements, concatenate
+from speechgauge.engine.estimating import Reporting
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
-from speechgauge.engine.summary import Reporting, summarise
-from speechgauge.metrics.registry import known_options, parse_options, scorer_class
+from speechgauge.metrics.registry import known_options, scorer_class
+from speechgauge.runs.folder.layout import Shard
+from speechgauge.runs.run import Run
 from support.examples import python_blocks, run_page
 from support.samples import ROOT
+from support.scoring import run_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 
@@ -83,15 +83,14 @@ def test_adding_equals_one_call(case):
 
 
 def test_stored_shards_equal_one_run(case, fresh_cache):
-    scorer, options = scorer_class(case.name), parse_options({**case.options, "confidence": True})
-    corpus, shards = with_files_found(Corpus(case.columns)), []
-    for first in (1, 0):
-        scored = score_corpus(corpus, [Task(scorer, options)], part=range(first, case.size, 2))
-        stored = json.dumps(scored.tables[case.name].to_json())
+    corpus, shards = Corpus(case.columns), []
+    for number in (2, 1):
+        shard = run_of(corpus, [case.name], case.options, shard=Shard(number, 2))
+        stored = json.dumps(shard.tables[case.name].to_json())
         shards.append(Measurements.from_json(json.loads(stored)))
     # Only the stored settings may be needed to turn rows into scores.
-    measured = Measured(scorer, {case.name: concatenate(shards)})
-    case.expect(summarise(measured, corpus, Reporting.of(options)).scores())
+    measured = Measured.of({case.name: concatenate(shards)})
+    case.expect(Run(corpus, {case.name: measured}, Reporting(confidence=True)).flat())
 
 
 def test_per_item_lists_follow_the_input(case):

@@ -1,6 +1,7 @@
 """The named protocols. test_papers.py compares their text scoring with the originals."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,15 +10,15 @@ import speechgauge
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.signature import protocol_of
 from speechgauge.engine.default_metrics import of_protocol
-from speechgauge.engine.job import Job
-from speechgauge.metrics.protocols import PROTOCOLS, WORKERS_HAVE_GPUS, protocol_for
+from speechgauge.metrics.protocols import PROTOCOLS, protocol_for
 from speechgauge.metrics.registry import parse_options, scorer_class
 from speechgauge.models import devices
+from speechgauge.runs.request import Request, as_metrics
 from speechgauge.runs.slurm import Slurm
-from speechgauge.runs.workers import Sharing
+from speechgauge.runs.work import work_of
 from support import random_models
 from support.samples import AUDIO, PROMPTS, TEXTS, TINY
-from support.scoring import read
+from support.scoring import job_of, read
 
 pytestmark = [
     pytest.mark.usefixtures("scratch_folder"),
@@ -30,7 +31,7 @@ LARGE = "openai/whisper-large-v3"
 
 def options_of(metric, **given):
     corpus = Corpus({**SPEECH, "references": TEXTS[:1]})
-    return Job(scorer_class(metric), corpus, parse_options(given)).scorer.options
+    return job_of(scorer_class(metric), corpus, parse_options(given)).scorer.options
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,7 @@ def test_a_metric_that_a_run_has_cannot_be_asked_for_under_another_protocol():
 )
 def test_what_is_inexact_does_not_carry_the_plain_name(protocol, lang, metric, given, expected):
     given = parse_options({"protocol": protocol, "lang": lang, **given})
-    scorer = Job(scorer_class(metric), Corpus({**SPEECH, **ONE_PAIR}), given).scorer
+    scorer = job_of(scorer_class(metric), Corpus({**SPEECH, **ONE_PAIR}), given).scorer
     assert protocol_for(type(scorer), given).signed(scorer, {})["protocol"] == expected
 
 
@@ -230,9 +231,16 @@ def test_openai_whisper_runs_in_float16_on_a_gpu(monkeypatch, protocol, metric, 
 
 
 def test_a_login_node_expects_the_precision_of_its_workers():
-    sharing = Sharing([], slurm=Slurm(2, gpus=1))
-    given = {"protocol": "seamless", "device": "cpu", WORKERS_HAVE_GPUS: sharing.has_gpus}
-    assert protocol_for(scorer_class("asr_bleu"), given).preset("en")["precision"] == "float16"
+    corpus, options = (
+        Corpus({**SPEECH, "references": TEXTS[:1]}),
+        {"protocol": "seamless", "lang": "en"},
+    )
+    request = Request(
+        corpus, as_metrics("asr_bleu"), options, folder=Path("run"), slurm=Slurm(2, gpus=1)
+    )
+    [work] = work_of(request)
+    [[job]] = work.plan().jobs.values()
+    assert (job.scorer.options["device"], job.scorer.options["precision"]) == ("cpu", "float16")
 
 
 @pytest.mark.parametrize("protocol", ["seed-tts", "f5-tts"])

@@ -9,17 +9,15 @@ import torch
 
 import speechgauge
 from speechgauge import ModelError, OptionError
-from speechgauge.audio.cells import with_files_found
 from speechgauge.core import progress
 from speechgauge.core.corpus import Corpus
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.models import devices, runtime
 from speechgauge.models.asr import whisper_costs
 from speechgauge.models.asr.backends import get_recogniser
 from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
 from support.samples import AUDIO, TEXTS, TINY
+from support.scoring import run_of
 
 LARGE, BASE = whisper_costs.SIZES["large"], whisper_costs.SIZES["base"]
 
@@ -166,14 +164,12 @@ def test_a_long_job_on_a_cpu_says_its_cost_and_the_lighter_choice(told):
 def test_progress_moves_with_each_clip(fresh_cache, backend):
     steps = []
 
-    def shown(stage, items):
+    def shown(stage, items, is_slow):
         return nullcontext(steps.append if stage == "Scoring" else float)
 
-    task = Task(
-        scorer_class("cer_consistency"), {"lang": "en", "asr_model": TINY, "asr_backend": backend}
-    )
-    corpus = with_files_found(Corpus({"audio": AUDIO[:2], "text": TEXTS[:2]}))
-    score_corpus(corpus, [task], progress=shown)
+    options = {"lang": "en", "asr_model": TINY, "asr_backend": backend}
+    corpus = Corpus({"audio": AUDIO[:2], "text": TEXTS[:2]})
+    run_of(corpus, ["cer_consistency"], options, progress=shown)
     assert list(filter(None, steps)) == [1, 1]
 
 

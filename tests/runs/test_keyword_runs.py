@@ -139,5 +139,5 @@ def test_a_visitors_keywords_name_no_file():
     Path("names.txt").write_text("ann\n")
     texts = ["ann has names txt"]
     corpus = Corpus({"references": texts, "predictions": texts, "keywords": ["names.txt"]})
-    outcome = score_for_visitor([scorer_class("error_rate")], corpus, {"lang": "en"}, "")
-    assert outcome.summaries[0].details["keywords"][0][0]["keyword"] == "names.txt"
+    run = score_for_visitor([scorer_class("error_rate")], corpus, {"lang": "en"}, "")
+    assert run.tables["error_rate"].details["keywords"][0][0]["keyword"] == "names.txt"

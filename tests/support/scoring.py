@@ -8,28 +8,37 @@ import soxr
 
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
-from speechgauge.engine.summary import Reporting
+from speechgauge.engine.job import Task
+from speechgauge.engine.plan import Plan
 from speechgauge.metrics.registry import parse_options, scorer_class
+from speechgauge.runs.request import Request
+from speechgauge.runs.scoring import score_request
 
 _COLUMNS = ("predictions", "references", "audio", "reference_audio", "labels")
 
 
-def summaries(names, **arguments):
+def run_of(corpus, names, options, **request):
+    tasks = [Task(scorer_class(name), parse_options(options)) for name in names]
+    [run] = score_request(Request(with_files_found(corpus), tasks, stop_at_failure=True, **request))
+    return run
+
+
+def job_of(scorer, corpus, options):
+    [[job]] = Plan(corpus, [Task(scorer, options)]).jobs.values()
+    return job
+
+
+def scored(names, **arguments):
     corpus = Corpus({name: arguments.pop(name) for name in _COLUMNS if name in arguments})
-    options = parse_options({"per_item": True, **arguments})
-    tasks = [Task(scorer_class(name), options) for name in names]
-    scored = score_corpus(with_files_found(corpus), tasks, stop_at_failure=True)
-    return scored.result(Reporting.of(options)).overall.summaries
+    return run_of(corpus, names, {"per_item": True, **arguments})
 
 
 def scores(name, **arguments):
-    return summaries([name], **arguments)[0].scores()
+    return scored([name], **arguments).flat()
 
 
 def notes(name, **arguments):
-    return "\n".join(map(str, summaries([name], **arguments)[0].notes))
+    return "\n".join(scored([name], **arguments).notes)
 
 
 def read(path, rate=16_000):

@@ -13,12 +13,11 @@ import speechgauge
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import messages_for
 from speechgauge.engine.default_metrics import of_protocol
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
 from speechgauge.metrics.protocols import PROTOCOLS
-from speechgauge.metrics.recognition.error_rate import ErrorRate
+from speechgauge.runs.folder.layout import Shard
 from speechgauge.text.identification import possible_languages
 from support.samples import AUDIO, read_lines
+from support.scoring import run_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 
@@ -157,7 +156,7 @@ assert "pycld2" not in sys.modules
 def test_every_shard_finds_the_language_of_the_whole_or_refuses():
     def shard(references, predictions):
         corpus = Corpus({"references": references, "predictions": predictions})
-        return score_corpus(corpus, [Task(ErrorRate, {})], part={0}).tables["error_rate"]
+        return run_of(corpus, ["error_rate"], {}, shard=Shard(1, 2)).tables["error_rate"]
 
     assert "|lang:en|" in shard(["ja", ENGLISH], ["ja", ENGLISH]).signature
     with pytest.raises(speechgauge.OptionError, match="needs lang"):

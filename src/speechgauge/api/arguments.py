@@ -1,26 +1,21 @@
-"""The command's flags, as the arguments of ``speechgauge.score``."""
+"""The keywords of ``speechgauge.score``: which are options, and which say what to read."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import OptionError
-from speechgauge.core.options import boolean, choice, integer, option_word
+from speechgauge.core.options import boolean, choice, integer
 from speechgauge.inputs.headers import read_column_map
 from speechgauge.inputs.in_memory import is_for_each_item
 from speechgauge.inputs.nist import ID_STYLES
-from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, flag_of, is_path
+from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, is_path
 from speechgauge.report.error_report import UNITS
-from speechgauge.runs.folder.layout import WHOLE
-from speechgauge.runs.request import Request
-from speechgauge.runs.slurm import slurm_of
-from speechgauge.runs.workers import Sharing, sharing_of
+from speechgauge.runs.slurm import Slurm, slurm_of
 
 _INPUT_FLAGS = (*COLUMNS, "column", *INPUT_SETTINGS)
-SHARING_FLAGS = ("devices", "slurm", "partition", "gpus", "time", "sbatch")
-# Linux takes no longer word in a command than 128 KiB.
-_LONGEST_WORD = 130_000
+_SHARING_FLAGS = ("devices", "slurm", "partition", "gpus", "time", "sbatch")
 _CHECKED = {
     "nist_format": choice("trn", "stm", "none"),
     "nist_ids": choice(*ID_STYLES),
@@ -37,7 +32,7 @@ def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     given = {name: value for name, value in arguments.items() if value is not None}
     if given.pop("no_cache", False):
         given["cache"] = False
-    names = {*_INPUT_FLAGS, *SHARING_FLAGS, "error_report", "error_report_rate"}
+    names = {*_INPUT_FLAGS, *_SHARING_FLAGS, "error_report", "error_report_rate"}
     if not is_path(given.get("traces")) and not ("predictions" in given and "traces" not in given):
         # With traces in a column, it is the option of that name.
         names.remove("segmentation")
@@ -93,72 +88,11 @@ def sources_of(data: Any, flags: Mapping[str, Any]) -> Sources:
     )
 
 
-def workers_of(
-    sources: Sources,
-    metrics: Sequence[Any],
-    options: Mapping[str, Any],
-    flags: Mapping[str, Any],
-    request: Request,
-) -> Sharing | None:
-    """Workers are commands, so all that they need must have a spelling."""
-    files = [
-        source
-        for source in (
-            sources.manifest,
-            sources.documents,
-            sources.segmentation,
-            *dict(sources.given).values(),
-        )
-        if source is not None
-    ]
-    if not all(map(is_path, files)) or any(map(callable, [*metrics, *options.values()])):
-        raise OptionError(
-            "devices and slurm start other processes, which read files. Save the data as a "
-            'manifest, and give a function as "file.py:name".'
-        )
-    if (
-        sum(
-            bool(given)
-            for given in (flags.get("devices"), flags.get("slurm"), request.shard != WHOLE)
-        )
-        > 1
-    ):
-        raise OptionError("Give only one of shard, devices and slurm.")
-    settings = [
-        *sources.given,
-        *((name, getattr(sources, name)) for name in ("traces", *INPUT_SETTINGS)),
-        *(("column", f"{n}={one}") for n, own in sources.column_map.items() for one in own),
-        *(("set", f"{name}={option_word(value)}") for name, value in options.items()),
-        ("metrics", ",".join(metrics) or None),
-    ]
-    if any(len(str(value).encode()) > _LONGEST_WORD for _, value in settings):
-        raise OptionError(
-            "devices and slurm start other processes, whose command cannot hold so long a list. "
-            "Save it in a file, and give that."
-        )
-    words = [
-        "score",
-        *(
-            flag_of(name) + f"={value}" * (value is not True)
-            for name, value in settings
-            if value not in (None, False)
-        ),
-    ]
-    if sources.manifest is not None:
-        words += ["--", os.fspath(sources.manifest)]
+def slurm_in(flags: Mapping[str, Any]) -> Slurm | None:
     sbatch = flags.get("sbatch", ())
     sbatch = [f"{n}={v}" for n, v in sbatch.items()] if isinstance(sbatch, Mapping) else sbatch
-    slurm = slurm_of(
+    return slurm_of(
         flags.get("slurm"),
         **{name: flags.get(name) for name in ("partition", "gpus", "time")},
         sbatch=[sbatch] if isinstance(sbatch, str) else sbatch,
     )
-    devices = ",".join(map(str, as_list(flags.get("devices"))))
-    return sharing_of(words, devices, slurm, request.to.folder)
-
-
-def as_list(given: Any) -> list[Any]:
-    """From one thing, several, or names parted by commas."""
-    if isinstance(given, str):
-        return [name.strip() for name in given.split(",") if name.strip()]
-    return [] if given is None else list(given) if hasattr(given, "__iter__") else [given]

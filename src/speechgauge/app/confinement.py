@@ -18,8 +18,8 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Kind, Scorer
-from speechgauge.engine.job import bind_columns, read_cell
-from speechgauge.engine.plan import Task
+from speechgauge.engine.columns import bind_columns, read_cell
+from speechgauge.engine.job import Task
 
 
 def confined_tasks(
@@ -41,7 +41,7 @@ def confined_tasks(
                 ]
             # An optional input would pass over another column whose clips are all missing.
             own[column if wanted.required else wanted.name] = safe[column, kind.name]
-        tasks.append(Task(scorer, options, corpus.with_columns(own)))
+        tasks.append(Task(scorer, options, corpus=corpus.with_columns(own)))
     return tasks
 
 

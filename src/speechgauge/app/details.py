@@ -5,10 +5,11 @@ from html import escape
 from typing import Any
 
 from speechgauge.core.errors import some
-from speechgauge.engine.summary import Summary
+from speechgauge.engine.measured import Measured
 from speechgauge.metrics.voice.speaker_sim import ONE_VOICE, TWO_VOICES
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.missed_keywords import keyword_facts
+from speechgauge.runs.flat import Lists
 
 _ALIGNMENTS = {"cer": ("characters", ""), "wer": ("words", " ")}
 _LABELS = {
@@ -35,13 +36,13 @@ _VOICES = {
 _UNCLEAR = "It is unclear whether this is one voice or two. Longer clips may tell."
 
 
-def verdict_html(summary: Summary) -> str:
+def verdict_html(metric: Measured, details: Lists) -> str:
     """For a single item: the answer in words, where the metric has one."""
-    own = {name: cells[0] for name, cells in summary.details.items() if cells[0] is not None}
+    own = {name: cells[0] for name, cells in details.items() if cells[0] is not None}
     lines = []
     if "voices" in own:
         lines = [_VOICES.get(own["voices"], _UNCLEAR)]
-    elif "speaker_sim" in summary.values and not summary.skipped:
+    elif "speaker_sim" in metric.values and not metric.skipped:
         lines = ["This model has no known scale, so compare the score with that of other pairs."]
     elif "faults" in own:
         lines = [f"Faults: {_moments(own['faults'], own['fault_times'])}."]
@@ -54,10 +55,10 @@ def verdict_html(summary: Summary) -> str:
     return "".join(f'<p class="sg-verdict">{escape(line)}</p>' for line in lines)
 
 
-def details_html(summary: Summary, items: int) -> Iterator[str]:
+def details_html(details: Lists, items: int) -> Iterator[str]:
     """The alignments of the first ``items``, and all else of a single one."""
     for position in range(items):
-        own = {n: c[position] for n, c in summary.details.items() if c[position] is not None}
+        own = {n: c[position] for n, c in details.items() if c[position] is not None}
         if unit := own.pop("speaking_rate_unit", None):
             own["speaking_rate"] = f"{own['speaking_rate']:g} {unit}"
         own.update(keyword_facts(own.pop("keywords", None)))
@@ -68,7 +69,7 @@ def details_html(summary: Summary, items: int) -> Iterator[str]:
             if name.endswith("_alignment"):
                 unit, joint = _ALIGNMENTS.get(name.removesuffix("_alignment"), (name, " "))
                 legend = f"alignment of {unit}: red is missing, blue is extra, amber is replaced"
-                label, shown = legend * (not position), alignment_html(value, joint)
+                label, shown = "" if position else legend, alignment_html(value, joint)
             elif items == 1 and name not in _TOLD:
                 label = _LABELS.get(name, name)
                 shown = f'<span dir="auto">{escape(_spelled(value))}</span>'

@@ -11,10 +11,10 @@ from speechgauge.app.demo_models import check_items, models_note
 from speechgauge.app.examples import examples_for
 from speechgauge.app.form import Choices, Form
 from speechgauge.app.limits import ITEMS
-from speechgauge.app.scoring import for_a_visitor, score, sentence
+from speechgauge.app.scoring import for_a_visitor, score, sentence, with_notes
 from speechgauge.app.snippets import code_box, python_snippet
 from speechgauge.app.uploads import only_uploads, segmentation_files
-from speechgauge.app.views import error_html, hint_html, outcome_html, timelines_html
+from speechgauge.app.views import error_html, hint_html, run_html, timelines_html
 from speechgauge.app.wiring import connect, draw_examples
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.options import Options
@@ -87,9 +87,9 @@ class ModulePage:
         files = segmentation_files(uploads) if uploads else {}
         with for_a_visitor() as warned:
             paths = {name: str(file) for name, file in files.items()}
-            outcome = score([self._scorer], corpus, {**options, **paths}, _NEXT_STEP)
-        shown = outcome_html(outcome.with_notes(warned))
-        if not outcome.summaries:
+            run = score([self._scorer], corpus, {**options, **paths}, _NEXT_STEP)
+        shown = run_html(with_notes(run, warned))
+        if not run.metrics:
             return shown, "", ""
         code = python_snippet(
             self._scorer,

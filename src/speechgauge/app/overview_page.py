@@ -14,16 +14,17 @@ from speechgauge.app.demo_models import check_items, models_note
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import Examples, example_archive, example_manifest
 from speechgauge.app.form import AUTO, Choices
-from speechgauge.app.scoring import Outcome, for_a_visitor, score, sentence
+from speechgauge.app.scoring import for_a_visitor, score, sentence, with_notes
 from speechgauge.app.snippets import code_box, command_snippet
 from speechgauge.app.uploads import only_uploads
-from speechgauge.app.views import error_html, hint_html, outcome_html
+from speechgauge.app.views import error_html, hint_html, run_html
 from speechgauge.app.wiring import connect, draw_examples
 from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.engine.default_metrics import suited
+from speechgauge.runs.run import Run
 
 _INTRODUCTION = f"""\
 # speechgauge
@@ -90,23 +91,23 @@ class OverviewPage:
             try:
                 options = self._choices.options(choices)
                 options.update(confidence=True, on_error="skip" if skip else "raise")
-                outcome, title, command = self._score(files or [], names or [], options, folder)
+                run, title, command = self._score(files or [], names or [], options, folder)
             except Exception as error:  # noqa: BLE001
                 hidden = gr.update(value=None, visible=False)
                 return error_html(without_folder(sentence(error), folder)), hidden, {**hidden}
         # In Gradio's own folder, from which old files are deleted.
         kept = Path(self._downloads.GRADIO_CACHE)
         kept.mkdir(parents=True, exist_ok=True)
-        written = write_downloads(outcome, Path(tempfile.mkdtemp(dir=kept)))
+        written = write_downloads(run, Path(tempfile.mkdtemp(dir=kept)), folder)
         return (
-            outcome_html(outcome, title=title),
-            gr.update(value=list(map(str, written)), visible=bool(outcome.summaries)),
+            run_html(run, title=title),
+            gr.update(value=list(map(str, written)), visible=bool(run.metrics)),
             gr.update(value=command, visible=True),
         )
 
     def _score(
         self, files: Sequence[str], names: Sequence[str], options: Options, folder: Path
-    ) -> tuple[Outcome, str, str]:
+    ) -> tuple[Run, str, str]:
         if not files:
             raise InputError("Upload a manifest or a zip first, or pick an example.")
         with for_a_visitor() as warned:
@@ -114,10 +115,10 @@ class OverviewPage:
             corpus = read_bundle(manifest, folder)
             scorers = [self._scorers[name] for name in dict.fromkeys(names)] or self._suited(corpus)
             check_items(scorers, options, len(corpus), self._model_items)
-            outcome = score(scorers, corpus, options, _NEXT_STEP, folder)
-        outcome = outcome.with_notes([without_folder(text, folder) for text in warned])
+            run = score(scorers, corpus, options, _NEXT_STEP, folder)
+        run = with_notes(run, [without_folder(text, folder) for text in warned])
         command = command_snippet(manifest.relative_to(folder), scorers, options)
-        return outcome, _title(outcome, manifest.name), command
+        return run, _title(run, manifest.name), command
 
     def _suited(self, corpus: Corpus) -> list[type[Scorer]]:
         if scorers := suited(list(self._scorers.values()), corpus, "run"):
@@ -129,10 +130,12 @@ class OverviewPage:
         )
 
 
-def _title(outcome: Outcome, manifest: str) -> str:
+def _title(run: Run, manifest: str) -> str:
     """An item counts as skipped if any module skipped it."""
-    items, skipped = len(outcome.names), sum(map(bool, outcome.about["skipped"]))
-    scored = items - skipped if outcome.summaries else 0
-    partly = any(len(own.skipped or ()) < skipped for own in outcome.summaries)
+    by_module = [metric.skipped for metric in run.metrics.values()]
+    items, skipped = len(run), len(set().union(*by_module))
+    scored = items - skipped if run.metrics else 0
     title = f"{counted(items, 'item')} in {manifest}: {scored:,} scored, {skipped:,} skipped"
-    return f"{title} by one module or more" if partly else title
+    return (
+        f"{title} by one module or more" if any(len(own) < skipped for own in by_module) else title
+    )

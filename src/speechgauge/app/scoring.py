@@ -2,12 +2,11 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from speechgauge.app.confinement import confined_tasks, without_folder
+from speechgauge.app.confinement import confined_tasks
 from speechgauge.app.limits import ITEMS
 from speechgauge.app.messages import about_bad_items
 from speechgauge.core.corpus import Corpus
@@ -20,35 +19,14 @@ from speechgauge.core.errors import (
 )
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Note, Scorer
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import with_language_codes
-from speechgauge.engine.result import Group, Result, Scored
-from speechgauge.engine.summary import Reporting, Summary
+from speechgauge.runs.request import Request
+from speechgauge.runs.run import Run
+from speechgauge.runs.scoring import score_request
 
 # Models are shared, so every page's requests wait in the one queue that has this name.
 QUEUE = "scoring"
 
 _LOG = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """``names`` are what a person calls the items. The result has each item's scores.
-
-    ``about`` has each item's file, language and cause of skipping.
-    """
-
-    names: Sequence[str]
-    result: Result = field(default_factory=lambda: Result(Group(0, []), {}, {}, [], {}))
-    about: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-    @property
-    def summaries(self) -> Sequence[Summary]:
-        return self.result.overall.summaries
-
-    def with_notes(self, texts: Sequence[str]) -> "Outcome":
-        notes = [*map(Note, dict.fromkeys(texts)), *self.result.notes]
-        return replace(self, result=replace(self.result, notes=notes))
 
 
 @contextmanager
@@ -70,7 +48,7 @@ def score(
     options: Options,
     next_step: str,
     folder: Path | None = None,
-) -> Outcome:
+) -> Run:
     """``next_step`` is what the page lets a visitor do about bad items.
 
     Visitors' transcripts stay off the disk, unless the app's owner says otherwise.
@@ -80,35 +58,22 @@ def score(
     if len(corpus) > ITEMS:
         raise InputError(f"There are {len(corpus):,} items, over this demo's limit of {ITEMS:,}.")
     options = {"cache": False, **options, "per_item": True}
-    corpus = with_language_codes(corpus, options.get("lang"))
     try:
-        scored = score_corpus(corpus, confined_tasks(scorers, corpus, options, folder))
+        [run] = score_request(Request(corpus, confined_tasks(scorers, corpus, options, folder)))
     except BadItemsError as error:
         raise InputError(f"{about_bad_items(error, corpus)}\n{next_step}") from None
-    errors = {
+    run.errors = {
         metric: f"{metric} was not scored. {sentence(ModelError(cause))}"
-        for metric, cause in scored.errors.items()
+        for metric, cause in run.errors.items()
     }
-    result = replace(scored, errors=errors).result(Reporting.of(options))
-    return Outcome([*map(corpus.name, corpus.ids)], result, _about(scored, folder))
+    # Here, where they are worded for a visitor.
+    run.remarks = list(run.remarks)
+    return run
 
 
-def _about(scored: Scored, folder: Path | None) -> dict[str, list[str]]:
-    corpus = scored.corpus
-    tables = [table for table in scored.tables.values() if table.settings["lang"]]
-    languages = {item: table.settings["lang"] for table in tables for item in table.ids}
-    languages.update(zip(corpus.ids, corpus.columns.get("lang", ()), strict=False))
-    files = {i: without_folder(file.as_posix(), folder) for i, file in corpus.audio_files.items()}
-    causes: dict[str, list[str]] = {}
-    for metric in scored.metrics:
-        for item, cause in metric.skipped.items():
-            causes.setdefault(item, []).append(f"{metric.name}: {cause}")
-    columns = {
-        "file": files,
-        "lang": languages,
-        "skipped": {i: "; ".join(c) for i, c in causes.items()},
-    }
-    return {name: [own.get(item, "") for item in corpus.ids] for name, own in columns.items()}
+def with_notes(run: Run, texts: Sequence[str]) -> Run:
+    run.remarks = [*map(Note, dict.fromkeys(texts)), *run.remarks]
+    return run
 
 
 def sentence(error: Exception) -> str:

@@ -1,22 +1,21 @@
-"""An outcome as HTML. All text from a visitor is escaped here, or by the part that draws it."""
+"""A run as HTML. All text from a visitor is escaped here, or by the part that draws it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from html import escape
 from typing import Any
 
 from speechgauge.app.details import details_html, verdict_html
 from speechgauge.app.messages import shortened
-from speechgauge.app.scoring import Outcome
 from speechgauge.core.errors import InputError, counted
-from speechgauge.core.scorer import Key
-from speechgauge.core.wording import format_score, in_unit, is_defined, unit_decimals, with_unit
-from speechgauge.engine.result import Result
-from speechgauge.engine.summary import Summary
+from speechgauge.core.score import Score
+from speechgauge.engine.estimating import shown_scores
 from speechgauge.latency.timeline import IN_THE_DARK, NARROW, WIDE, as_svg, draw_timeline
 from speechgauge.latency.trace import trace_fields
-from speechgauge.metrics.registry import scorer_class
+from speechgauge.runs.flat import item_details
+from speechgauge.runs.run import Run
+from speechgauge.tables.model import Table
+from speechgauge.tables.scores import scores_table
 
 CSS = """
 .gradio-container { max-width: 1280px !important; margin: 0 auto; }
@@ -71,31 +70,30 @@ def error_html(message: str) -> str:
     return _framed([_error(shortened(message))])
 
 
-def outcome_html(outcome: Outcome, *, title: str = "") -> str:
+def run_html(run: Run, *, title: str = "") -> str:
     """A test set has a ``title``. Without one, its first items are shown too."""
-    result, summaries, items = outcome.result, outcome.summaries, len(outcome.names)
-    detailed = () if title else summaries
-    details = [part for own in detailed for part in details_html(own, min(items, _ITEMS_SHOWN))]
+    items = len(run)
+    detailed = {} if title else {m: item_details(m, run.corpus) for m in run.metrics.values()}
+    details = [p for own in detailed.values() for p in details_html(own, min(items, _ITEMS_SHOWN))]
     counts = " ".join(
-        f"<span>{escape(key.meaning)}: {format_score(summary.values[key.name])}</span>"
-        for summary in summaries
-        for key in summary.keys
-        if key.count and summary.values.get(key.name)
+        f"<span>{escape(score.key.meaning)}: {score.written}</span>"
+        for score in run.shown()
+        if score.key.count and score.value and score.key.name in run.by_key
     )
     more = "and more, all in items.csv" if title else "and more"
-    notes = (shortened(str(note), more) for note in result.notes)
+    notes = (shortened(str(note), more) for note in run.remarks)
     return _framed(
         [
             f"<h3>{escape(title)}</h3>" if title else "",
-            *map(_error, result.errors.values()),
-            *(verdict_html(own) for own in detailed if items == 1),
-            _scores(summaries),
+            *map(_error, run.errors.values()),
+            *(verdict_html(*own) for own in detailed.items() if items == 1),
+            _scores(run),
             f'<p class="sg-counts">{counts}</p>',
-            *(_by_language(result) if len(result.languages) > 1 else ()),
+            *_by_language(run),
             *(f'<p class="sg-note">{escape(note)}</p>' for note in notes),
             *details,
             _first_of(items, "items") if details else "",
-            *(f'<p class="sg-signature">{escape(own.signature)}</p>' for own in summaries),
+            *(f'<p class="sg-signature">{escape(m.signature)}</p>' for m in run.metrics.values()),
         ]
     )
 
@@ -126,45 +124,37 @@ def _error(message: str) -> str:
     return f'<p class="sg-error" role="alert">{escape(message)}</p>'
 
 
-def _table(rows: Sequence[str]) -> str:
-    return f'<table class="sg-scores">{"".join(rows)}</table>'
-
-
-def _scores(summaries: Sequence[Summary]) -> str:
+def _scores(run: Run) -> str:
     """Each module's headline scores come first."""
-    shown, folded = [], []
-    for summary in summaries:
-        scores, leading = summary.scores(lists=False), scorer_class(summary.metric).headlines
-        keys = [key for key in summary.keys if key.name in scores and not key.count]
-        keys.sort(key=lambda key: (*leading, key.name).index(key.name))
-        rows = [_row(key, scores) for key in keys]
-        most = _KEYS_SHOWN if len(summaries) == 1 else _KEYS_AMONG_OTHERS
-        shown += rows[:most]
-        folded += rows[most:]
+    shown: list[Score] = []
+    folded: list[Score] = []
+    most = _KEYS_SHOWN if len(run.metrics) == 1 else _KEYS_AMONG_OTHERS
+    for name, metric in run.metrics.items():
+        scores = [s for s in shown_scores(metric, run.by_metric[name]) if not s.key.count]
+        shown += scores[:most]
+        folded += scores[most:]
     if not folded:
-        return _table(shown)
-    more = f"<summary>{counted(len(folded), 'more score')}</summary>{_table(folded)}"
-    return f"{_table(shown)}<details>{more}</details>"
+        return _table(scores_table(shown))
+    more = f"<summary>{counted(len(folded), 'more score')}</summary>{_table(scores_table(folded))}"
+    return f"{_table(scores_table(shown))}<details>{more}</details>"
 
 
-def _row(key: Key, scores: dict[str, Any]) -> str:
-    value, low, high = (in_unit(key, scores.get(key.name + end)) for end in ("", "_low", "_high"))
-    number, low, high = (format_score(n, unit_decimals(key, value)) for n in (value, low, high))
-    interval = "" if "undefined" in (low, high) else f"95%: {low} to {high}"
-    number = with_unit(key, number) if is_defined(value) else number
-    meaning = key.meaning + (f"; {key.better} is better" if key.better else "")
-    name = f"{escape(key.title)} <code>{key.name}</code>" if key.title else key.name
-    return (
-        f"<tr><th>{name}<small>{escape(meaning)}</small></th>"
-        f'<td><b data-key="{key.name}">{number}</b>'
-        f"<small>{interval}</small></td></tr>"
-    )
+def _table(table: Table) -> str:
+    """Two cells to a line, which a phone has room for."""
+    lines = []
+    for line in (line for line in table.lines if line.cells):
+        key, (_, number, interval, meaning) = line.subject.key, (cell.text for cell in line.cells)
+        name = f"{escape(key.title)} <code>{key.name}</code>" if key.title else key.name
+        way = f"; {key.better} is better" if key.better else ""
+        lines.append(
+            f"<tr><th>{name}<small>{escape(meaning)}{way}</small></th>"
+            f'<td><b data-key="{key.name}">{number}</b>'
+            f"<small>{interval and f'95%: {interval}'}</small></td></tr>"
+        )
+    return f'<table class="sg-scores">{"".join(lines)}</table>'
 
 
-def _by_language(result: Result) -> Iterator[str]:
-    for lang, group in result.languages.items():
-        # The overall keys have the units.
-        keys = {summary.metric: summary.keys for summary in result.overall.summaries}
-        summaries = [replace(own, keys=keys[own.metric]) for own in group.summaries]
-        title = f"{escape(lang)}: {counted(group.items, 'item')}"
-        yield f"<details open><summary>{title}</summary>{_scores(summaries)}</details>"
+def _by_language(run: Run) -> Iterator[str]:
+    for lang, own in run.by_language.items():
+        title = f"{escape(lang)}: {counted(len(own), 'item')}"
+        yield f"<details open><summary>{title}</summary>{_scores(own)}</details>"

@@ -8,7 +8,7 @@ from typing import Any
 from speechgauge.app.serving import OVERVIEW, build_app, pages_of, serve
 from speechgauge.cli.flags import add_option_arguments, given_options
 from speechgauge.core.options import Options
-from speechgauge.runs.request import resolve
+from speechgauge.runs.resolving import resolve
 
 _CLIPS = Path(__file__).parents[1] / "demo" / "clips"
 

@@ -10,10 +10,13 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from speechgauge.cli.display import new_table, output_console, print_json, say
+from speechgauge.cli.display import output_console, print_json
 from speechgauge.core.errors import counted
 from speechgauge.core.files import cache_root
+from speechgauge.core.progress import say
 from speechgauge.models.cache import forget_outputs, was_built
+from speechgauge.tables.model import Line, Table, headings
+from speechgauge.tables.terminal import print_tables
 
 _FOLDERS = {
     "outputs": "transcripts, embeddings and other model outputs",
@@ -48,12 +51,16 @@ def run(arguments: argparse.Namespace) -> int:
         folders = {name: {"files": files, "bytes": size} for name, (files, size) in sizes.items()}
         print_json({"path": str(cache_root()), "folders": folders})
     elif arguments.action == "info":
-        table = new_table("folder", "files", "size", "holds", right=("files", "size"))
-        for name, (files, size) in sizes.items():
-            table.add_row(name, f"{files:,}", decimal(size), _FOLDERS[name])
+        lines = [
+            Line.of(n, f"{files:,}", decimal(size), _FOLDERS[n])
+            for n, (files, size) in sizes.items()
+        ]
+        table = Table(
+            headings("folder", "files", "size", "holds", numeric=("files", "size")), lines
+        )
         console = output_console()
         console.print(f"{cache_root()} (SPEECHGAUGE_CACHE moves it)\n", soft_wrap=True)
-        console.print(table)
+        print_tables(console, [table])
     return 0
 
 

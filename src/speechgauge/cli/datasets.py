@@ -4,14 +4,15 @@ import argparse
 import sys
 from dataclasses import replace
 
-from rich.table import Table
-
-from speechgauge.cli.display import output_console, print_json, say
+from speechgauge.cli.display import output_console, print_json
 from speechgauge.core.errors import OptionError, counted
+from speechgauge.core.progress import say
 from speechgauge.data.exporting import export, require_free
 from speechgauge.data.loading import RECIPES, dataset_info, find_recipe, read_part
 from speechgauge.data.recipe import UNKNOWN_LICENCE
 from speechgauge.inputs.text_files import as_path
+from speechgauge.tables.model import Line, Table, headings
+from speechgauge.tables.terminal import print_tables
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,10 +50,8 @@ def _list(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json({name: dataset_info(name) for name in RECIPES})
         return
-    table = Table("name", "licence", "content", box=None, pad_edge=False)
-    for recipe in RECIPES.values():
-        table.add_row(recipe.name, recipe.licence, recipe.summary)
-    output_console().print(table)
+    lines = [Line.of(own.name, own.licence, own.summary) for own in RECIPES.values()]
+    print_tables(output_console(), [Table(headings("name", "licence", "content"), lines)])
 
 
 def _info(arguments: argparse.Namespace) -> None:

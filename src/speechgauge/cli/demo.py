@@ -8,10 +8,11 @@ from pathlib import Path
 
 from speechgauge.api.scoring import score
 from speechgauge.audio.cells import read_clip
-from speechgauge.cli.display import output_console, say
+from speechgauge.cli.display import output_console
 from speechgauge.cli.main import main
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, ModelError, OptionError
+from speechgauge.core.progress import say
 from speechgauge.core.wording import printable
 from speechgauge.demo.captions import LiveCaptions
 from speechgauge.demo.systems import write_systems

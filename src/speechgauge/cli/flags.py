@@ -4,14 +4,21 @@ import argparse
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
 from speechgauge.comparing.differences import Design
 from speechgauge.comparing.headings import whole_metrics
 from speechgauge.core.errors import OptionError
+from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.runs.folder.layout import Shard
-from speechgauge.runs.run import Run, named_runs
+from speechgauge.runs.opening import named_runs
+from speechgauge.runs.request import as_list
+from speechgauge.runs.run import Run
 from speechgauge.runs.slurm import Slurm, slurm_of
+
+# Each takes one value.
+_SLURM_FLAGS = ("--slurm", "--partition", "--gpus", "--time", "--sbatch")
 
 
 def add_option_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,8 +71,23 @@ def grouping_columns(arguments: argparse.Namespace) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip() for by in arguments.by for name in by.split(",")))
 
 
-def comma_list(names: str | None) -> list[str]:
-    return [name.strip() for name in (names or "").split(",") if name.strip()]
+def add_scorer_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scorer",
+        action="append",
+        default=[],
+        metavar="FILE.py:CLASS",
+        help="your class, where a stored run needs its score method; repeatable",
+    )
+
+
+def import_scorers(arguments: argparse.Namespace) -> None:
+    """A run that is opened afterwards finds them by their names."""
+    imported: dict[str, ModuleType] = {}
+    for spelling in arguments.scorer:
+        if not names_a_function(spelling):
+            raise OptionError(f"--scorer takes FILE.py:CLASS or module:CLASS, not {spelling!r}.")
+        find_function(spelling, imported)
 
 
 def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,6 +103,7 @@ def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
         help="the column text is each system's own, such as its translation, and may differ",
     )
     parser.add_argument("--seed", metavar="N", help="else the baseline's")
+    add_scorer_argument(parser)
 
 
 @contextmanager
@@ -94,13 +117,14 @@ def collector_paused() -> Iterator[None]:
 
 
 def read_runs(arguments: argparse.Namespace) -> list[Run]:
-    return named_runs(arguments.runs, comma_list(arguments.names) or None)
+    import_scorers(arguments)
+    return named_runs(arguments.runs, as_list(arguments.names) or None)
 
 
 def read_design(arguments: argparse.Namespace, runs: Sequence[Run]) -> Design:
     return Design.of(
         runs[0],
-        [*comma_list(arguments.keys), *whole_metrics(comma_list(arguments.metrics), runs)],
+        [*as_list(arguments.keys), *whole_metrics(as_list(arguments.metrics), runs)],
         grouping_columns(arguments),
         arguments.resample_by,
         arguments.own_text,
@@ -134,6 +158,20 @@ def add_cluster_arguments(parser: argparse.ArgumentParser) -> Any:
 def read_slurm(arguments: argparse.Namespace) -> Slurm | None:
     names = ("partition", "gpus", "time", "sbatch")
     return slurm_of(arguments.slurm, **{name: getattr(arguments, name) for name in names})
+
+
+def for_a_shard(words: Sequence[str], shard: Shard) -> list[str]:
+    """The user's command, with ``--shard`` in the place of the flags that share it out."""
+    kept: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            return [*kept, f"--shard={shard}", word, *rest]
+        if word in _SLURM_FLAGS:
+            next(rest)
+        elif word.partition("=")[0] not in _SLURM_FLAGS:
+            kept.append(word)
+    return [*kept, f"--shard={shard}"]
 
 
 def _shard(spelling: str) -> Shard:

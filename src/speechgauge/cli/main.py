@@ -75,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str]) -> int:
     arguments = _parser(words[0] if words else "").parse_args(words)
-    # Each shard of a shared job is started with the same words.
+    # Each shard of a simulation is started with the same words.
     arguments.words = words
     with warnings.catch_warnings():
         _show_our_warnings_plainly()

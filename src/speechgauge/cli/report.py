@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from speechgauge.cli.display import say
 from speechgauge.cli.flags import (
     add_comparing_arguments,
     collector_paused,
     read_design,
     read_runs,
 )
+from speechgauge.core.progress import say
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 
 

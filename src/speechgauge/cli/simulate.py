@@ -8,18 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.cli.display import progress_bar, say
-from speechgauge.cli.flags import add_cluster_arguments, read_slurm
+from speechgauge.cli.flags import add_cluster_arguments, for_a_shard, read_slurm
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, counted
 from speechgauge.core.files import write_atomically
+from speechgauge.core.progress import progress_bar, say
 from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.joining import pair_columns
 from speechgauge.inputs.manifest import manifest_columns
 from speechgauge.latency.timeline import timeline_svg
 from speechgauge.runs.folder.layout import WHOLE, Shard
 from speechgauge.runs.slurm import Slurm, run_on_slurm
-from speechgauge.runs.workers import with_flags
 from speechgauge.streaming.feeding import TASKS, UNITS, Settings
 from speechgauge.streaming.fingerprint import Fingerprint
 from speechgauge.streaming.logs import LogFolder
@@ -130,7 +129,7 @@ def _share_out(
     utterances: Sequence[Utterance],
 ) -> None:
     def command(shard: Shard) -> list[str]:
-        return [word for word in with_flags(words, f"--shard={shard}") if word != "--overwrite"]
+        return [word for word in for_a_shard(words, shard) if word != "--overwrite"]
 
     def is_done(shard: Shard) -> bool:
         own = [utterances[at] for at in shard.positions(len(utterances))]

@@ -10,19 +10,16 @@ from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
 from speechgauge.core.errors import InputError, OptionError, counted, some
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import (
-    is_defined,
-)
-from speechgauge.engine.measured import (
+from speechgauge.core.wording import is_defined
+from speechgauge.engine.estimating import resample
+from speechgauge.engine.groups import (
     Clusters,
-    Measured,
     cluster_names,
     count_units,
     group_names,
     in_natural_order,
-    resample,
 )
-from speechgauge.metrics.own.functions import OwnMetric
+from speechgauge.engine.measured import Measured
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL, holm, paired_test
 
@@ -82,7 +79,7 @@ def compare_runs(
 def require_whole(runs: Sequence[Run], *, common_items: bool) -> None:
     """A shard's scores would pass for those of the whole corpus."""
     for run in runs:
-        if (shard := run.description.shard).count > 1 and not common_items:
+        if (shard := run.shard).count > 1 and not common_items:
             raise InputError(
                 f"{run.name} is only shard {shard} of a run. Join the shards with `speechgauge "
                 "merge`, or give --common-items to use the items that it has."
@@ -132,7 +129,7 @@ def _scopes(pairing: Pairing, design: Design) -> Iterator[_Scope]:
     clusters = cluster_names(corpus, design.resample_by)
     yield _Scope(pairing, "", whole, _scores(whole, keys), clusters)
     several = len(set(corpus.columns.get("lang", ()))) > 1
-    for column in dict.fromkeys([*["lang"] * several, *design.by]):
+    for column in dict.fromkeys(["lang", *design.by] if several else design.by):
         names = group_names(corpus, column)
         ours, theirs = (side.split(names) for side in whole)
         within = None if column == design.resample_by else clusters
@@ -150,12 +147,9 @@ def uneven_scores(
     a system's worst, so they count as skipped. Other scores, such as a precision, are defined to
     rest on what each system put out.
     """
-    is_own = issubclass(sides[0].scorer_class, OwnMetric)
-    keys = [key for key in keys if key.lag or is_own]
-    partly = [side.partly_defined() for side in sides] if keys else []
     uneven: dict[frozenset[str], list[Key]] = {}
-    for key in keys:
-        ids = {frozenset(own.get(key.name, sides[0].ids)) for own in partly} - {frozenset()}
+    for key in (key for key in keys if key.lag or sides[0].scorer_class.is_own):
+        ids = {frozenset(side.taken_of(key)) for side in sides} - {frozenset()}
         if len(ids) > 1:
             uneven.setdefault(frozenset.intersection(*ids), []).append(key)
     return uneven
@@ -177,10 +171,7 @@ def _on_equal_items(scope: _Scope, common_items: bool) -> Iterator[_Scope]:
 def _scores(
     sides: tuple[Measured, Measured], keys: Collection[str]
 ) -> dict[Key, tuple[float, float]]:
-    ours, theirs = (
-        side.across_languages([side.scorer(t).score(t.totals()) for t in side.tables.values()])
-        for side in sides
-    )
+    ours, theirs = (side.values for side in sides)
     return {
         key: (float(ours[key.name]), float(theirs[key.name]))
         for key in sides[0].keys
@@ -192,7 +183,7 @@ def _scores(
 
 def _test(scope: _Scope, resamples: int, seed: int) -> list[Difference]:
     (ours, theirs), sizes = resample(scope.sides, scope.clusters, resamples, seed)
-    every, partly = scope.sides[0].ids, [side.partly_defined() for side in scope.sides]
+    every, partly = scope.sides[0].ids, [side.partly_defined for side in scope.sides]
     differences = []
     for key, (before, after) in scope.scores.items():
         # A score that few items have is no surer for the items that lack it.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from speechgauge.core.errors import counted
@@ -14,17 +14,18 @@ from speechgauge.core.wording import (
     in_unit,
     is_defined,
     key_heading,
-    notebook_remarks,
-    notebook_table,
     paper_decimals,
-    printable,
-    text_table,
     unit_decimals,
 )
 from speechgauge.inputs.headers import our_name
+from speechgauge.runs.request import as_list
 from speechgauge.runs.run import Run
+from speechgauge.tables.model import Cell, Line, Table, headings
+from speechgauge.tables.notebook import as_html
+from speechgauge.tables.spreadsheet import table_of_values
+from speechgauge.tables.terminal import as_text
 
-NUMERIC = ("baseline score", "system score", "difference", "95% interval", "p", "corrected p")
+_NUMERIC = ("baseline score", "system score", "difference", "95% interval", "p", "corrected p")
 
 
 @dataclass(frozen=True)
@@ -45,18 +46,18 @@ class Design:
     def of(
         cls,
         baseline: Run,
-        keys: Collection[str],
-        by: Sequence[str],
+        keys: str | Sequence[str] | None,
+        by: str | Sequence[str] | None,
         resample_by: str | None,
         own_text: bool,
         **draws: Any,
     ) -> "Design":
         """What the user does not say of ``resample_by`` and the ``seed`` is as in the baseline."""
-        stored, columns = baseline.description.reporting, baseline.corpus.columns
+        stored, columns = baseline.reporting, baseline.corpus.columns
         given = check_options(draws, COMMON_OPTIONS)
         return cls(
-            keys,
-            [our_name(column, columns) for column in by],
+            as_list(keys),
+            [our_name(column, columns) for column in as_list(by)],
             our_name(resample_by, columns) if resample_by else stored.resample_by,
             own_text,
             **{"seed": stored.seed, **given},
@@ -92,8 +93,8 @@ class Difference:
         direction = "higher" if self.difference > 0 else "lower"
         return direction if not self.better else "better" if direction == self.better else "worse"
 
-    def cells(self, key: Key, *, grouped: bool, for_paper: bool = False) -> dict[str, str]:
-        """In the key's unit. A paper gets its title, and fewer digits."""
+    def texts(self, key: Key, *, for_paper: bool) -> dict[str, str]:
+        """By heading, in the key's unit. A paper gets its title, and fewer digits."""
         numbers = (self.baseline_score, self.system_score, self.difference, self.low, self.high)
         before, after, difference, low, high = (in_unit(key, number) for number in numbers)
         if for_paper:
@@ -103,9 +104,9 @@ class Difference:
         ends = [format_score(end, places, "+") for end in (low, high)]
         return {
             "metric": key_heading(key, titled=for_paper),
-            **({"group": printable(self.group) or "all"} if grouped else {}),
-            "baseline": printable(self.baseline),
-            "system": printable(self.system),
+            "group": self.group or "all",
+            "baseline": self.baseline,
+            "system": self.system,
             "baseline score": format_score(before, places),
             "system score": format_score(after, places),
             "difference": format_score(difference, places, "+"),
@@ -148,21 +149,64 @@ class Comparison:
     def key_of(self, found: Difference) -> Key:
         return self.keys.get((found.baseline, found.key)) or Key(found.key, "")
 
-    def cells(self, *, for_paper: bool = False) -> list[dict[str, str]]:
-        """The rows of a table for people, by heading."""
-        grouped = any(difference.group for difference in self.differences)
-        return [
-            found.cells(self.key_of(found), grouped=grouped, for_paper=for_paper)
-            for found in self.differences
-        ]
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "comparisons": self.records(),
+            "resamples": self.design.resamples,
+            "seed": self.design.seed,
+            "resample_by": self.design.resample_by,
+            "correction": "holm",
+            "signatures": list(self.signatures),
+            "notes": list(self.notes),
+        }
+
+    def tables(self, shape: str) -> list[Table]:
+        """A terminal and a paper are narrow, and get a table for each pair of runs."""
+        if shape == "csv":
+            names = [*(own.name for own in fields(Difference)), "verdict"]
+            return [table_of_values(names, map(dict.values, self.records()))]
+        remarks = [self.method, *self.notes, *self.signatures]
+        if shape not in ("table", "latex"):
+            return [replace(self._table(self.differences, (), for_paper=False), remarks=remarks)]
+        pairs: dict[tuple[str, str], list[Difference]] = {}
+        for found in self.differences:
+            pairs.setdefault((found.baseline, found.system), []).append(found)
+        if shape == "latex":
+            tables = [self._for_a_paper(*names, own) for names, own in pairs.items()]
+            remarks = ["A dagger marks a significant difference.", *remarks]
+        else:
+            tables = [self._for_a_terminal(*names, own) for names, own in pairs.items()]
+            remarks = [self.method, *self.signatures]
+        return [*tables[:-1], replace(tables[-1], remarks=remarks)]
 
     def __repr__(self) -> str:
-        return "\n".join([text_table(self.cells(), NUMERIC), "", *self._remarks()])
+        return as_text(self.tables("notebook")).rstrip()
 
     def _repr_html_(self) -> str:
-        return (
-            f"<div>{notebook_table(self.cells(), NUMERIC)}{notebook_remarks(self._remarks())}</div>"
-        )
+        return as_html(self.tables("notebook"))
 
-    def _remarks(self) -> list[str]:
-        return [*map(printable, [self.method, *self.notes, *self.signatures])]
+    def _for_a_terminal(self, baseline: str, system: str, found: Sequence[Difference]) -> Table:
+        table = self._table(found, ("baseline", "system"), for_paper=False)
+        short = [replace(own, text=own.text.removesuffix(" score")) for own in table.headings]
+        return replace(table, headings=short, title=f"{system} against the baseline {baseline}")
+
+    def _for_a_paper(self, baseline: str, system: str, found: Sequence[Difference]) -> Table:
+        table = self._table(found, ("baseline", "system", "p", "verdict"), for_paper=True)
+        names = {"metric": "", "group": "", "baseline score": baseline, "system score": system}
+        named = [replace(h, text=names.get(h.text, h.text.capitalize())) for h in table.headings]
+        return replace(table, headings=named)
+
+    def _table(
+        self, differences: Sequence[Difference], without: Collection[str], *, for_paper: bool
+    ) -> Table:
+        if not any(found.group for found in self.differences):
+            without = [*without, "group"]
+        names, lines = list[str](), []
+        for found in differences:
+            texts = found.texts(self.key_of(found), for_paper=for_paper)
+            names = [name for name in texts if name not in without]
+            # With no verdict beside it, the difference itself is marked.
+            is_marked = found.significant and "verdict" in without
+            cells = [Cell(texts[n], significant=is_marked and n == "difference") for n in names]
+            lines.append(Line(cells, found, found.verdict))
+        return Table(headings(*names, numeric=_NUMERIC, whole=["metric"]), lines)

@@ -12,7 +12,7 @@ from speechgauge.runs.run import Run
 
 def shown_keys(runs: Sequence[Run]) -> dict[Run, dict[str, list[Key]]]:
     """Each run's scores by metric. Two scores that have one title go by their names."""
-    found = {run: {name: run.keys(name) for name in run.metrics} for run in runs}
+    found = {run: {name: own.score_keys for name, own in run.metrics.items()} for run in runs}
     titles = {
         key.name: key.title for own in found.values() for keys in own.values() for key in keys
     }

@@ -14,8 +14,9 @@ from speechgauge.core.version import __version__
 from speechgauge.core.wording import natural_key
 from speechgauge.engine.measured import Measured
 from speechgauge.inputs.headers import meaning
+from speechgauge.metrics.registry import is_offered
 from speechgauge.runs.folder.layout import essence
-from speechgauge.runs.run import Run, is_offered
+from speechgauge.runs.run import Run
 from speechgauge.text.cells import read_keywords
 from speechgauge.text.languages import UNKNOWN
 
@@ -107,7 +108,7 @@ def pair_up(
                 "was changed in between. Score both with one function. Functions that are given "
                 "one version count as the same."
             )
-        signed = _signed(ours, a), _signed(theirs, b)
+        signed = ours.signature_of(a), theirs.signature_of(b)
         _require_same_method(baseline, system, (a, b), signed)
         signatures += signed
     return Pairing(baseline, system, (ours, theirs), signatures, notes)
@@ -126,10 +127,6 @@ def _renamed(measured: Measured, old: Sequence[str], new: Sequence[str]) -> Meas
         for name, table in measured.tables.items()
     }
     return replace(measured, tables=tables)
-
-
-def _signed(measured: Measured, table: Measurements) -> str:
-    return measured.scorer(table).complete_signature(table.signature, table.totals())
 
 
 def _ids_difference(baseline: Run, system: Run, ids: Sequence[str]) -> str:
@@ -204,7 +201,9 @@ def _setting(name: str, value: Any) -> str:
 def _worth_keeping(run: Run, table: Measurements) -> tuple[bool, ...]:
     """Whether its method can be run again, names a language, and is this release's."""
     scorer = run.metrics[table.metric].scorer(table)
-    offered = (is_offered(name, table.settings.get(name)) for name in scorer.own_options)
+    offered = (
+        is_offered(name, table.settings.get(name), type(scorer)) for name in scorer.own_options
+    )
     can_be_run = scorer.method == table.method and all(offered)
     is_current = f"|speechgauge:{__version__}|" in table.signature
     return can_be_run, table.settings["lang"] != UNKNOWN, is_current

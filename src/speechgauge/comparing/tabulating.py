@@ -9,12 +9,12 @@ from speechgauge.comparing.comparison import compare_pairings, require_whole, un
 from speechgauge.comparing.differences import Comparison, Design
 from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
-from speechgauge.comparing.systems_table import Cell, Column, Table
+from speechgauge.comparing.systems_table import Ranking, SystemsTable, margin
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.scorer import Key
-from speechgauge.engine.measured import NO_VALUE, Measured
-from speechgauge.engine.result import Group, Scored
-from speechgauge.engine.summary import Reporting
+from speechgauge.engine.estimating import Reporting
+from speechgauge.engine.groups import NO_VALUE
+from speechgauge.engine.measured import Measured
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL
 
@@ -44,7 +44,7 @@ def systems_table(
     *,
     common_items: bool = False,
     unranked: Collection[str] = (),
-) -> Table:
+) -> SystemsTable:
     """By lang, runs in different languages that were given one name share a row.
 
     An ``unranked`` row, such as the true recordings, is not tested and is never the best. The
@@ -77,7 +77,7 @@ def systems_table(
         ],
         replace(design, keys=wanted, by=[column for column in design.by if column != "lang"]),
     )
-    columns: list[Column] = []
+    columns: list[Ranking] = []
     signatures: list[str] = []
     for block in blocks:
         results = _results(block, design)
@@ -87,7 +87,7 @@ def systems_table(
             label = _group_label(block.test_set, group, design)
             own_results = {run: own[group] for run, own in results.items()}
             columns += _columns(own_keys, own_results, group, label, comparison, system_of)
-        signatures += [own[""].summaries[0].signature for own in results.values()]
+        signatures += [own[""].metrics[metric].signature for own in results.values()]
     columns = [replace(own, unranked=unranked) for own in _arranged(columns, [*wanted], design)]
     notes = [
         *(note for pairing in pairings for note in pairing.notes),
@@ -100,15 +100,17 @@ def systems_table(
         *_method(columns, comparison, baseline),
         *(f"{name} is not ranked." for name in unranked),
     ]
-    return Table(systems, columns, remarks, [*dict.fromkeys(signatures)], [*dict.fromkeys(notes)])
+    return SystemsTable(
+        systems, columns, remarks, [*dict.fromkeys(signatures)], [*dict.fromkeys(notes)]
+    )
 
 
 def _test_sets(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """The runs by language, unless some run has several: then all must have the same items."""
     test_sets: dict[str, list[Run]] = {}
     for run in runs:
-        languages = {table.settings["lang"] for table in run.contents.tables.values()} - {None}
-        first, *others = set(run.languages) or languages or {NO_VALUE}
+        languages = {table.settings["lang"] for table in run.tables.values()} - {None}
+        first, *others = set(run.corpus.columns.get("lang", ())) or languages or {NO_VALUE}
         if others:
             return {"": list(runs)}
         test_sets.setdefault(first, []).append(run)
@@ -159,56 +161,54 @@ def _parts(block: _Block, wanted: Collection[str], common_items: bool) -> Iterat
         yield replace(block.only(ids), keys=names)
 
 
-def _results(block: _Block, design: Design) -> dict[Run, dict[str, Group]]:
+def _results(block: _Block, design: Design) -> dict[Run, dict[str, Run]]:
     """By group as a test names it, and then overall. They come from the rows, as the tests do."""
     first, measured = next(iter(block.rows.items()))
     ids = set(measured.ids)
     corpus = first.corpus.take([at for at, item in enumerate(first.corpus.ids) if item in ids])
     reporting = Reporting(
-        resamples=design.resamples or first.description.reporting.resamples,
+        confidence=True,
+        resamples=design.resamples or first.reporting.resamples,
         seed=design.seed,
         by=tuple(column for column in design.by if column != "lang"),
         resample_by=design.resample_by,
     )
     results = {}
     for run, rows in block.rows.items():
-        result = Scored(corpus, [rows]).result(reporting)
-        languages = result.languages if "lang" in design.by and len(result.languages) > 1 else {}
-        parts = {"lang": languages, **result.groups}
+        whole = Run(corpus, {rows.name: rows}, reporting)
+        parts = {"lang": whole.by_language if "lang" in design.by else {}, **whole.by_group}
         groups = {f"{by}={name}": own for by in parts for name, own in parts[by].items()}
-        results[run] = {**groups, "": result.overall}
+        results[run] = {**groups, "": whole}
     return results
 
 
 def _group_label(test_set: str, group: str, design: Design) -> str:
     if not group:
-        return test_set or "all" * bool(design.by)
+        return test_set or ("all" if design.by else "")
     column, _, name = group.partition("=")
     return name if column == "lang" or len(design.by) == 1 else f"{test_set} {group}".strip()
 
 
 def _columns(
     keys: Sequence[Key],
-    results: Mapping[Run, Group],
+    results: Mapping[Run, Run],
     group: str,
     label: str,
     comparison: Comparison,
     system_of: Mapping[Run, str],
-) -> Iterator[Column]:
+) -> Iterator[Ranking]:
     tests = {(own.key, own.system): own for own in comparison.differences if own.group == group}
     for key in keys:
-        cells = {}
-        for run, result in results.items():
-            [summary] = result.summaries
-            if key.name in summary.values:
-                cell = Cell.of(key, summary.scores(lists=False), tests.get((key.name, run.name)))
-                items = summary.rests_on.get(key.name, result.items - len(summary.skipped or ()))
-                cells[system_of[run]] = replace(cell, items=items)
-        if cells:
-            yield Column(key, cells, min(cell.items for cell in cells.values()), label)
+        holders = [run for run, own in results.items() if key.name in own.by_key]
+        scores = {system_of[run]: results[run].by_key[key.name] for run in holders}
+        tested = (run for run in holders if (key.name, run.name) in tests)
+        if scores:
+            yield Ranking(
+                key, scores, {system_of[r]: tests[key.name, r.name] for r in tested}, label
+            )
 
 
-def _arranged(columns: Sequence[Column], wanted: Sequence[str], design: Design) -> list[Column]:
+def _arranged(columns: Sequence[Ranking], wanted: Sequence[str], design: Design) -> list[Ranking]:
     if not columns:
         raise InputError(
             f"The runs have no overall score for {', '.join(design.keys) or 'any metric'}. "
@@ -219,22 +219,23 @@ def _arranged(columns: Sequence[Column], wanted: Sequence[str], design: Design) 
 
 
 def _omissions(
-    runs: Sequence[Run], columns: Sequence[Column], wanted: Collection[str], design: Design
+    runs: Sequence[Run], columns: Sequence[Ranking], wanted: Collection[str], design: Design
 ) -> Iterator[str]:
     shown = {column.key.name for column in columns}
     if (absent := [name for name in wanted if name not in shown]) and "lang" not in design.by:
         yield f"Only some languages have {', '.join(absent)}. --by lang shows them."
     for run in runs:
         yield from (f"{metric} was not scored in {run.name}." for metric in run.errors)
-        if (shard := run.description.shard).count > 1:
+        if (shard := run.shard).count > 1:
             yield f"{run.name} is only shard {shard} of a run."
 
 
-def _scope(columns: Sequence[Column], blocks: Sequence[_Block]) -> Iterator[str]:
+def _scope(columns: Sequence[Ranking], blocks: Sequence[_Block]) -> Iterator[str]:
     """On how many items the scores rest."""
 
-    def span(column: Column) -> tuple[int, int]:
-        return max(cell.items for cell in column.cells.values()), column.items
+    def span(column: Ranking) -> tuple[int, int]:
+        items = [score.items for score in column.scores.values()]
+        return max(items), min(items)
 
     def size(most: int, least: int, group: str) -> str:
         items = counted(most, "item") if least == most else f"{least:,} to {most:,} items"
@@ -256,7 +257,7 @@ def _scope(columns: Sequence[Column], blocks: Sequence[_Block]) -> Iterator[str]
         # A metric in which language plays no part has one table for all the items.
         pooled = {key.name for rows in metrics if len(rows.tables) == 1 for key in rows.keys}
         names = dict.fromkeys(c.key.title or c.key.name for c in columns if c.key.name in pooled)
-        others = f", except for {', '.join(names)}, where all items count alike" * bool(names)
+        others = f", except for {', '.join(names)}, where all items count alike" if names else ""
         yield f"A score over several languages is the plain mean of theirs{others}."
 
 
@@ -272,10 +273,10 @@ def _skipped(blocks: Sequence[_Block], system_of: Mapping[Run, str]) -> Iterator
             yield f"Left out: {counted(len(items), 'item')} of {system} that could not be scored."
 
 
-def _method(columns: Sequence[Column], comparison: Comparison, baseline: str) -> Iterator[str]:
+def _method(columns: Sequence[Ranking], comparison: Comparison, baseline: str) -> Iterator[str]:
     unit = comparison.design.resample_by
-    if any(math.isfinite(cell.margin) for column in columns for cell in column.cells.values()):
-        yield f"± is half the width of the 95% bootstrap interval{f' by {unit}' * bool(unit)}."
+    if any(math.isfinite(margin(score)) for column in columns for score in column.scores.values()):
+        yield f"± is half the width of the 95% bootstrap interval{f' by {unit}' if unit else ''}."
     if tests := sum(not math.isnan(found.p) for found in comparison.differences):
         yield (
             f"† marks a significant difference from {baseline} (paired bootstrap, "

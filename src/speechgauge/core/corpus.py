@@ -78,6 +78,11 @@ class Corpus:
         self.ids = list(ids)
         self.counted_as = counted_as
 
+    @classmethod
+    def of_size(cls, items: int, columns: Mapping[str, Sequence[Any]] | None = None) -> "Corpus":
+        """So many items, even with no columns."""
+        return cls(columns or {}, [*map(str, range(items))])
+
     def __len__(self) -> int:
         return len(self.ids)
 

@@ -5,7 +5,8 @@ import inspect
 import os
 import re
 import types
-from collections.abc import Callable
+from abc import ABC
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +56,8 @@ class UserFunction:
         """Whatever the function raises makes its item bad."""
         try:
             return self.call(*arguments, **named)
+        except BadItem:
+            raise
         except Exception as error:
             cause = f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_CAUSE]
             raise BadItem(f"{self.name} raised {' '.join(cause.split())}") from error
@@ -78,6 +81,8 @@ def _contents(value: Any, depth: int = 0) -> Any:
         held = inspect.getclosurevars(value).nonlocals
         defaults = (value.__defaults__, *(value.__kwdefaults__ or {}).items())
         parts = (value.__code__, *defaults, *sorted(held.items()))
+    elif isinstance(value, type) and hasattr(value, "measure"):
+        parts = (*_scorer_code(value),)
     else:
         name = getattr(value, "__qualname__", type(value).__qualname__)
         parts = (name, *_attributes(value))
@@ -86,3 +91,13 @@ def _contents(value: Any, depth: int = 0) -> Any:
 
 def _attributes(holder: Any) -> list[tuple[str, Any]]:
     return sorted(getattr(holder, "__dict__", {}).items(), key=lambda entry: entry[0])
+
+
+def _scorer_code(scorer: type) -> Iterator[tuple[str, Any]]:
+    """What the user wrote in a class and its bases, and nothing of how they were imported."""
+    for base in (own for own in scorer.__mro__ if not own.__module__.startswith("speechgauge.")):
+        for name, value in _attributes(base) if base not in (object, ABC) else ():
+            # Behind a class method, a property or a cached property.
+            inner = (getattr(value, way, None) for way in ("__func__", "fget", "func"))
+            if name == "__init__" or not name.startswith("__"):
+                yield name, next(filter(inspect.isfunction, inner), value)

@@ -17,6 +17,8 @@ Totals = Mapping[str, Any]
 
 # The fields that hold an item paired with itself, each with the two whose dot product it is.
 SELF_PRODUCTS = {"self_pairs": ("items", "items"), "self_cosine": ("output", "reference")}
+# The field that is 0 for an item that a user's metric leaves out, and 1 for the others.
+COUNTED = "(counted)"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Measurements:
     """One metric's rows for some items. Skipped items keep their place, with zeros.
 
     ``settings`` and ``columns`` are the arguments that rebuild the scorer. ``method`` and
-    ``other_inputs`` are what the scorer gave for them.
+    ``other_inputs`` are what the scorer gave for them. ``metric`` begins with any ``label``.
     """
 
     metric: str
@@ -52,6 +54,7 @@ class Measurements:
     skipped: Mapping[str, str] = field(default_factory=dict)
     method: int = 1
     other_inputs: Mapping[str, str] = field(default_factory=dict)
+    label: str = ""
 
     def __len__(self) -> int:
         return len(self.ids)

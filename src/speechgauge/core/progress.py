@@ -1,17 +1,59 @@
-"""What a model tells someone who is waiting: what the work will cost, and how far it is."""
+"""What someone who is waiting is told: what the work will cost, and how far it is."""
 
 import logging
+import math
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from speechgauge.core.memory import process_wide
+from speechgauge.core.wording import escaped
 
 # Told how many more items are done. An item that one of two metrics has done counts as a half.
 Advance = Callable[[float], None]
 
+Say = Callable[[str], None]
+
 _TOLD: set[str] = process_wide("told", set)
+_SECONDS_BETWEEN_LOG_LINES = 60
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}]"
+
+
+def say(message: str) -> None:
+    sys.stderr.write(f"{escaped(message)}\n")
+
+
+@contextmanager
+def progress_bar(stage: str, items: int, is_slow: bool = True) -> Iterator[Advance]:
+    """A widget in Jupyter, a bar on a terminal, and a line now and then in a log."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        yield _log_lines(stage, items, is_slow)
+        return
+    from tqdm.auto import tqdm
+
+    # Work that ends at once shows no bar.
+    delay = 0 if is_slow else 1
+    with tqdm(total=items, desc=stage, bar_format=_BAR, delay=delay, leave=False) as bar:
+        yield lambda more: bar.update(min(more, items - bar.n))
+
+
+def _log_lines(stage: str, items: int, is_slow: bool) -> Advance:
+    done, logged = 0.0, (start := time.monotonic())
+    if is_slow:
+        say(f"{stage}: 0 of {items:,}")
+
+    def advance(more: float) -> None:
+        nonlocal done, logged
+        done += more
+        if done and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = time.monotonic()
+            minutes = math.ceil((logged - start) / 60 * (items - done) / done)
+            say(f"{stage}: {done:,.0f} of {items:,}, about {minutes:,} min left")
+
+    return advance
 
 
 def tell(message: str) -> None:

@@ -1,13 +1,14 @@
 """What a metric is: items become rows that add up, and summed rows become scores."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
+from speechgauge.core.formulas import read_formula
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import COMMON_OPTIONS, Option, Options
@@ -55,10 +56,11 @@ class Key:
     A score with no ``better`` direction may have an ``ideal`` value. A ``lag`` is a latency.
     ``title`` is what papers call it. The ``unit`` "%" marks a share, which is shown times 100.
     An ``occasional`` score is often undefined: it then gets no warning, and no row in a table.
+    A ``formula`` gives the score from the sums of the rows' values, as in "errors / words".
     """
 
     name: str
-    meaning: str
+    meaning: str = ""
     better: Better | None = None
     count: bool = False
     ideal: float | None = None
@@ -66,6 +68,7 @@ class Key:
     title: str = ""
     unit: str = ""
     occasional: bool = False
+    formula: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,10 @@ class Note:
 
 
 class Scorer(ABC):
-    """Construction is cheap and touches no model: stored rows are scored without one."""
+    """A metric declares its ``inputs`` and ``keys``, and makes a ``row`` of each item.
+
+    Construction is cheap and touches no model: stored rows are scored without one.
+    """
 
     name: ClassVar[str]
     summary: ClassVar[str]
@@ -107,6 +113,10 @@ class Scorer(ABC):
     uses_model: bool = False
     # Rises with any change that can move a score.
     method: int = 1
+    # Whether a user wrote it, and it is not in the registry.
+    is_own: ClassVar[bool] = False
+    # False where a stored run needs a user's class that this process does not have.
+    can_score: ClassVar[bool] = True
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         """``options`` are those of ``with_defaults``, with ``lang`` resolved to a code.
@@ -156,9 +166,9 @@ class Scorer(ABC):
     def prepare(self, items: Iterable[Item]) -> None:  # noqa: B027
         """Look at the whole corpus, even in a shard, before anything is measured."""
 
-    @abstractmethod
     def signature(self) -> Mapping[str, Any]:
         """Everything that can change a score, apart from the language. No local path."""
+        return {name: self.options[name] for name in self.own_options}
 
     def settings(self) -> dict[str, Any]:
         """What a run stores, so that its rows can be scored again."""
@@ -175,17 +185,17 @@ class Scorer(ABC):
         """A digest of each input that is no column, such as the files that an option names."""
         return {}
 
-    def rows_can_be_reused(self) -> bool:
-        """Not where they come from a function that may have changed under its name."""
-        return all(function.version is not None for function in self.functions())
+    def row(self, item: Item) -> Row:
+        """The item's numbers, which depend on it alone. Raise BadItem if it has none."""
+        raise NotImplementedError
 
-    @abstractmethod
     def measure(self, items: Sequence[Item]) -> Sequence[Row | BadItem]:
-        """One row for each item. A row depends on its item alone."""
+        """One row for each item. A metric that works in batches has this in place of ``row``."""
+        return each_item(items, self.row)
 
-    @abstractmethod
     def score(self, totals: Totals) -> dict[str, float]:
         """Scores from summed rows. An undefined score is NaN."""
+        return {key.name: read_formula(key.formula)(totals) for key in self.keys}
 
     def score_item(self, row: Totals) -> dict[str, float]:
         return self.score(row)
@@ -208,6 +218,11 @@ class Scorer(ABC):
 
     def lag_unit(self, totals: Totals) -> str:
         return "ms"
+
+
+def labelled(label: str, name: str) -> str:
+    """What a metric or a key is called in a run, where a label tells it from its twin."""
+    return f"{label}_{name}" if label else name
 
 
 def fit(*, run: bool = False, suggest: bool = False) -> Fit:

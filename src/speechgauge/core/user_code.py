@@ -33,7 +33,9 @@ def find_function(spelling: str, imported: dict[str, ModuleType]) -> Any:
     known = vars(imported[place])
     if not callable(getattr(imported[place], name, None)):
         functions = [other for other, value in known.items() if callable(value)]
-        raise InputError(f"{place} has no function {name!r}. {did_you_mean(name, functions)}")
+        raise InputError(
+            f"{place} has no function or class {name!r}. {did_you_mean(name, functions)}"
+        )
     return getattr(imported[place], name)
 
 

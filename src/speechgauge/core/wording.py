@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from html import escape
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -61,21 +60,17 @@ def with_unit(key: Key, number: str) -> str:
     return f"{number}%" if key.unit == "%" else f"{number} {key.unit}".rstrip()
 
 
-def score_cells(key: Key, scores: Mapping[str, Any]) -> tuple[str, str]:
-    """The score with its unit, and its interval if it has one."""
-    value, *ends = (in_unit(key, scores.get(key.name + end)) for end in ("", "_low", "_high"))
-    if key.count or not is_defined(value):
-        return format_score(value), ""
-    places = unit_decimals(key, value)
-    interval = " to ".join(format_score(end, places) for end in ends)
-    return with_unit(key, format_score(float(value), places)), interval * all(map(is_defined, ends))
+def written(key: Key, value: float) -> str:
+    """A score that is in its unit already, with that unit."""
+    number = format_score(value, unit_decimals(key, value))
+    return with_unit(key, number) if is_defined(value) else number
 
 
 def key_heading(key: Key, *, titled: bool = True, arrow: bool = True) -> str:
     """Such as WER (%) ↓. If not ``titled`` it has the name that flags take."""
     name = printable(key.title if titled and key.title else key.name)
     way = ARROWS[key.better] if key.better or key.ideal is None else f"→{key.ideal:g}"
-    return " ".join(filter(None, [name, key.unit and f"({key.unit})", way * arrow]))
+    return " ".join(filter(None, [name, key.unit and f"({key.unit})", way if arrow else ""]))
 
 
 def format_p(p: float) -> str:
@@ -92,50 +87,8 @@ def escaped(text: str) -> str:
     return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
-def spreadsheet_text(text: str) -> str:
-    """A CSV cell that a spreadsheet does not run as a formula."""
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if risky else text
-
-
 def natural_key(name: str) -> tuple[list[tuple[int, str]], str]:
     """Sorts 2.wav before 10.wav."""
     parts = re.split(r"([0-9]+)", unicodedata.normalize("NFKC", name).casefold())
     numbers = [(len(part.lstrip("0")), part.lstrip("0")) for part in parts]
     return [numbers[at] if at % 2 else (0, part) for at, part in enumerate(parts)], name
-
-
-def notebook_table(rows: Sequence[Mapping[str, str]], numeric: Collection[str]) -> str:
-    """Rows by heading, as HTML that takes the notebook's own style."""
-
-    def line(tag: str, cells: Mapping[str, str]) -> str:
-        sides = ("right" if heading in numeric else "left" for heading in cells)
-        texts = zip(sides, map(_notebook_text, cells.values()), strict=True)
-        return "<tr>" + "".join(f'<{tag} style="text-align:{s}">{t}</{tag}>' for s, t in texts)
-
-    if not rows:
-        return ""
-    head = line("th", {heading: heading for heading in rows[0]})
-    body = "".join(f"{line('td', row)}</tr>" for row in rows)
-    return f"<table><thead>{head}</tr></thead><tbody>{body}</tbody></table>"
-
-
-def notebook_remarks(remarks: Sequence[str]) -> str:
-    style = "white-space:pre-wrap;overflow-wrap:anywhere;font-size:smaller"
-    return "".join(f'<p style="{style}">{_notebook_text(remark)}</p>' for remark in remarks)
-
-
-def _notebook_text(text: str) -> str:
-    # Jupyter would typeset what stands between two dollar signs in one element.
-    return escape(text).replace("$", "<span>$</span>")
-
-
-def text_table(rows: Sequence[Mapping[str, str]], numeric: Collection[str]) -> str:
-    """The same rows in columns of plain text."""
-    lines = [{heading: heading for heading in rows[0]}, *rows] if rows else []
-    widths = {name: max(len(line[name]) for line in lines) for name in (rows[0] if rows else ())}
-    padded = (
-        [(str.rjust if n in numeric else str.ljust)(cell, widths[n]) for n, cell in line.items()]
-        for line in lines
-    )
-    return "\n".join("  ".join(cells).rstrip() for cells in padded)

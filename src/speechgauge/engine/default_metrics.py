@@ -5,10 +5,33 @@ from collections.abc import Sequence
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, resembles_audio
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, Corpus
 from speechgauge.core.errors import InputError, warn
+from speechgauge.core.options import Options
+from speechgauge.core.progress import Say
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Scorer
-from speechgauge.engine.plan import spoken_languages, with_language_codes
-from speechgauge.metrics.protocols import Protocol
-from speechgauge.metrics.registry import scorer_class
+from speechgauge.engine.language import spoken_languages, with_language_codes
+from speechgauge.metrics.protocols import PROTOCOLS, Protocol
+from speechgauge.metrics.registry import list_metrics, scorer_class
+
+
+def default_scorers(
+    corpus: Corpus, of_the_format: Sequence[str], options: Options, say: Say
+) -> list[type[Scorer]]:
+    """A protocol's, else those that the input's format is for, else those of its columns."""
+    if not len(corpus):
+        raise InputError("There are no items to score.")
+    if name := options.get("protocol"):
+        scorers = of_protocol(PROTOCOLS[name], corpus, options.get("lang"))
+        say(f"The protocol {name} runs {', '.join(scorer.name for scorer in scorers)}.")
+        return scorers
+    scorers, suggested = list(map(scorer_class, of_the_format)), []
+    if not scorers:
+        every = list(map(scorer_class, list_metrics()))
+        scorers, suggested = suited(every, corpus, "run"), suited(every, corpus, "suggest")
+        _require_a_metric(scorers, corpus)
+    say(f"Picked from the columns: {', '.join(scorer.name for scorer in scorers)}.")
+    if suggested:
+        say(f"--metrics could also name: {', '.join(scorer.name for scorer in suggested)}.")
+    return scorers
 
 
 def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[type[Scorer]]:
@@ -55,3 +78,13 @@ def of_protocol(protocol: Protocol, corpus: Corpus, lang: str | None) -> list[ty
             "model's cosine is on another scale."
         )
     return scorers
+
+
+def _require_a_metric(scorers: Sequence[type[Scorer]], corpus: Corpus) -> None:
+    if {"delays", "source_length"} <= set(corpus.columns) and "traces" not in corpus.columns:
+        raise InputError("This is a log of traces, and not a manifest. Give it with --traces.")
+    if not scorers:
+        raise InputError(
+            f"No metric follows from the columns {', '.join(corpus.columns) or '(none)'}. Give "
+            "predictions with references, or audio, or traces; or name a metric with --metrics."
+        )

@@ -1,28 +1,28 @@
 """One metric on one corpus: bind its columns, check every item, then measure any part of it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.cells import CELLS_TO_JUDGE_BY
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import (
-    RENAME_HEADERS,
     BadItem,
     BadItemsError,
     InputError,
     advice,
     counted,
     some,
-    worded,
 )
 from speechgauge.core.measurements import Measurements, Row
 from speechgauge.core.options import Options
-from speechgauge.core.scorer import Input, Item, Kind, Scorer
+from speechgauge.core.scorer import Item, Scorer, labelled
 from speechgauge.core.signature import format_signature
+from speechgauge.engine.columns import ReadColumns, bind_columns, read_cell, read_inputs
+from speechgauge.engine.details import Details, details_read
 from speechgauge.engine.language import (
     Texts,
     find_languages,
@@ -34,104 +34,54 @@ from speechgauge.engine.language import (
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.text.languages import UNKNOWN, in_another_script, language_code, script_name
 
-# Each column as each kind, read once for all the jobs of a run.
-ReadColumns = dict[tuple[Any, ...], list[Any]]
 
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A metric and its parsed options. With ``corpus``, it has cells of its own for the items.
 
-def bind_columns(scorer: type[Scorer], columns: Mapping[str, Sequence[Any]]) -> dict[str, str]:
-    """Maps the name of each input that ``columns`` can feed to its column."""
-    bound: dict[str, str] = {}
-    for wanted in scorer.inputs:
-        free = [
-            name
-            for name in (wanted.name, *wanted.fallbacks)
-            if name in columns
-            and name not in bound.values()
-            and _suits(wanted, name, columns[name])
-        ]
-        if free:
-            bound[wanted.name] = free[0]
-        elif wanted.required:
-            others = [name for name in wanted.fallbacks if name not in bound.values()]
-            raise InputError(
-                f"{scorer.name} needs the column {' or '.join([wanted.name, *others])}, "
-                f"and was given {', '.join(columns) or 'nothing'}."
-                + advice("", on_page=RENAME_HEADERS)
-            )
-    return bound
+    ``all_texts`` show the language where other processes have the rest of the items, and
+    ``on_gpu`` says where its model will run if other processes do all the measuring.
+    """
 
+    scorer: type[Scorer]
+    options: Options
+    label: str = ""
+    corpus: Corpus | None = None
+    all_texts: Texts | None = None
+    on_gpu: bool | None = None
 
-def read_cell(cell: Any, kind: Kind, options: Options) -> Any:
-    """The cell's value, or the BadItem that says why it has none."""
-    if isinstance(cell, BadItem):
-        return cell
-    if cell is None:
-        return BadItem(worded("is None", on_page="is missing"))
-    try:
-        return kind.read(cell, options)
-    except BadItem as problem:
-        return problem.with_traceback(None)
-
-
-def language_texts(scorer: type[Scorer], corpus: Corpus, options: Options) -> Texts:
-    """What a job would find the language by: nothing where it is given."""
-    if options.get("lang") or "lang" in corpus.columns:
-        return {}
-    columns = bind_columns(scorer, corpus.columns)
-    inputs = [w for w in scorer.inputs if w.name in columns and w.name in scorer.language_from]
-    options = scorer.with_defaults(options)
-    return texts_of(scorer, options, _read_inputs(inputs, columns, corpus, options, {}))
-
-
-def _read_inputs(
-    inputs: Iterable[Input],
-    columns: Mapping[str, str],
-    corpus: Corpus,
-    options: Options,
-    read: ReadColumns,
-) -> dict[str, list[Any]]:
-    values = {}
-    for wanted in inputs:
-        key = (columns[wanted.name], wanted.kind.name, *map(options.get, wanted.kind.options))
-        if key not in read:
-            cells = corpus.columns[columns[wanted.name]]
-            read[key] = [read_cell(cell, wanted.kind, options) for cell in cells]
-        values[wanted.name] = read[key]
-    return values
-
-
-def _suits(wanted: Input, name: str, cells: Sequence[Any]) -> bool:
-    resembles = wanted.kind.resembles
-    if wanted.required or name == wanted.name or resembles is None or not cells:
-        return True
-    return any(resembles(cells[at]) for at in range(min(len(cells), CELLS_TO_JUDGE_BY)))
+    @property
+    def name(self) -> str:
+        return labelled(self.label, self.scorer.name)
 
 
 class Job:
-    """``options`` are already parsed. No model is touched until ``header`` or ``measure``.
+    """No model is touched until ``header`` or ``measure``.
 
     ``name`` is that of its table: the metric's, with the language where there are several.
-    ``all_texts`` show the language where other processes have the rest of the corpus.
+    ``beside`` names the other metrics of the run, and ``details`` has what they have said.
     """
 
     def __init__(
         self,
-        scorer_class: type[Scorer],
+        task: Task,
         corpus: Corpus,
-        options: Options,
-        read_columns: ReadColumns | None = None,
-        name: str = "",
-        all_texts: Texts | None = None,
+        name: str,
+        read: ReadColumns,
+        beside: Collection[str],
+        details: Details,
     ) -> None:
-        given, options = options, scorer_class.with_defaults(options)
-        columns = bind_columns(scorer_class, corpus.columns)
-        self.name = name or scorer_class.name
+        scorer_class, given, all_texts = task.scorer, task.options, task.all_texts
+        options = scorer_class.with_defaults(given)
+        columns = bind_columns(scorer_class, corpus.columns, beside)
+        self.task, self.name = task, name
         self.ids, self._label = corpus.ids, corpus.label
         self._inputs = [wanted for wanted in scorer_class.inputs if wanted.name in columns]
-        read = {} if read_columns is None else read_columns
-        self._values = _read_inputs(self._inputs, columns, corpus, options, read)
+        self._values = read_inputs(self._inputs, columns, corpus, options, read)
+        self._details, self._reads = details, details_read(scorer_class, corpus.columns, beside)
+        self.sources = sorted(set(self._reads.values()))
         self._given_lang, self._has_lang_column = options["lang"], "lang" in corpus.columns
-        self._given, self._protocol = given, protocol_for(scorer_class, given)
+        self._given, self._protocol = given, protocol_for(scorer_class, given, task.on_gpu)
         self._is_whole = all_texts is None
         lang, self._candidates = self._language(scorer_class, all_texts)
         if self._candidates and scorer_class.uses_model:
@@ -173,21 +123,33 @@ class Job:
         settings = scorer.settings()
         if self._given_lang is None and settings["lang"] not in (None, UNKNOWN):
             settings["lang_found"] = True
-        return Measurements(
-            scorer.name,
+        header = Measurements(
+            self.task.name,
             format_signature(scorer.name, parts),
             settings,
             dict(scorer.columns),
             method=scorer.method,
             other_inputs=dict(scorer.other_inputs()),
+            label=self.task.label,
         )
+        return self._details.resting_on(header, self.sources)
+
+    @property
+    def rows_can_be_reused(self) -> bool:
+        """Not where they come from a function that may have changed under its name."""
+        return "code" not in self.header.settings
 
     def measure(self, positions: Sequence[int]) -> Measurements:
         """The rows of items that were checked."""
         header = self.header
-        good = [at for at in positions if at not in self._problems]
+        good: dict[int, Item] = {}
+        for position in (at for at in positions if at not in self._problems):
+            try:
+                good[position] = self._with_details(self._item(position))
+            except BadItem as problem:
+                self._problems[position] = problem
         rows: dict[int, Row] = {}
-        measured = self.scorer.measure([self._item(at) for at in good]) if good else []
+        measured = self.scorer.measure(list(good.values())) if good else []
         for position, row in zip(good, measured, strict=True):
             if isinstance(row, BadItem):
                 self._problems[position] = row
@@ -201,7 +163,7 @@ class Job:
             table = self._table(header, positions, rows)
         if fatal := self.fatal_problems():
             causes = {item: str(problem) for item, problem in fatal.items()}
-            raise BadItemsError(self.scorer.name, causes, self._label) from _first_cause(fatal)
+            raise BadItemsError(self.task.name, causes, self._label) from _first_cause(fatal)
         return table
 
     def _require_fitting_script(self) -> None:
@@ -253,6 +215,20 @@ class Job:
         values = {name: cells[position] for name, cells in self._values.items()}
         return {"id": self.ids[position], **values}
 
+    def _with_details(self, item: Item) -> Item:
+        """Only now is the item of a metric that reads details whole, and so checked."""
+        if not self._reads:
+            return item
+        whole = dict(item)
+        for wanted in (own for own in self.scorer.inputs if own.name in self._reads):
+            cell = self._details.of(self._reads[wanted.name], wanted, item["id"])
+            if cell is not None:
+                whole[wanted.name] = value = read_cell(cell, wanted.kind, self.scorer.options)
+                if isinstance(value, BadItem):
+                    raise BadItem(f"{wanted.name} {value}")
+        self.scorer.check(whole)
+        return whole
+
     def _readable_items(self) -> Iterator[Item]:
         for item in map(self._item, range(len(self.ids))):
             if not any(isinstance(value, BadItem) for value in item.values()):
@@ -270,7 +246,7 @@ class Job:
                 value = problem
             if isinstance(value, BadItem):
                 causes.append(f"{self.scorer.columns[wanted.name]} {value}")
-        if not causes:
+        if not (causes or self._reads):
             try:
                 self.scorer.check(item)
             except BadItem as problem:

@@ -1,16 +1,18 @@
-"""The language of a job that was given none, and whether a doubt about it can move the scores."""
+"""The items' languages: as stated, or else as found, and whether a doubt can move the scores."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from speechgauge.core.errors import BadItem, OptionError, advice
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import BadItem, InputError, OptionError, advice, some, warn, worded
 from speechgauge.core.measurements import Measurements, concatenate
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Item, Scorer
+from speechgauge.engine.groups import NO_VALUE, group_names
 from speechgauge.text.identification import language_by_script, possible_languages
-from speechgauge.text.languages import UNKNOWN
+from speechgauge.text.languages import UNKNOWN, language_code
 
 # The texts of each input that shows the language, by the input's name.
 Texts = Mapping[str, Sequence[str]]
@@ -19,6 +21,58 @@ Texts = Mapping[str, Sequence[str]]
 _OPTIONS = "(options)"
 # Few, as the first difference settles it.
 _ITEMS_AT_ONCE = 20
+
+
+def with_language_codes(corpus: Corpus, given: str | None) -> Corpus:
+    """As a plan needs it: with a code in every cell of its ``lang`` column, or no such column."""
+    if "lang" not in corpus.columns:
+        return corpus
+    spellings = group_names(corpus, "lang")
+    columns = {name: cells for name, cells in corpus.columns.items() if name != "lang"}
+    if set(spellings.values()) <= {NO_VALUE}:
+        return corpus.with_columns(columns)
+    blank = [corpus.name(item) for item, lang in spellings.items() if lang == NO_VALUE]
+    if blank and not given:
+        raise InputError(
+            f"The lang column is empty for {some(blank)}. Fill it, or "
+            + worded("set lang.", on_page="choose a language in the lang drop-down.")
+        )
+    codes = []
+    for item, spelling in spellings.items():
+        try:
+            codes.append(language_code(given if given and spelling == NO_VALUE else spelling))
+        except OptionError as error:
+            raise InputError(f"{corpus.label(item)}: {error}") from None
+    if given and language_code(given) not in codes:
+        chosen = worded(f"lang={given}", on_page="the lang drop-down")
+        raise InputError(
+            f"The lang column says {some(sorted(set(codes)))}, which {chosen} contradicts."
+            + advice(
+                " Leave lang out to follow the column, or give --column lang=none.",
+                on_page=" Choose auto to follow the column.",
+            )
+        )
+    return corpus.with_columns({**columns, "lang": codes})
+
+
+def spoken_languages(corpus: Corpus, given: str | None) -> set[str]:
+    """As stated, or else as the text shows for sure. The corpus has its language codes."""
+    if "lang" in corpus.columns:
+        return set(corpus.columns["lang"])
+    if given:
+        return {language_code(given)}
+    return {possible_languages(texts_in(corpus.columns.get("text", ())))[0]}
+
+
+def warn_of_other_languages(scorer: type[Scorer], corpus: Corpus, given: str | None) -> None:
+    if not (known := scorer.trained_on):
+        return
+    spoken = spoken_languages(corpus, given)
+    if others := sorted(spoken - {known, UNKNOWN}):
+        warn(
+            f"{scorer.name} was trained on {known} alone. For {some(others)}, use it to rank "
+            "systems on the same texts, and do not read it as a listeners' score."
+        )
 
 
 def texts_of(scorer: type[Scorer], options: Options, values: Mapping[str, Sequence[Any]]) -> Texts:

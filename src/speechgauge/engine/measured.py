@@ -1,66 +1,113 @@
 """A metric's rows, and what is done with them: splitting into groups, and resampling."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import Absent, BadItem, InputError, OptionError, some
-from speechgauge.core.measurements import Floats, Measurements
-from speechgauge.core.scorer import Key, Scorer
-from speechgauge.core.wording import natural_key
-from speechgauge.stats.bootstrap import WIDEST_TALLY, Sample, resampled_together
+from speechgauge.core.measurements import COUNTED, Measurements, Totals
+from speechgauge.core.scorer import Key, Scorer, labelled
+from speechgauge.core.signature import across_languages_signature
+from speechgauge.metrics.own.finding import scorer_of_table
+from speechgauge.stats.bootstrap import WIDEST_TALLY
 
-NO_VALUE = "(none)"
-# The unit that each id is resampled with, or None where items are resampled one by one.
-Clusters = Mapping[str, str] | None
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measured:
-    """One metric's tables by name: ``cjk_bleu``, or ``cjk_bleu.zh`` and one for each language."""
+    """One metric's tables by name: ``cjk_bleu``, or ``cjk_bleu.zh`` and one for each language.
+
+    A ``label`` stands before its name and its keys. The scorer knows nothing of it.
+    """
 
     scorer_class: type[Scorer]
     tables: Mapping[str, Measurements]
+    label: str = ""
+
+    @classmethod
+    def of(cls, tables: Mapping[str, Measurements]) -> "Measured":
+        """From what the tables store, and nothing else."""
+        first = next(iter(tables.values()))
+        return cls(scorer_of_table(first), tables, first.label)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A user's function may be one that pickle cannot find.
+        return Measured.of, (self.tables,)
 
     @property
     def name(self) -> str:
-        return self.scorer_class.name
+        return labelled(self.label, self.scorer_class.name)
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
-        return self.scorer_class.keys_of({f for t in self.tables.values() for f in t.fields})
-
-    @cached_property
-    def titled_keys(self) -> tuple[Key, ...]:
-        """A title can depend on the options, and what a lag is counted in on the traces."""
-        if not (tables := [*self.scored().tables.values()]):
-            return self.keys
+        """With their titles, which can depend on the options, and a lag's unit on the traces."""
+        keys = self.scorer_class.keys_of({f for t in self.tables.values() for f in t.fields})
+        tables = [table for table in self.tables.values() if len(table) > len(table.skipped)]
         scorers = [*map(self.scorer, tables)]
-        lag_unit = any(key.lag for key in self.keys) and scorers[0].lag_unit(tables[0].totals())
-        return tuple(
-            replace(
+        has_lags = bool(scorers) and any(key.lag for key in keys)
+        lag_unit = scorers[0].lag_unit(tables[0].totals()) if has_lags else ""
+
+        def shown(key: Key) -> Key:
+            title = "/".join(sorted({own.title_of(key) for own in scorers})) or key.title
+            return replace(
                 key,
-                title="/".join(sorted({scorer.title_of(key) for scorer in scorers})),
+                name=labelled(self.label, key.name),
+                title=f"{title} ({self.label})" if title and self.label else title,
                 unit=lag_unit if lag_unit and key.lag and key.unit else key.unit,
             )
-            for key in self.keys
-        )
+
+        return tuple(map(shown, keys))
 
     def headlines(self, keys: Sequence[Key]) -> list[Key]:
         """Those among ``keys`` that tell most, the best first; or else all."""
         by_name = {key.name: key for key in keys}
-        named = self.scorer_class.headlines
+        named = [labelled(self.label, name) for name in self.scorer_class.headlines]
         return [by_name[name] for name in named if name in by_name] or list(keys)
 
-    def ranked(self, keys: Sequence[Key]) -> list[Key]:
-        return list(dict.fromkeys([*self.headlines(keys), *keys]))
+    @cached_property
+    def values_by_table(self) -> dict[str, dict[str, float]]:
+        """A table in which no item was scored has 0 for a count, and NaN for the rest."""
+        counts = {key.name: key.count for key in self.keys}
+        found = {}
+        for name, table in self._tables_in_use().items():
+            if (scored := table.scored()) and scored.fields:
+                found[name] = self.formula(table)(scored.totals())
+            else:
+                promised = (labelled(self.label, key) for key in self.scorer(table).promised_keys())
+                found[name] = {k: 0 if counts[k] else math.nan for k in promised if k in counts}
+        return found
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """The scores of all its items."""
+        parts = list(self.values_by_table.values())
+        return self.across_languages(parts) if len(parts) > 1 else parts[0]
+
+    @cached_property
+    def score_keys(self) -> list[Key]:
+        """Those that are no counts, and that it has overall or for some language."""
+        keys = [key for key in self.keys if not key.count]
+        if not self.scorer_class.can_score:
+            return keys
+        parts = self.values_by_table.values()
+        return [k for k in keys if any(k.name in own and is_shown(k, own[k.name]) for own in parts)]
+
+    @cached_property
+    def signature(self) -> str:
+        parts = {t.settings["lang"]: self.signature_of(t) for t in self._tables_in_use().values()}
+        return across_languages_signature(parts) if len(parts) > 1 else next(iter(parts.values()))
+
+    def signature_of(self, table: Measurements) -> str:
+        """With what only the rows show filled in."""
+        if not (scored := table.scored()):
+            return table.signature
+        return self.scorer(table).complete_signature(table.signature, scored.totals())
 
     @property
     def ids(self) -> list[str]:
@@ -73,6 +120,11 @@ class Measured:
     def scorer(self, table: Measurements) -> Scorer:
         """Made from what the table stores, and nothing else."""
         return self.scorer_class(self.scorer_class.with_defaults(table.settings), table.columns)
+
+    def formula(self, table: Measurements) -> Callable[[Totals], dict[str, float]]:
+        """From sums of the table's rows to scores."""
+        score = self.scorer(table).score
+        return (lambda totals: self._labelled(score(totals))) if self.label else score
 
     def only(self, ids: Collection[str]) -> "Measured":
         """The rows of these items. A table that has none of them is left out."""
@@ -110,14 +162,15 @@ class Measured:
         """Each item's own scores; none for one that was skipped."""
         scorer = self.scorer(table)
         return [
-            {} if item in table.skipped else scorer.score_item(table.row(position))
-            for position, item in enumerate(table.ids)
+            {} if item in table.skipped else self._labelled(scorer.score_item(table.row(at)))
+            for at, item in enumerate(table.ids)
         ]
 
+    @cached_property
     def partly_defined(self) -> dict[str, list[str]]:
         """For each score that rests on only some of the items that were scored, their ids."""
         tables = list(self.scored().tables.values())
-        masks = [_resting_on(self.scorer(table), table) for table in tables]
+        masks = [self._labelled(_resting_on(self.scorer(table), table)) for table in tables]
         return {
             key.name: [
                 table.ids[at]
@@ -130,63 +183,33 @@ class Measured:
             if not key.count and any(key.name in own for own in masks)
         }
 
+    def taken_of(self, key: Key) -> list[str]:
+        """The ids of the items that are not left out of a score. No table has skipped items."""
+        tables = self.tables.values()
+        if any(COUNTED in table.fields for table in tables):
+            return [t.ids[at] for t in tables for at in np.flatnonzero(t.fields[COUNTED]).tolist()]
+        return self.partly_defined.get(key.name, self.ids)
 
-def group_names(corpus: Corpus, column: str) -> dict[str, str]:
-    """The value of ``column`` for each id, as text."""
-    if column != "id" and column not in corpus.columns:
-        raise OptionError(
-            f"There is no column {column!r}. The columns are {', '.join(['id', *corpus.columns])}."
-        )
-    cells = corpus.columns[column] if column in corpus.columns else map(corpus.name, corpus.ids)
-    names = {}
-    for item, cell in zip(corpus.ids, cells, strict=True):
-        if isinstance(cell, BadItem) and not isinstance(cell, Absent):
-            raise InputError(f"{corpus.label(item)}: {column} {cell}.")
-        names[item] = _group_name(cell)
-    return names
+    def _tables_in_use(self) -> dict[str, Measurements]:
+        """A shard may lack a language, or have no items at all."""
+        used = {name: table for name, table in self.tables.items() if table}
+        return used or dict(islice(self.tables.items(), 1))
 
-
-def cluster_names(corpus: Corpus, column: str | None) -> Clusters:
-    if column is None:
-        return None
-    names = group_names(corpus, column)
-    if missing := [corpus.name(item) for item, name in names.items() if name == NO_VALUE]:
-        raise InputError(f"Resampling by {column} needs it for every item: see {some(missing)}.")
-    return names
+    def _labelled(self, by_key: dict[str, T]) -> dict[str, T]:
+        if not self.label:
+            return by_key
+        return {labelled(self.label, key): value for key, value in by_key.items()}
 
 
-def in_natural_order(names: Collection[str]) -> list[str]:
-    return sorted(set(names), key=natural_key)
+def by_metric(tables: Mapping[str, Measurements]) -> dict[str, Measured]:
+    parts: dict[str, dict[str, Measurements]] = {}
+    for name, table in tables.items():
+        parts.setdefault(table.metric, {})[name] = table
+    return {metric: Measured.of(own) for metric, own in parts.items()}
 
 
-def count_units(ids: Collection[str], clusters: Clusters) -> int:
-    return len(ids) if clusters is None else len({clusters[item] for item in ids})
-
-
-def resample(
-    systems: Sequence[Measured], clusters: Clusters, resamples: int, seed: int
-) -> tuple[list[dict[str, Floats]], list[int]]:
-    """Each system's scores on the same draws, and the number of units drawn in each stratum.
-
-    No table is empty or has skipped items, and all systems have the same ids.
-    Units are numbered in the order of their names, so the order of the rows plays no part.
-    """
-    ids = systems[0].ids
-    clusters = clusters or {item: item for item in ids}
-    # Each language keeps its number of units, unless a speaker or document is in several.
-    strata = [sorted({clusters[i] for i in table.ids}) for table in systems[0].tables.values()]
-    if len(names := set().union(*strata)) < sum(map(len, strata)):
-        strata = [sorted(names)]
-    numbers = {name: unit for unit, name in enumerate(chain(*strata))}
-    unit_of = {item: numbers[clusters[item]] for item in ids}
-    sizes = list(map(len, strata))
-    samples = [
-        Sample(table.fields, system.scorer(table).score, np.array([unit_of[i] for i in table.ids]))
-        for system in systems
-        for table in system.tables.values()
-    ]
-    drawn = iter(resampled_together(samples, sizes, resamples, seed))
-    return [own.across_languages([next(drawn) for _ in own.tables]) for own in systems], sizes
+def is_shown(key: Key, value: float) -> bool:
+    return not (key.occasional and math.isnan(value))
 
 
 def _resting_on(scorer: Scorer, table: Measurements) -> dict[str, NDArray[np.bool_]]:
@@ -213,9 +236,3 @@ def _resting_on(scorer: Scorer, table: Measurements) -> dict[str, NDArray[np.boo
             if math.isclose(parts[kind][key], whole[key], abs_tol=1e-12):
                 found[key] = mask
     return found
-
-
-def _group_name(cell: Any) -> str:
-    if cell is None or isinstance(cell, Exception) or (isinstance(cell, float) and cell != cell):
-        return NO_VALUE
-    return str(cell).strip() or NO_VALUE

@@ -1,20 +1,19 @@
-"""The one way through: every way in builds a corpus, and calls ``score_corpus``."""
+"""Taking a plan's items through its metrics: all are checked, and then measured in chunks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
-from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.core.measurements import Measurements, in_order
 from speechgauge.core.progress import Advance
+from speechgauge.core.scorer import labelled
 from speechgauge.engine.job import Job
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.plan import Part, Plan, Task
-from speechgauge.engine.result import Scored
+from speechgauge.engine.plan import Part, Plan
 
-# Shows one stage of the work, given its name and its number of items.
-Progress = Callable[[str, int], AbstractContextManager[Advance]]
+# Shows one stage of the work, given its name, its number of items and whether it is slow.
+Progress = Callable[[str, int, bool], AbstractContextManager[Advance]]
 
 
 class Store(Protocol):
@@ -27,53 +26,50 @@ class Store(Protocol):
         """Keep a chunk, and return as much of it as must stay in memory."""
 
 
-def unseen(stage: str, items: int) -> AbstractContextManager[Advance]:
+def unseen(stage: str, items: int, is_slow: bool) -> AbstractContextManager[Advance]:
     return nullcontext(lambda done: None)
 
 
-def score_corpus(
-    corpus: Corpus,
-    tasks: Sequence[Task],
-    *,
-    part: Part = None,
-    store: Store | None = None,
-    progress: Progress = unseen,
-    stop_at_failure: bool = False,
-) -> Scored:
-    """Check every item for every metric, then measure them a chunk at a time.
-
-    A model that fails costs only its own metric, unless ``stop_at_failure`` has it raise.
-    """
-    plan = Plan(corpus, tasks, stop_at_failure=stop_at_failure)
-    if part is not None:
-        corpus = corpus.take([at for at in range(len(corpus)) if at in part])
-    with progress("Checking", len(corpus)) as advance:
+def check_plan(plan: Plan, part: Part, progress: Progress) -> None:
+    with progress("Checking", len(plan.ids_in(part)), False) as advance:
         plan.check(part, advance)
-    stored = store.open(plan) if store and plan.headers() else {}
+
+
+def measure_plan(plan: Plan, part: Part, store: Store, progress: Progress) -> dict[str, Measured]:
+    """By name, the rows of each metric that is not among the plan's ``errors`` afterwards."""
+    check_plan(plan, part, progress)
+    keys, ids = _Keys(plan), plan.ids_in(part)
+    stored = store.open(plan) if plan.headers() else {}
     parts = {job: [stored.get(job, header)] for job, header in plan.headers().items()}
+    for table in stored.values():
+        plan.details.add(table)
     done = {job: set(table.ids) for job, table in stored.items()}
-    keys = _Keys(tasks)
-    with progress("Scoring", len(corpus)) as advance:
+    with progress("Scoring", len(ids), any(job.scorer.uses_model for job in parts)) as advance:
         for job, chunk in plan.measure(part, done, advance):
-            keys.claim(job.scorer.name, [key.name for key in job.scorer.keys_of(chunk.fields)])
-            parts[job].append(store.add(job, chunk) if store else chunk)
-    metrics = [
-        Measured(task.scorer, {job.name: in_order(parts.pop(job), corpus.ids) for job in jobs})
+            own = job.scorer.keys_of(chunk.fields)
+            keys.claim(chunk.metric, [labelled(chunk.label, key.name) for key in own])
+            parts[job].append(store.add(job, chunk))
+    return {
+        task.name: Measured(
+            task.scorer, {job.name: in_order(parts.pop(job), ids) for job in jobs}, task.label
+        )
         for task, jobs in plan.jobs.items()
-        if task.scorer.name not in plan.errors
-    ]
-    return Scored(corpus, metrics, plan.errors)
+        if task.name not in plan.errors
+    }
 
 
 class _Keys:
-    """Results are flat, and a user's own metric shows its keys only once it has measured."""
+    """Results are flat, and a user's own metric may show its keys only once it has measured."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
+    def __init__(self, plan: Plan) -> None:
         self._owners: dict[str, tuple[str, str]] = {}
-        for scorer in (task.scorer for task in tasks):
+        declared = {metric.name: [key.name for key in metric.keys] for metric in plan.known}
+        for task in plan.tasks:
+            declared[task.name] = [labelled(task.label, key.name) for key in task.scorer.keys]
+        for metric, keys in declared.items():
             for ending in ("_signature", "_skipped", "_skipped_reasons"):
-                self._owners[scorer.name + ending] = (scorer.name, "")
-            self.claim(scorer.name, [key.name for key in scorer.keys])
+                self._owners[metric + ending] = (metric, "")
+            self.claim(metric, keys)
 
     def claim(self, metric: str, keys: Sequence[str]) -> None:
         for key in keys:

@@ -13,9 +13,6 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.models.devices import FLOAT32, means_cuda
 from speechgauge.text.languages import CHINESE, UNKNOWN, written_with_spaces
 
-# Among the options of a process that leaves the scoring to workers: whether they have GPUs.
-WORKERS_HAVE_GPUS = "workers have GPUs"
-
 
 class Difference(NamedTuple):
     """A way in which we cannot match the original. ``mark`` follows the name in a signature.
@@ -73,11 +70,15 @@ class Protocol:
 
 @dataclass(frozen=True)
 class AppliedProtocol:
-    """A protocol as one metric follows it, where the user has ``given`` these options."""
+    """A protocol as one metric follows it, where the user has ``given`` these options.
+
+    ``on_gpu`` is given where other processes do the scoring.
+    """
 
     protocol: Protocol
     scorer: type[Scorer]
     given: Options
+    on_gpu: bool | None
 
     def preset(self, lang: str | None) -> dict[str, Any]:
         preset = self.protocol.preset(lang)
@@ -115,8 +116,8 @@ class AppliedProtocol:
             and options.get("asr_backend") == "openai-whisper"
             and isinstance(options["asr_model"], str)
         )
-        if runs_it and WORKERS_HAVE_GPUS in options:
-            return options[WORKERS_HAVE_GPUS]
+        if runs_it and self.on_gpu is not None:
+            return self.on_gpu
         return runs_it and means_cuda(options.get("device", "auto"))
 
 
@@ -251,9 +252,11 @@ PROTOCOL_OPTION = {
 }
 
 
-def protocol_for(scorer: type[Scorer], options: Options) -> AppliedProtocol | None:
+def protocol_for(
+    scorer: type[Scorer], options: Options, on_gpu: bool | None = None
+) -> AppliedProtocol | None:
     """A metric that is no part of the protocol runs as it would without."""
     protocol = PROTOCOLS.get(options.get("protocol", ""))
     if protocol and scorer.name in (*protocol.metrics, protocol.text_metric):
-        return AppliedProtocol(protocol, scorer, options)
+        return AppliedProtocol(protocol, scorer, options, on_gpu)
     return None

@@ -1,6 +1,6 @@
 """The metrics by name, and the options that they declare. Each is imported only when needed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from typing import Any
 
@@ -45,15 +45,45 @@ def scorer_class(name: str) -> type[Scorer]:
     return getattr(import_module(f"speechgauge.metrics.{file}"), scorer)
 
 
-def known_options(wanted: Collection[str] | None = None) -> dict[str, Option]:
-    """Every option or, to save imports, enough to hold ``wanted``. A name means one thing."""
-    known = {**COMMON_OPTIONS, **PROTOCOL_OPTION}
+def known_options(
+    wanted: Collection[str] | None = None, scorers: Iterable[type[Scorer]] = ()
+) -> dict[str, Option]:
+    """Every option or, to save imports, enough to hold ``wanted``. A name means one thing.
+
+    Of the ``scorers`` in use, the user's own bring their options.
+    """
+    own = users_options(scorers)
+    known = {**COMMON_OPTIONS, **PROTOCOL_OPTION, **own}
     for name in _SCORERS:
         if wanted is None or not known.keys() >= set(wanted):
             known.update(scorer_class(name).own_options)
-    return known
+    return {**known, **own}
 
 
-def parse_options(given: Options) -> dict[str, Any]:
+def users_options(scorers: Iterable[type[Scorer]]) -> dict[str, Option]:
+    """None may have the name of another option of these scorers."""
+    scorers = list(scorers)
+    # A module from the Hub may be of a release that has no is_own.
+    own = [scorer for scorer in scorers if getattr(scorer, "is_own", False)]
+    options = {name: option for scorer in own for name, option in scorer.own_options.items()}
+    for declared in (COMMON_OPTIONS, PROTOCOL_OPTION, *(s.own_options for s in scorers)):
+        for name in options.keys() & declared.keys():
+            if declared[name] != options[name]:
+                raise OptionError(f"Two options are called {name}. Rename yours.")
+    return options
+
+
+def parse_options(given: Options, scorers: Iterable[type[Scorer]] = ()) -> dict[str, Any]:
     """Any metric takes the options of all, so that they can be combined."""
-    return check_options(given, known_options(given))
+    return check_options(given, known_options(given, scorers))
+
+
+def is_offered(option: str, value: Any, scorer: type[Scorer]) -> bool:
+    """Whether this release can score with the value that a run stores for an option."""
+    if str(value).startswith("function:"):
+        return True
+    try:
+        parse_options({option: value}, [scorer])
+    except OptionError:
+        return False
+    return True

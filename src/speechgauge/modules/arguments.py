@@ -12,8 +12,9 @@ import evaluate
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS, Options
+from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import is_for_each_item
-from speechgauge.metrics.registry import known_options, parse_options
+from speechgauge.metrics.registry import known_options, parse_options, users_options
 
 # "normalise" and "normalize" have 0.89.
 _LIKENESS_OF_A_TYPO = 0.8
@@ -22,6 +23,10 @@ _LIKENESS_OF_A_TYPO = 0.8
 def is_ours(module: Any) -> bool:
     """Also true of one from the Hub, which has its own copy of the base class."""
     return hasattr(module, "scorer_class")
+
+
+def scorers_of(modules: Iterable[Any]) -> list[type[Scorer]]:
+    return [module.scorer_class for module in modules if is_ours(module)]
 
 
 def column_names(modules: Sequence[Any]) -> list[str]:
@@ -57,12 +62,12 @@ def _has_own_keywords(module: Any) -> bool:
 def options_among(modules: Sequence[Any], named: Mapping[str, Any]) -> Options:
     """All that is no column, parsed. Any other name is refused."""
     given = {name: value for name, value in named.items() if not is_column(modules, name, value)}
-    known = known_options(given)
+    known = known_options(given, scorers_of(modules))
     for name in given:
         if name not in known:
             nearest = did_you_mean(name, [*known, *column_names(modules)])
             raise OptionError(f"Unknown option {name!r}. {nearest}")
-    return parse_options(given)
+    return parse_options(given, scorers_of(modules))
 
 
 def combined_with(module: Any) -> Sequence[Any]:
@@ -92,7 +97,7 @@ def _takes(module: Any, name: str, ours: Sequence[str]) -> bool:
     if name in column_names([module]):
         return True
     if is_ours(module):
-        return False
+        return name in users_options([module.scorer_class])
     parameters = inspect.signature(getattr(module, "_compute", module.compute)).parameters
     if name in parameters or name in inspect.signature(module.compute).parameters:
         return True

@@ -6,8 +6,7 @@ rounds audio to 16 bits, and leaves locks and rows behind after an error.
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +15,9 @@ import evaluate
 
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError, OptionError, SpeechgaugeError, did_you_mean, warn
+from speechgauge.core.errors import InputError, OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
-from speechgauge.engine.job import language_texts
-from speechgauge.engine.language import Texts
-from speechgauge.engine.measured import Measured
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task, with_language_codes
-from speechgauge.engine.summary import Reporting, summarise
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.metrics.registry import known_options, parse_options
 from speechgauge.modules.arguments import (
@@ -33,9 +26,11 @@ from speechgauge.modules.arguments import (
     is_column,
     meant_for,
     options_among,
+    scorers_of,
 )
+from speechgauge.modules.computing import abandoned_on_error, compute_together
 from speechgauge.modules.pending import Columns, Pending
-from speechgauge.modules.ranks import Offer, Tables, gather, join, offer, pooled
+from speechgauge.modules.ranks import Meeting
 from speechgauge.text.languages import language_code
 
 # ``seed`` is also ours, and means the same: what makes a result repeatable.
@@ -64,16 +59,17 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
                 f"{self.name} has no configurations, and so none called {config!r}. "
                 'Give each option by its name, as in lang="ja".'
             )
-        self.options = parse_options(arguments)
+        self.options = parse_options(arguments, [self.scorer_class])
         if "lang" in self.options:
             language_code(self.options["lang"])
         self._declared = _declared_columns(self, columns)
-        self._pending = Pending(self.scorer_class)
-        self._is_in_step = True
+        self.pending = Pending(self.scorer_class)
         super().__init__(**{"timeout": _TIMEOUT, **stock})
+        stem = Path(self.data_dir, f"{self.experiment_id}-{self.num_process}")
+        self.meeting = Meeting(self.name, stem, self.process_id, self.num_process, self.timeout)
 
     def __len__(self) -> int:
-        return len(self._pending)
+        return len(self.pending)
 
     def __bool__(self) -> bool:
         return True
@@ -88,7 +84,8 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items for ``compute``: all of the batch or, after an error, none of it."""
-        self._store(self._stage(only_columns([self], predictions, references, columns)))
+        batch = only_columns([self], predictions, references, columns)
+        self.pending.extend(self.pending.stage(batch, self.options))
 
     def compute(
         self, *, predictions: Any = None, references: Any = None, **arguments: Any
@@ -99,50 +96,9 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
             columns, options = split_arguments([self], predictions, references, own)
         return compute_together([self], columns, options)[0]
 
-    def _stage(self, columns: Columns) -> Columns:
-        return self._pending.stage(columns, self.options)
-
-    def _store(self, staged: Columns) -> None:
-        self._pending.extend(staged)
-
     def reset(self) -> None:
         """Forget the stored items."""
-        self._pending.clear()
-
-    def _pool(self, texts: Texts, place: int) -> Texts:
-        with self._meeting(place) as stem:
-            return pooled(stem, self.process_id, self.num_process, texts, self.timeout)
-
-    def _gather(self, rows: Offer, place: int) -> Sequence[Offer]:
-        with self._meeting(place) as stem:
-            if self.process_id == 0:
-                return gather(stem, rows, self.num_process, self.timeout)
-            offer(stem, self.process_id, rows, self.timeout)
-            return []
-
-    @contextmanager
-    def _meeting(self, place: int) -> Iterator[Path]:
-        """How the names begin of the files through which the processes meet."""
-        if not self._is_in_step:
-            raise SpeechgaugeError(
-                f"An earlier compute of {self.name} did not meet the other processes, so this one "
-                "could be joined with another evaluation. Load the module again in every process."
-            )
-        self._is_in_step = False
-        yield Path(self.data_dir, f"{self.experiment_id}-{self.num_process}-{place}")
-        self._is_in_step = True
-
-    def _result(self, tables: Tables, options: Options) -> dict[str, Any] | None:
-        if self.process_id:
-            return None
-        if not tables:
-            raise InputError(f"{self.name} has no items to score.")
-        items = Corpus({}, [*map(str, range(sum(map(len, tables.values()))))])
-        reporting = Reporting.of({**self.options, **options})
-        summary = summarise(Measured(self.scorer_class, tables), items, reporting)
-        for note in summary.notes:
-            warn(str(note))
-        return summary.scores()
+        self.pending.clear()
 
     def _info(self) -> evaluate.MetricInfo:
         scorer = self.scorer_class
@@ -153,38 +109,6 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
             features=datasets.Features({name: _feature(scorer, name) for name in self._declared}),
             license="MIT",
         )
-
-
-def compute_together(
-    modules: Sequence[SpeechgaugeMetric], columns: Columns, options: Options
-) -> list[dict[str, Any] | None]:
-    """Each module's result. All check their items before any model loads, and share audio."""
-    with abandoned_on_error(modules):
-        work = [_work(module, columns, options) for module in modules]
-        texts = [_texts_to_pool(*pair) for pair in zip(modules, work, strict=True)]
-    pools = _pool(modules, texts)
-    with abandoned_on_error(modules, has_pooled=True):
-        measured = _measure(modules, work, pools)
-    gathered = zip(modules, _exchange(modules, measured), strict=True)
-    return [module._result(join(offers), options) for module, offers in gathered]
-
-
-@contextmanager
-def abandoned_on_error(
-    modules: Sequence[SpeechgaugeMetric], *, has_pooled: bool = False
-) -> Iterator[None]:
-    """An error empties the modules, and reaches the other processes so that none waits for it."""
-    try:
-        yield
-    except Exception as error:
-        if not has_pooled:
-            _pool(modules, [{}] * len(modules))
-        _exchange(modules, [str(error)] * len(modules))
-        raise
-    except BaseException:
-        for module in modules:
-            module.reset()
-        raise
 
 
 def split_arguments(
@@ -200,7 +124,7 @@ def only_columns(
 ) -> Columns:
     for name, value in named.items():
         if not is_column(modules, name, value):
-            if name in known_options([name]):
+            if name in known_options([name], scorers_of(modules)):
                 entry = {"lang": "a language", "keywords": "a list"}.get(name)
                 each = f" Here, give a list with {entry} for each item." if entry else ""
                 raise OptionError(f"The option {name} goes to load or compute, not to add.{each}")
@@ -219,68 +143,10 @@ def one_item(
     given = {name: [cell] for name, cell in cells.items() if cell is not None}
     try:
         for module in modules:
-            module._pending.bind(given)
+            module.pending.bind(given)
     except InputError:
         return {name: [cell] for name, cell in cells.items()}
     return given
-
-
-def _work(module: SpeechgaugeMetric, columns: Columns, options: Options) -> tuple[Corpus, Options]:
-    own = {**module.options, **options}
-    corpus = with_language_codes(module._pending.corpus(columns), own.get("lang"))
-    return module.scorer_class.completed(corpus, own) if len(corpus) else corpus, own
-
-
-def _texts_to_pool(module: SpeechgaugeMetric, work: tuple[Corpus, Options]) -> Texts:
-    corpus, options = work
-    if module.num_process == 1 or not len(corpus):
-        return {}
-    return language_texts(module.scorer_class, corpus, options)
-
-
-def _pool(modules: Sequence[SpeechgaugeMetric], texts: Sequence[Texts]) -> list[Texts]:
-    """For each module, the texts of all processes. If they do not meet, the modules are emptied."""
-    try:
-        return [module._pool(texts[place], place) for place, module in enumerate(modules)]
-    except BaseException:
-        for module in modules:
-            module.reset()
-        raise
-
-
-def _exchange(
-    modules: Sequence[SpeechgaugeMetric], offers: Sequence[Offer]
-) -> list[Sequence[Offer]]:
-    """Empties the modules. For each: every process's offer on process 0, and none elsewhere."""
-    for module in modules:
-        module.reset()
-    pairs = zip(modules, offers, strict=True)
-    return [module._gather(rows, place) for place, (module, rows) in enumerate(pairs)]
-
-
-def _measure(
-    modules: Sequence[SpeechgaugeMetric],
-    work: Sequence[tuple[Corpus, Options]],
-    pools: Sequence[Texts],
-) -> list[Offer]:
-    """Modules that hold the same items, as they nearly always do, are scored in one call."""
-    calls: dict[tuple[Any, ...], tuple[Corpus, dict[int, Task]]] = {}
-    for place, module in enumerate(modules):
-        (corpus, own), stored = work[place], bool(module._pending)
-        if len(corpus):
-            alike = (len(corpus), stored, *corpus.columns.get("lang", ()))
-            _, tasks = calls.setdefault(alike, (corpus, {}))
-            cells = corpus if stored else None
-            tasks[place] = Task(module.scorer_class, own, cells, pools[place] or None)
-    offers: dict[int, Tables] = {}
-    for corpus, tasks in calls.values():
-        scored = score_corpus(corpus, list(tasks.values()), stop_at_failure=True)
-        for place, metric in zip(tasks, scored.metrics, strict=True):
-            # Other processes may have other languages, but only where the user stated them.
-            stated = "lang" in corpus.columns
-            tables = metric.tables.values()
-            offers[place] = {(stated and t.settings["lang"]) or "": t for t in tables}
-    return [offers.get(place, {}) for place in range(len(modules))]
 
 
 def _declared_columns(module: SpeechgaugeMetric, columns: Sequence[str] | None) -> list[str]:

@@ -16,7 +16,7 @@ from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, BadItemsError, InputError, OptionError
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Kind, Scorer
-from speechgauge.engine.job import bind_columns, read_cell
+from speechgauge.engine.columns import bind_columns, read_cell
 from speechgauge.inputs.in_memory import snapshot
 from speechgauge.text.languages import language_code
 
@@ -33,11 +33,14 @@ class Pending:
     def __init__(self, scorer: type[Scorer]) -> None:
         self._scorer = scorer
         self.columns: dict[str, list[Any]] = {}
+        # The metrics that it is combined with. Its own may read their details, and no column.
+        self.beside: Sequence[str] = ()
+        self._size = 0
         # By process: a forked child must not write in its parent's file.
         self._spools: dict[int, IO[bytes]] = {}
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        return self._size
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the samples themselves, as the temporary file cannot be copied."""
@@ -47,10 +50,10 @@ class Pending:
         }
         return {**vars(self), "columns": columns, "_spools": {}}
 
-    def stage(self, batch: Columns, options: Options) -> Columns:
+    def stage(self, batch: Columns, options: Options) -> Corpus:
         """The batch, checked and copied, ready for ``extend``. Nothing is stored yet."""
-        if not len(Corpus(batch)):
-            return {}
+        if not (size := len(Corpus(batch))):
+            return Corpus({})
         bound = self.bind(batch)
         staged = {"lang": list(batch["lang"])} if "lang" in batch else {}
         problems = {}
@@ -70,10 +73,10 @@ class Pending:
                     problems[str(position)] = f"{name} {cell}"
         if problems and options.get("on_error", "raise") == "raise":
             raise BadItemsError(self._scorer.name, problems)
-        return staged
+        return Corpus.of_size(size, staged)
 
     def bind(self, batch: Columns) -> dict[str, str]:
-        bound = bind_columns(self._scorer, batch)
+        bound = bind_columns(self._scorer, batch, self.beside)
         if "lang" in batch:
             bound["lang"] = "lang"
         if self.columns and set(bound.values()) != set(self.columns):
@@ -83,21 +86,24 @@ class Pending:
             )
         return bound
 
-    def extend(self, staged: Columns) -> None:
-        for name, cells in staged.items():
+    def extend(self, staged: Corpus) -> None:
+        self._size += len(staged)
+        for name, cells in staged.columns.items():
             self.columns.setdefault(name, []).extend(cells)
 
     def corpus(self, last_batch: Columns) -> Corpus:
         """What is stored, then ``last_batch``, which is scored at once and so needs no copy."""
-        if not self.columns:
-            return Corpus(last_batch)
-        if not len(Corpus(last_batch)):
-            return Corpus(self.columns)
+        last = Corpus(last_batch)
+        if not self._size:
+            return last
+        if not len(last):
+            return Corpus.of_size(self._size, self.columns)
         self.bind(last_batch)
-        return Corpus({name: [*cells, *last_batch[name]] for name, cells in self.columns.items()})
+        columns = {name: [*cells, *last_batch[name]] for name, cells in self.columns.items()}
+        return Corpus.of_size(self._size + len(last), columns)
 
     def clear(self) -> None:
-        self.columns = {}
+        self.columns, self._size = {}, 0
         while self._spools:
             self._spools.popitem()[1].close()
 

@@ -8,8 +8,9 @@ killed run left behind, having no lock, is never read.
 
 import json
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,30 +27,73 @@ Tables = dict[str, Measurements]
 Offer = Tables | str
 
 
-def pooled(stem: Path, rank: int, processes: int, own: Texts, timeout: float) -> Texts:
-    """The texts of all processes, in every one of them."""
-    asked, answered = (stem.with_name(f"{stem.name}-{step}") for step in ("texts", "pool"))
-    if rank:
-        _give(_path(asked, rank), own, 0, timeout)
-        return _take(_path(answered, rank), 0, timeout)
-    others = range(1, processes)
-    pool: dict[str, list[str]] = {}
-    for texts in [own, *(_take(_path(asked, other), other, timeout) for other in others)]:
-        for name, own_texts in texts.items():
-            pool.setdefault(name, []).extend(own_texts)
-    for other in others:
-        _give(_path(answered, other), pool, other, timeout)
-    return pool
+@dataclass
+class Meeting:
+    """Where one module meets its like in the other processes: in files whose names begin so.
 
+    ``place`` is the module's among those that are computed together.
+    """
 
-def offer(stem: Path, rank: int, rows: Offer, timeout: float) -> None:
-    stored = rows if isinstance(rows, str) else {n: t.to_json() for n, t in rows.items()}
-    _give(_path(stem, rank), stored, 0, timeout)
+    metric: str
+    stem: Path
+    rank: int
+    processes: int
+    timeout: float
+    is_in_step: bool = True
 
+    def pool(self, own: Texts, place: int) -> Texts:
+        """The texts of all processes, in every one of them."""
+        with self._in_step():
+            if self.rank:
+                self._give(f"{place}-texts-{self.rank}", own, 0)
+                return self._take(f"{place}-pool-{self.rank}", 0)
+            others = range(1, self.processes)
+            pool: dict[str, list[str]] = {}
+            for texts in [own, *(self._take(f"{place}-texts-{rank}", rank) for rank in others)]:
+                for name, own_texts in texts.items():
+                    pool.setdefault(name, []).extend(own_texts)
+            for rank in others:
+                self._give(f"{place}-pool-{rank}", pool, rank)
+            return pool
 
-def gather(stem: Path, own: Offer, processes: int, timeout: float) -> list[Offer]:
-    taken = (_take(_path(stem, rank), rank, timeout) for rank in range(1, processes))
-    return [own, *map(_as_offer, taken)]
+    def gather(self, own: Offer, place: int) -> list[Offer]:
+        """Every process's offer on process 0, and none elsewhere."""
+        with self._in_step():
+            if self.rank:
+                stored = own if isinstance(own, str) else {n: t.to_json() for n, t in own.items()}
+                self._give(f"{place}-{self.rank}", stored, 0)
+                return []
+            taken = (self._take(f"{place}-{rank}", rank) for rank in range(1, self.processes))
+            return [own, *map(_as_offer, taken)]
+
+    @contextmanager
+    def _in_step(self) -> Iterator[None]:
+        if not self.is_in_step:
+            raise SpeechgaugeError(
+                f"An earlier compute of {self.metric} did not meet the other processes, so this "
+                "one could be joined with another evaluation. Load the module again in every "
+                "process."
+            )
+        self.is_in_step = False
+        yield
+        self.is_in_step = True
+
+    def _give(self, name: str, content: Any, taker: int) -> None:
+        path = Path(f"{self.stem}-{name}.json")
+        path.unlink(missing_ok=True)
+        with FileLock(f"{path}.lock"):
+            write_atomically(path, json.dumps(content).encode())
+            try:
+                _wait(lambda: not path.exists(), self.timeout, taker)
+            finally:
+                path.unlink(missing_ok=True)
+
+    def _take(self, name: str, giver: int) -> Any:
+        path = Path(f"{self.stem}-{name}.json")
+        _wait(lambda: _is_held(path) and path.exists(), self.timeout, giver)
+        content = json.loads(path.read_bytes())
+        path.unlink()
+        return content
 
 
 def join(offers: Sequence[Offer]) -> Tables:
@@ -70,23 +114,6 @@ def join(offers: Sequence[Offer]) -> Tables:
     return {lang: concatenate(parts[lang]) for lang in sorted(parts)}
 
 
-def _give(path: Path, content: Any, taker: int, timeout: float) -> None:
-    path.unlink(missing_ok=True)
-    with FileLock(f"{path}.lock"):
-        write_atomically(path, json.dumps(content).encode())
-        try:
-            _wait(lambda: not path.exists(), timeout, taker)
-        finally:
-            path.unlink(missing_ok=True)
-
-
-def _take(path: Path, giver: int, timeout: float) -> Any:
-    _wait(lambda: _is_held(path) and path.exists(), timeout, giver)
-    content = json.loads(path.read_bytes())
-    path.unlink()
-    return content
-
-
 def _as_offer(stored: Any) -> Offer:
     if isinstance(stored, str):
         return stored
@@ -99,10 +126,6 @@ def _is_held(path: Path) -> bool:
             return False
     except Timeout:
         return True
-
-
-def _path(stem: Path, rank: int) -> Path:
-    return stem.with_name(f"{stem.name}-{rank}.json")
 
 
 def _wait(condition: Callable[[], bool], timeout: float, awaited: int) -> None:

@@ -9,27 +9,31 @@ from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.files import write_output
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.wording import escaped
-from speechgauge.engine.result import Scored
+from speechgauge.engine.groups import NO_VALUE, group_name
 from speechgauge.report.errors import AlignedUtterance, error_report
 from speechgauge.report.missed_keywords import Outcomes, keyword_facts, keyword_tallies
 from speechgauge.runs.guarding import ERROR_REPORT_START
+from speechgauge.runs.request import ErrorReport
+from speechgauge.runs.run import Run
 from speechgauge.text.alignment import JOINTS, Alignment
 
 # The first that a metric gives is the one reported.
 UNITS = {"mer": "mixed units", "wer": "words", "cer": "characters"}
 
 
-def report_file(place: str | Path | None) -> Path | None:
-    """None where the report is to be printed."""
-    return Path(place).expanduser() if place and place != "-" else None
+def asked_report(place: str | Path | None, rate: str | None) -> ErrorReport | None:
+    """From the two flags. The place - stands for the terminal."""
+    if not (place or rate):
+        return None
+    return ErrorReport(Path(place).expanduser() if place and place != "-" else None, rate)
 
 
-def write_errors(scored: Scored, path: Path | None, rate: str | None, stream: TextIO) -> None:
-    """To the file at ``path``, or else to ``stream``."""
-    rates, reports = [rate] if rate else list(UNITS), []
-    for table in scored.tables.values():
+def write_errors(run: Run, asked: ErrorReport, stream: TextIO) -> None:
+    """To its file, or else to ``stream``."""
+    path, rates, reports = asked.path, [asked.rate] if asked.rate else list(UNITS), []
+    for table in run.tables.values():
         if found := next((own for own in rates if f"{own}_alignment" in table.details), None):
-            reports.append(_report(table, found, scored.corpus))
+            reports.append(_report(table, found, run.corpus))
     if not reports:
         raise OptionError(
             f"There is no error report, as nothing was aligned for {' or '.join(rates)}. It needs "
@@ -55,7 +59,8 @@ def _report(table: Measurements, rate: str, corpus: Corpus) -> str:
         for item, runs in zip(table.ids, table.details[f"{rate}_alignment"], strict=True)
         if item not in table.skipped
     ]
-    heading = [ERROR_REPORT_START + UNITS[rate], table.signature]
+    heading = [ERROR_REPORT_START + UNITS[rate] + (f" ({table.label})" if table.label else "")]
+    heading.append(table.signature)
     if table.skipped:
         heading.append(f"Left out: {counted(len(table.skipped), 'skipped item')}.")
     report = error_report(utterances, UNITS[rate], keyword_tallies(outcomes.values()))
@@ -72,4 +77,4 @@ def _forgiven(runs: Sequence[Mapping[str, str]]) -> dict[str, str]:
 
 
 def _name(speaker: object) -> str:
-    return "" if speaker is None or isinstance(speaker, Exception) else str(speaker)
+    return "" if (name := group_name(speaker)) == NO_VALUE else name

@@ -11,7 +11,7 @@ from typing import Any
 from speechgauge.comparing.matching import partner_ids
 from speechgauge.core.corpus import COLUMNS, file_name
 from speechgauge.core.errors import InputError
-from speechgauge.core.scorer import Key
+from speechgauge.core.scorer import Key, labelled
 from speechgauge.core.wording import key_heading, with_unit
 from speechgauge.latency.timeline import timeline_svg
 from speechgauge.report.missed_keywords import keyword_facts
@@ -44,7 +44,7 @@ Rows = Mapping[View, Mapping[int, int]]
 def lead_key(view: View) -> Key | None:
     """The score by which the items are first sorted: if possible, one that every language has."""
     keys = [key for key in view.leading() if key in view.headlines]
-    return next((key for key in keys if key.name in view.scores), keys[0] if keys else None)
+    return next((key for key in keys if key.name in view.run.by_key), keys[0] if keys else None)
 
 
 def listings(views: Sequence[View], baselines: Baselines, players: Players) -> list[dict[str, Any]]:
@@ -77,7 +77,9 @@ def texts(view: View, place: int) -> list[tuple[str, str]]:
     if isinstance(trace := columns["traces"][place] if "traces" in columns else None, dict):
         written = None if trace.get("durations") else trace.get("prediction")
         cells = {"reference": trace.get("reference"), "output": written, **cells}
-    cells["heard"] = view.items.details[place].get("transcript")
+    details = view.items.details[place]
+    for name, label in _transcripts(view).items():
+        cells[f"heard ({label})" if label else "heard"] = details.get(name)
     found = []
     for label, cell in cells.items():
         entries = cell if isinstance(cell, list) else [cell]
@@ -93,6 +95,11 @@ def wrong_keywords(view: View, place: int) -> list[tuple[str, str]]:
     return [
         fact for own in view.items.keywords[place].values() for fact in keyword_facts(own).items()
     ]
+
+
+def _transcripts(view: View) -> dict[str, str]:
+    """The name that each recogniser's transcript has among the details, with its label."""
+    return {labelled(own.label, "transcript"): own.label for own in view.metrics.values()}
 
 
 def _rows(views: Sequence[View], baselines: Baselines) -> Rows:
@@ -195,7 +202,8 @@ def _item_decimals(key: Key, usual: float) -> int:
 def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[str, Any]:
     corpus = view.run.corpus
     item, columns = corpus.ids[place], corpus.columns
-    details = {name: own for name, own in view.items.details[place].items() if name != "transcript"}
+    heard = _transcripts(view)
+    details = {name: own for name, own in view.items.details[place].items() if name not in heard}
     moments = {name: found for name, own in details.items() if (found := _moments(own))}
     tags = [(name, cells[place]) for name, cells in columns.items() if name not in COLUMNS]
     parts = {

@@ -14,7 +14,7 @@ from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.files import write_output
 from speechgauge.core.scorer import Note
 from speechgauge.core.version import __version__
-from speechgauge.core.wording import key_heading
+from speechgauge.core.wording import key_heading, written
 from speechgauge.report import sections, verdicts
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords
@@ -76,9 +76,9 @@ def _notes(views: Sequence[View]) -> dict[str, dict[str, list[View]]]:
     """The runs' warnings by metric, with "" for the rest. Skipped items have their own place."""
     notes: dict[str, dict[str, list[View]]] = {}
     for view in views:
-        reporting = view.run.description.reporting
-        own = [note for note in view.run.scored.notes(reporting) if not note.lists_skipped]
-        if (shard := view.run.description.shard).count > 1:
+        reporting = view.run.reporting
+        own = [note for note in view.run.remarks if not note.lists_skipped]
+        if (shard := view.run.shard).count > 1:
             own.append(Note(f"This is only shard {shard} of a run."))
         if reporting.resample_by:
             own.append(Note(f"Intervals are resampled by {reporting.resample_by}."))
@@ -94,7 +94,7 @@ def _worst(view: View) -> dict[str, Any]:
     items = [
         {
             "id": view.run.corpus.name(view.run.corpus.ids[place]),
-            "score": sections.written(key, float(view.items.scores[key.name][place])),
+            "score": written(key, float(view.items.scores[key.name][place])),
             "texts": [*texts(view, place), *wrong_keywords(view, place)],
             "alignments": [
                 alignment_html(unpacked(runs), joint)

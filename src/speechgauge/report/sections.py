@@ -6,19 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from speechgauge.core.score import Score
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import (
-    format_score,
-    in_unit,
-    is_defined,
-    key_heading,
-    unit_decimals,
-    with_unit,
-)
-from speechgauge.engine.measured import group_names
+from speechgauge.core.wording import is_defined, key_heading, written
+from speechgauge.engine.groups import group_names
 from speechgauge.report.charts import Axis, histograms, mark
 from speechgauge.report.missed_keywords import keyword_tallies
 from speechgauge.report.views import View
+from speechgauge.runs.run import Run
 
 Section = dict[str, Any]
 
@@ -32,13 +27,10 @@ def score_panels(views: Sequence[View]) -> list[Section]:
     for metric in dict.fromkeys(metric for view in views for metric in view.metrics):
         own = [view for view in views if metric in view.metrics]
         keys = dict.fromkeys(k for v in own for k in (*v.telling(metric), *v.keys[metric]))
-        rows = {
-            key: [(v, v.scores) for v in own if key in v.keys[metric] and key.name in v.scores]
-            for key in keys
-        }
+        rows = {key: [(v, score) for v in own if (score := v.score(metric, key))] for key in keys}
         signatures: dict[str, list[View]] = {}
         for view in own:
-            signatures.setdefault(view.scores[f"{metric}_signature"], []).append(view)
+            signatures.setdefault(view.metrics[metric].signature, []).append(view)
         panels.append(
             {
                 "metric": metric,
@@ -49,12 +41,6 @@ def score_panels(views: Sequence[View]) -> list[Section]:
             }
         )
     return panels
-
-
-def written(key: Key, value: float) -> str:
-    """A score that is in its unit already."""
-    number = format_score(value, unit_decimals(key, value))
-    return with_unit(key, number) if is_defined(value) else number
 
 
 def distributions(views: Sequence[View]) -> list[Section]:
@@ -72,7 +58,7 @@ def distributions(views: Sequence[View]) -> list[Section]:
 
 def group_panels(views: Sequence[View], asked: Sequence[str]) -> list[Section]:
     """By the columns that were asked for, now or when scoring, and by language and speaker."""
-    stored = [column for view in views for column in view.run.result.get("groups", {})]
+    stored = [column for view in views for column in view.run.reporting.by]
     panels = []
     for column in dict.fromkeys(["lang", *asked, *stored, "speaker"]):
         wanted = column in (*asked, *stored, "lang")
@@ -83,16 +69,14 @@ def group_panels(views: Sequence[View], asked: Sequence[str]) -> list[Section]:
         plots = []
         for key in dict.fromkeys(key for view in found for key in view.headlines):
             entries = [
-                (name, view, groups[name])
+                (name, view, groups[name].by_key[key.name])
                 for name in names[:_MOST_GROUPS]
                 for view, groups in found.items()
-                if name in groups and key.name in groups[name]["scores"]
+                if name in groups and key.name in groups[name].by_key
             ]
-            plot = _plot(key, [(view, group["scores"]) for _, view, group in entries])
-            for row, (name, _, group) in zip(plot["rows"], entries, strict=True):
-                row.update(
-                    group=name, count=group.get("rests_on", {}).get(key.name, group["items"])
-                )
+            plot = _plot(key, [(view, score) for _, view, score in entries])
+            for row, (name, _, score) in zip(plot["rows"], entries, strict=True):
+                row.update(group=name, count=score.items)
             plots.append(plot)
         panels.append({"column": column, "plots": plots, "left_out": len(names[_MOST_GROUPS:])})
     return panels
@@ -140,7 +124,8 @@ def tradeoffs(views: Sequence[View]) -> list[Section]:
     """Latency against quality, of the runs and of their items. Unlike units get their own chart."""
     alike: dict[tuple[Key, Key], list[View]] = {}
     for view in views:
-        keys = [key for key in view.leading() if is_defined(view.scores.get(key.name))]
+        defined = {name for name, score in view.run.by_key.items() if is_defined(score.value)}
+        keys = [key for key in view.leading() if key.name in defined]
         lag = next((key for key in keys if key.lag), None)
         # The quality of a translation comes before an error rate.
         quality = sorted((k for k in keys if k.better and not k.lag), key=lambda k: k.better or "")
@@ -157,13 +142,17 @@ def tradeoffs(views: Sequence[View]) -> list[Section]:
     return charts
 
 
-def _counts(view: View, metric: str) -> list[tuple[Key, int]]:
-    counts = (key for key in view.metrics[metric].keys if key.count)
-    return [(key, view.scores[key.name]) for key in counts if view.scores.get(key.name)]
+def _counts(view: View, metric: str) -> list[tuple[Key, float]]:
+    scores = {score.key: score.value for score in view.run.by_metric[metric]}
+    return [
+        (key, scores[key]) for key in view.metrics[metric].keys if key.count and scores.get(key)
+    ]
 
 
 def _runs_chart(views: Sequence[View], across: Key, up: Key) -> Section:
-    x, y = (_plot(key, [(view, view.scores) for view in views]) for key in (across, up))
+    x, y = (
+        _plot(key, [(view, view.run.by_key[key.name]) for view in views]) for key in (across, up)
+    )
     runs = [(a["view"], a, b) for a, b in zip(x["rows"], y["rows"], strict=True)]
     return {"x": x["axis"], "y": y["axis"], "runs": runs, "clouds": []}
 
@@ -179,35 +168,25 @@ def _items_chart(views: Sequence[View], across: Key, up: Key) -> Section:
     return {"x": x, "y": y, "runs": [], "clouds": list(zip(views, placed, strict=True))}
 
 
-def _groups(view: View, column: str, wanted: bool) -> Mapping[str, Any]:
+def _groups(view: View, column: str, wanted: bool) -> Mapping[str, Run]:
     run = view.run
-    stored = {"lang": run.result.get("languages"), **run.result.get("groups", {})}
-    if stored.get(column):
-        return stored[column]
     if column not in ("id", *run.corpus.columns):
         return {}
     if not wanted and len(set(group_names(run.corpus, column).values())) > _MOST_UNASKED_GROUPS:
         return {}
-    groups = run.scored.breakdown(column, run.description.reporting)
-    return {name: group.to_json() for name, group in groups.items()}
+    return run.split(column)
 
 
-def _plot(key: Key, entries: Sequence[tuple[View, Mapping[str, Any]]]) -> Section:
+def _plot(key: Key, entries: Sequence[tuple[View, Score]]) -> Section:
     """Scores with their intervals, on one axis."""
-    triples = [
-        [in_unit(key, scores.get(key.name + end)) for end in ("", "_low", "_high")]
-        for _, scores in entries
+    axis = Axis.around(value for _, score in entries for value in score.in_unit)
+    rows = [
+        {
+            "view": view,
+            "score": score.written,
+            "interval": score.written_interval,
+            "mark": mark(axis, *score.in_unit),
+        }
+        for view, score in entries
     ]
-    axis = Axis.around(value for triple in triples for value in triple)
-    rows = []
-    for (view, _), (score, low, high) in zip(entries, triples, strict=True):
-        ends = [format_score(end, unit_decimals(key, score)) for end in (low, high)]
-        rows.append(
-            {
-                "view": view,
-                "score": written(key, score),
-                "interval": " to ".join(ends) if is_defined(low) and is_defined(high) else "",
-                "mark": mark(axis, score, low, high),
-            }
-        )
     return {"key": key, "axis": axis, "rows": rows}

@@ -7,12 +7,13 @@ from typing import Any
 from speechgauge.comparing.comparison import compare_pairings
 from speechgauge.comparing.differences import Comparison, Design, Difference
 from speechgauge.comparing.pairing import Pairing, Unlike, pair_up
-from speechgauge.comparing.systems_table import Cell, Column, Table
+from speechgauge.comparing.systems_table import Ranking, SystemsTable
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import in_unit, is_defined, paper_decimals, with_unit
 from speechgauge.report.charts import Axis, mark
 from speechgauge.report.views import View
 from speechgauge.runs.run import Run
+from speechgauge.tables.model import Table
 
 # For each run and metric, the first run that measures the same thing. That may be itself.
 Baselines = Mapping[View, Mapping[str, View]]
@@ -74,7 +75,7 @@ def _paired(baseline: Run, system: Run, metric: str, design: Design) -> Pairing:
 
 
 def summary_table(compared: Compared) -> Table:
-    """Each run's stored scores. A best is marked only among scores of one method and one set."""
+    """Each run's own scores. A best is marked only among scores of one method and one set."""
     views = compared.views
     tests = {(own.key, own.system): own for own in compared.comparison.differences if not own.group}
     columns = []
@@ -85,14 +86,12 @@ def summary_table(compared: Compared) -> Table:
         sizes.update(len(own.sides[0].ids) for own in pairings)
         alike = len(pairings) == len(holders) - 1 and len(sizes) == 1
         for key in dict.fromkeys(k for own in holders for k in compared.leading_keys(own, metric)):
-            cells = {
-                view.name: Cell.of(key, view.scores, tests.get((key.name, view.name)))
-                for view in holders
-                if key in view.keys[metric] and key.name in view.scores
-            }
-            if cells:
-                columns.append(Column(key, cells, min(sizes), ranked=alike))
-    return Table([view.name for view in views], columns)
+            own = [view for view in holders if view.score(metric, key)]
+            scores = {view.name: view.run.by_key[key.name] for view in own}
+            tested = {name: tests[key.name, name] for name in scores if (key.name, name) in tests}
+            if scores:
+                columns.append(Ranking(key, scores, tested, ranked=alike))
+    return SystemsTable([view.name for view in views], columns).tables("report")[0]
 
 
 def sentences(compared: Compared) -> list[dict[str, Any]]:
@@ -126,9 +125,10 @@ def difference_rows(compared: Compared) -> list[dict[str, Any]]:
     for found in comparison.differences:
         sizes = map(abs, filter(is_defined, (found.difference, found.low, found.high)))
         reach[found.key] = max([reach.get(found.key, 0), *sizes])
+    [table] = comparison.tables("report")
     return [
         {
-            **row,
+            **{heading: cell.text for heading, cell in table.by_heading(line).items()},
             "key": comparison.key_of(found),
             "baseline": compared.view(found.baseline),
             "system": compared.view(found.system),
@@ -139,12 +139,14 @@ def difference_rows(compared: Compared) -> list[dict[str, Any]]:
                 found.high,
             ),
         }
-        for found, row in zip(comparison.differences, comparison.cells(), strict=True)
+        for found, line in zip(comparison.differences, table.lines, strict=True)
     ]
 
 
 def _phrase(key: Key, found: Difference) -> str:
-    name = (key.title or key.name) + f" for {found.group.partition('=')[2]}" * bool(found.group)
+    name = key.title or key.name
+    if found.group:
+        name += f" for {found.group.partition('=')[2]}"
     if not found.significant:
         return name
     scores = [in_unit(key, score) for score in (found.system_score, found.baseline_score)]

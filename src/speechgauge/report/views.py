@@ -11,7 +11,8 @@ import numpy as np
 
 from speechgauge.comparing.headings import shown_keys
 from speechgauge.core.measurements import Floats
-from speechgauge.core.scorer import Key
+from speechgauge.core.score import Score
+from speechgauge.core.scorer import Key, labelled
 from speechgauge.core.wording import in_unit
 from speechgauge.engine.measured import Measured
 from speechgauge.report.missed_keywords import Outcomes
@@ -54,9 +55,9 @@ class View:
     def colour(self) -> str:
         return f"run{self.number % _COLOURS}"
 
-    @property
-    def scores(self) -> Mapping[str, Any]:
-        return self.run.result["scores"]
+    def score(self, metric: str, key: Key) -> Score | None:
+        """None if it has no such score overall, as where a lag is in another unit."""
+        return self.run.by_key.get(key.name) if key in self.keys[metric] else None
 
     @property
     def metrics(self) -> Mapping[str, Measured]:
@@ -98,8 +99,9 @@ class View:
     def items(self) -> Items:
         places = {item: place for place, item in enumerate(self.run.corpus.ids)}
         items = Items({}, [{} for _ in places], [{} for _ in places], [{} for _ in places])
-        for name, table in self.run.contents.tables.items():
-            for line in self.run.contents.items(name):
+        for name, table in self.run.tables.items():
+            has_keywords = "keywords" in table.settings
+            for line in self.run.items(name):
                 if (place := places.get(line["id"])) is None:
                     continue
                 for key, value in line["scores"].items():
@@ -107,13 +109,15 @@ class View:
                         items.scores[key] = np.full(len(places), np.nan)
                     items.scores[key][place] = value
                 details = dict(line["details"])
-                if (outcomes := details.pop("keywords", None)) is not None:
+                if has_keywords and (outcomes := details.pop("keywords", None)) is not None:
                     items.keywords[place][table.metric] = outcomes
                 if rate := next((r for r in _ALIGNMENTS if f"{r}_alignment" in details), None):
                     runs = [_packed(run) for run in details[f"{rate}_alignment"]]
                     items.alignments[place][table.metric] = [JOINTS[rate], runs]
                 items.details[place].update(
-                    (key, value) for key, value in details.items() if not key.endswith("_alignment")
+                    (labelled(table.label, key), value)
+                    for key, value in details.items()
+                    if not key.endswith("_alignment")
                 )
         for key in (key for own in self.keys.values() for key in own if key.name in items.scores):
             items.scores[key.name] = in_unit(key, items.scores[key.name])
@@ -157,7 +161,8 @@ def short_names(names: Sequence[str]) -> list[str]:
         if len("".join(own[start:end])) < _TELLING_CHARACTERS:
             start = max(0, start - 1)
         kept = "".join(own[start:end])
-        labels.append((f"…{kept.lstrip('_-./ ')}" if start else kept) + "…" * (end < len(own)))
+        kept = f"…{kept.lstrip('_-./ ')}" if start else kept
+        labels.append(f"{kept}…" if end < len(own) else kept)
     return labels if len(set(labels)) == len(labels) else list(names)
 
 

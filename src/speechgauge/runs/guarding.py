@@ -14,7 +14,6 @@ from typing import Any
 from speechgauge.core.corpus import Corpus, FileName, has_audio_suffix
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.file_names import as_on_disk
-from speechgauge.core.options import Options
 from speechgauge.core.user_code import names_a_function
 from speechgauge.inputs.sources import Sources, is_path
 from speechgauge.runs.folder.layout import (
@@ -29,6 +28,7 @@ from speechgauge.runs.folder.layout import (
 )
 from speechgauge.runs.folder.parts import CHUNK_NAME
 from speechgauge.runs.folder.reading import holds_a_run, read_description
+from speechgauge.runs.request import Metric, Request
 from speechgauge.runs.run import Run
 
 # How an error report starts. One that lies in a folder of inputs is no input itself.
@@ -43,15 +43,17 @@ def guard_output(output: Path | None, runs: Sequence[Run]) -> None:
     if output is not None:
         _require_no_run_file("--output", output)
         for run in runs:
-            _require_no_input("--output", [output], files_of_run(run))
-            _require_no_input("--output", [output], _with_contents(run.description.read_from))
+            _require_no_input("--output", [output], _files_of_run(run))
+            _require_no_input("--output", [output], _with_contents(_read_from(run)))
 
 
-def guard_error_report(
-    report: Path, folder: Path | None, named: Iterable[str], corpus: Corpus
-) -> None:
-    """``named`` are the inputs' files and folders, and ``folder`` is where the run will be."""
-    _require_no_run_file("--error-report", report, folder)
+def guard_error_report(request: Request, corpus: Corpus) -> None:
+    if request.error_report is None or (report := request.error_report.path) is None:
+        return
+    named = files_named(request)
+    if earlier := request.earlier:
+        named += [*_read_from(earlier), *_files_of_run(earlier)]
+    _require_no_run_file("--error-report", report, request.folder)
     _require_no_input("--error-report", [report], _everything_read(report, named, corpus))
 
 
@@ -61,13 +63,19 @@ def guard_run_folder(folder: Path, named: Iterable[str]) -> None:
         _require_no_run_file("--output", folder)
 
 
-def files_named(sources: Sources, metrics: Iterable[Any], options: Options) -> list[str]:
-    """Whatever may name a file or a folder, among the sources and the metrics' and options'."""
-    # A folder of results is often called after a metric or a language.
-    words = [*filter(names_a_function, metrics), *(v for n, v in options.items() if n != "lang")]
-    given = [source for _, source in sources.given]
-    every: list[Any] = [sources.manifest, sources.traces, sources.segmentation, sources.documents]
-    names = [os.fspath(name) for name in [*every, *given, *words] if is_path(name)]
+def files_named(request: Request) -> list[str]:
+    """Whatever may name a file or a folder, among its sources, its metrics and their options."""
+    metrics = [metric for metric in request.metrics if isinstance(metric, Metric)]
+    options = [request.options, *(metric.options for metric in metrics)]
+    every: list[Any] = [
+        # A folder of results is often called after a metric or a language.
+        *(metric.given for metric in metrics if names_a_function(metric.given)),
+        *(value for own in options for name, value in own.items() if name != "lang"),
+    ]
+    if isinstance(sources := request.data, Sources):
+        every += [sources.manifest, sources.traces, sources.segmentation, sources.documents]
+        every += [source for _, source in sources.given]
+    names = [os.fspath(name) for name in every if is_path(name)]
     scripts = [name.rpartition(":")[0] for name in names if names_a_function(name)]
     # Lhotse keeps the recordings beside their supervisions.
     paths = [Path(name) for name in names if "supervisions" in Path(name).name]
@@ -81,11 +89,15 @@ def places_of(named: Iterable[str]) -> list[str]:
     return [os.path.realpath(p) for p in paths if os.path.isfile(p) or os.path.isdir(p)]
 
 
-def files_of_run(run: Run) -> Iterator[str]:
+def _read_from(run: Run) -> Sequence[str]:
+    return run.description.read_from if run.description else ()
+
+
+def _files_of_run(run: Run) -> Iterator[str]:
     """Its own, its clips, and those that its options name."""
     yield from map(str, _own_files(run.folder) if run.folder else ())
     yield from _clips(run.corpus.columns)
-    for table in run.description.tables.values():
+    for table in run.tables.values():
         yield from filter(is_path, table.settings.values())
 
 

@@ -1,49 +1,60 @@
 """Joining shards into the run that one process would have made."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, some
-from speechgauge.core.measurements import Measurements, in_order
-from speechgauge.engine.summary import Reporting
+from speechgauge.core.measurements import in_order
+from speechgauge.engine.estimating import Reporting
+from speechgauge.engine.measured import Measured
 from speechgauge.runs.folder.identity import digest
-from speechgauge.runs.folder.layout import WHOLE, Description, all_shards
+from speechgauge.runs.folder.layout import WHOLE, all_shards
 from speechgauge.runs.folder.reading import Folder
+from speechgauge.runs.folder.writing import RunWriter
+from speechgauge.runs.run import Run
 
 
-@dataclass(frozen=True)
-class Merged:
-    """The tables have no details, which stay in the shards' ``items_files``."""
-
-    description: Description
-    corpus: Corpus
-    tables: Mapping[str, Measurements]
-    items_files: Mapping[str, Sequence[Path]]
-    errors: Mapping[str, str]
-
-
-def merge(runs: Sequence[Folder], reporting: Reporting | None = None) -> Merged:
-    """Unless ``reporting`` is given, the shards must agree on how intervals are made."""
-    runs = sorted(runs, key=lambda run: run.description.shard.number)
+def merge(shards: Sequence[Run], reporting: Reporting | None = None) -> Run:
+    """Of runs that were just opened. Unless ``reporting`` is given, they must agree on it."""
+    shards = sorted(shards, key=lambda run: run.shard.number)
+    runs = [run.stored_in[0] for run in shards]
     _require_every_shard_once(runs)
     _require_one_run(runs)
     reporting = reporting or _shared_reporting(runs)
-    first, corpus = runs[0], _joined_corpus(runs)
-    files = {name: [run.items_file(name) for run in runs] for name in first.tables}
-    tables = {name: in_order([run.tables[name] for run in runs], corpus.ids) for name in files}
+    first, corpus = shards[0], _joined_corpus(runs)
+
+    def joined(metric: Measured) -> Measured:
+        parts = {name: [run.tables[name] for run in runs] for name in metric.tables}
+        return replace(metric, tables={n: in_order(own, corpus.ids) for n, own in parts.items()})
+
     description = replace(
-        first.description,
+        runs[0].description,
         shard=WHOLE,
-        inputs=digest(corpus, first.description.scored_columns),
+        inputs=digest(corpus, runs[0].description.scored_columns),
         reporting=reporting,
         outlines=[],
         written_in=None,
         read_from=[path for run in runs for path in run.description.read_from],
     )
-    return Merged(description, corpus, tables, files, first.result["errors"])
+    metrics = {name: joined(metric) for name, metric in first.metrics.items()}
+    return Run(corpus, metrics, reporting, first.errors, description=description, stored_in=runs)
+
+
+def keep_merged(run: Run, folder: Path | None, *, overwrite: bool, **described: Any) -> Run:
+    """Any folder is locked. ``described`` replaces parts of the run's description."""
+    assert run.description is not None
+    run.description = description = replace(run.description, **described)
+    run.reporting = description.reporting
+    if run.reporting.per_item:
+        run = run.in_memory()
+    if folder is not None:
+        # Before the folder is claimed, in case a user's class is not here to give the scores.
+        run.document = run.to_json()
+        run.commit(RunWriter(folder, description, run.corpus, overwrite=overwrite))
+    return run
 
 
 def _require_every_shard_once(runs: Sequence[Folder]) -> None:

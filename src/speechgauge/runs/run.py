@@ -1,286 +1,273 @@
-"""A finished run, as a user holds it: in memory, or in its folder."""
+"""A run: one system's rows, from which its scores are worked out when they are asked for."""
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.corpus import Corpus, file_name
-from speechgauge.core.errors import InputError, OptionError, counted
+from speechgauge.core.corpus import Corpus
+from speechgauge.core.documents import line_bytes
+from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Measurements
-from speechgauge.core.scorer import Key
-from speechgauge.core.wording import (
-    ARROWS,
-    notebook_remarks,
-    notebook_table,
-    printable,
-    score_cells,
-    text_table,
-)
+from speechgauge.core.score import Score
+from speechgauge.core.scorer import Note
+from speechgauge.engine.estimating import Reporting, scores_of, shown_scores
+from speechgauge.engine.groups import cluster_names, group_names, in_natural_order
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.result import Scored
-from speechgauge.metrics.own.functions import scorer_of_table
-from speechgauge.metrics.registry import parse_options
-from speechgauge.runs.folder.claiming import locked
-from speechgauge.runs.folder.layout import Description, is_audio_cell, item_lines, item_records
+from speechgauge.engine.notes import notes_of, notes_on_units
+from speechgauge.runs.flat import flat_scores
+from speechgauge.runs.folder.claiming import WriteError, locked
+from speechgauge.runs.folder.layout import WHOLE, Description, Shard, item_records
 from speechgauge.runs.folder.reading import Folder, with_details
-from speechgauge.runs.folder.writing import RunWriter
+from speechgauge.runs.folder.writing import RunWriter, lines_in_order
+from speechgauge.runs.frame import items_frame
+from speechgauge.tables.model import Table
+from speechgauge.tables.notebook import as_html
+from speechgauge.tables.scores import groups_table, scores_table
+from speechgauge.tables.terminal import as_text
 
-_NUMERIC = ("score", "95% interval", "items")
 _GROUPS_SHOWN = 30
 
 
-@dataclass(frozen=True)
-class InMemory:
-    """What a folder holds. These tables have their details."""
-
-    description: Description
-    result: dict[str, Any]
-    corpus: Corpus
-    tables: dict[str, Measurements]
-
-    def items(self, table: str) -> Iterator[dict[str, Any]]:
-        rows = self.tables[table]
-        records = item_records(Measured(scorer_of_table(rows), {table: rows}), rows)
-        return ({"scores": {}, "details": {}, **record} for record in records)
-
-
+@dataclass(eq=False, repr=False)
 class Run:
     """One system's scores, with every item's row. ``speechgauge.score`` and ``open_run`` give one.
 
-    ``scores``, ``languages``, ``groups``, ``notes`` and ``errors`` are as in ``score --json``,
-    with NaN for a score that is undefined.
+    ``by_key`` has each Score. ``scores``, ``languages``, ``groups``, ``notes`` and ``errors`` are
+    as in ``score --json``, with NaN for a score that is undefined.
     """
 
-    def __init__(self, contents: InMemory | Folder, name: str, folder: Path | None = None) -> None:
-        self.contents, self.name, self.folder = contents, name, folder
-        self.description = contents.description
-        self.result = contents.result
-        # The index, and any ids, of the DataFrame that was scored.
-        self.given: Any = None
+    corpus: Corpus
+    metrics: Mapping[str, Measured]
+    reporting: Reporting
+    # For each metric whose model failed, why.
+    errors: Mapping[str, str] = field(default_factory=dict)
+    name: str = "run"
+    # Its name in data that has several systems.
+    system: str = ""
+    # What its run.json says. A run that is only to be shown has none.
+    description: Description | None = None
+    folder: Path | None = None
+    # The folders that hold its details, where its tables do not.
+    stored_in: Sequence[Folder] = ()
+    # The scores stand even if they could not be written.
+    unsaved: WriteError | None = None
+    # The index, and any ids, of the DataFrame that was scored.
+    given: Any = None
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def shard(self) -> Shard:
+        return self.description.shard if self.description else WHOLE
+
+    @property
+    def tables(self) -> dict[str, Measurements]:
+        return {name: table for own in self.metrics.values() for name, table in own.tables.items()}
+
+    @cached_property
+    def by_metric(self) -> dict[str, list[Score]]:
+        clusters = cluster_names(self.corpus, self.reporting.resample_by)
+        return {
+            name: scores_of(own, self.reporting, clusters) for name, own in self.metrics.items()
+        }
+
+    @cached_property
+    def by_key(self) -> dict[str, Score]:
+        return {score.key.name: score for own in self.by_metric.values() for score in own}
+
+    @cached_property
+    def remarks(self) -> list[Note]:
+        """What a reader of the scores should know."""
+        corpus, reporting = self.corpus, self.reporting
+        notes = [note for own in self.metrics.values() for note in notes_of(own, corpus, reporting)]
+        return [*notes, *notes_on_units(corpus, reporting)]
+
+    def split(self, column: str) -> dict[str, "Run"]:
+        """For each value of the column, the run of the items that have it."""
+        # Within one speaker there are no speakers to draw, so its items are drawn.
+        unit = None if column == self.reporting.resample_by else self.reporting.resample_by
+        reporting = replace(self.reporting, per_item=False, by=(), resample_by=unit)
+        names = group_names(self.corpus, column)
+        positions: dict[str, list[int]] = {name: [] for name in in_natural_order(names.values())}
+        for position, name in enumerate(names.values()):
+            positions[name].append(position)
+        parts = {metric: own.split(names) for metric, own in self.metrics.items()}
+        return {
+            name: Run(self.corpus.take(own), {m: parts[m][name] for m in parts}, reporting)
+            for name, own in positions.items()
+        }
+
+    @cached_property
+    def by_language(self) -> dict[str, "Run"]:
+        """Where the data has a lang column of several languages."""
+        return self.split("lang") if len(set(self.corpus.columns.get("lang", ()))) > 1 else {}
+
+    @cached_property
+    def by_group(self) -> dict[str, dict[str, "Run"]]:
+        return {column: self.split(column) for column in self.reporting.by}
+
+    def flat(self, *, lists: bool = True, signed: bool = True) -> dict[str, Any]:
+        """The dict that ``compute`` returns."""
+        reporting = self.reporting if lists else replace(self.reporting, per_item=False)
+        flat = {}
+        for name, measured in self.metrics.items():
+            flat.update(flat_scores(measured, self.by_metric[name], self.corpus, reporting))
+            if signed:
+                flat[f"{name}_signature"] = measured.signature
+        return flat
+
+    def to_json(self, *, lists: bool = True) -> dict[str, Any]:
+        """The object that ``--json`` prints and ``scores.json`` holds."""
+        languages = self.by_language or dict.fromkeys(self.corpus.columns.get("lang", ()), self)
+        parts = {
+            "languages": {lang: own._as_part(signed=True) for lang, own in languages.items()},
+            "groups": {
+                column: {name: own._as_part() for name, own in groups.items()}
+                for column, groups in self.by_group.items()
+            },
+        }
+        return {
+            **self._as_part(lists=lists, signed=True),
+            **{name: part for name, part in parts.items() if part},
+            "notes": list(map(str, self.remarks)),
+            "errors": dict(self.errors),
+        }
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """Its ``scores.json``. A run that was opened has the one that was stored."""
+        return self.to_json()
 
     @property
     def scores(self) -> dict[str, Any]:
-        """The flat dict that ``compute`` returns, with intervals."""
-        return _with_nan(self.result["scores"])
+        return _with_nan(self.document["scores"])
 
     @property
     def languages(self) -> dict[str, Any]:
-        return _with_nan(self.result.get("languages", {}))
+        return _with_nan(self.document.get("languages", {}))
 
     @property
     def groups(self) -> dict[str, Any]:
-        return _with_nan(self.result.get("groups", {}))
+        return _with_nan(self.document.get("groups", {}))
 
     @property
     def notes(self) -> list[str]:
-        return list(self.result.get("notes", []))
+        return list(self.document.get("notes", []))
 
-    @property
-    def errors(self) -> dict[str, str]:
-        """For each metric whose model failed, why."""
-        return dict(self.result["errors"])
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        corpus = self.contents.corpus
-        if self.description.counted_as is None and corpus.ids == [*map(str, range(len(corpus)))]:
-            # Release 0.1.0 does not record whether the ids are the user's.
-            return Corpus(corpus.columns, corpus.ids, "row")
-        return corpus
-
-    @cached_property
-    def metrics(self) -> dict[str, Measured]:
-        return {metric.name: metric for metric in by_metric(self.contents.tables)}
-
-    @property
-    def scored(self) -> Scored:
-        return Scored(self.corpus, list(self.metrics.values()), self.errors)
-
-    def keys(self, metric: str) -> list[Key]:
-        """The metric's scores that the run has, overall or for some language."""
-        results = [self.result, *self.result.get("languages", {}).values()]
-        return [
-            key
-            for key in self.metrics[metric].titled_keys
-            if not key.count and any(_has(result["scores"], key) for result in results)
-        ]
+    def items(self, table: str) -> Iterator[dict[str, Any]]:
+        """Each item's ``id``, with its ``scores`` and ``details`` or why it was ``skipped``."""
+        if self.stored_in:
+            return (record for folder in self.stored_in for record in folder.items(table))
+        return ({"scores": {}, "details": {}, **record} for record in self._records(table))
 
     def to_pandas(self) -> Any:
         """A row an item: its id, its columns, its scores and details, and why it was skipped."""
-        import pandas
+        return items_frame(self.corpus, self.metrics.values(), self.items, self.given)
 
-        corpus = self.corpus
-        columns = {name: [*map(_shown, cells)] for name, cells in corpus.columns.items()}
-        found: dict[str, dict[str, Any]] = {}
-        causes: dict[str, list[str]] = {}
-        for metric in self.metrics.values():
-            # A column of ready-made scores gives way to its numbers, and no other to a score.
-            read = {column for table in metric.tables.values() for column in table.columns.values()}
-            taken = {"id", "skipped", *columns} - read.intersection([metric.name])
-            names = {k.name: k.name + "_score" * (k.name in taken) for k in metric.keys}
-            found.update({names[key.name]: {} for key in self.keys(metric.name)})
-            for line in (line for table in metric.tables for line in self.contents.items(table)):
-                cells = {names.get(key, key): value for key, value in line["scores"].items()}
-                cells.update({f"{metric.name}_{n}": cell for n, cell in line["details"].items()})
-                for name, cell in cells.items():
-                    found.setdefault(name, {})[line["id"]] = cell
-                if "skipped" in line:
-                    causes.setdefault(line["id"], []).append(f"{metric.name}: {line['skipped']}")
-        own = {name: [cells.get(i, math.nan) for i in corpus.ids] for name, cells in found.items()}
-        skipped = ["\n".join(causes[item]) if item in causes else None for item in corpus.ids]
-        columns = {name + "_given" * (name == "skipped"): cells for name, cells in columns.items()}
-        frame = pandas.DataFrame({"id": corpus.ids, **columns, **own, "skipped": skipped})
-        if self.given is not None and "id" not in self.given.index.names:
-            # So that it joins back to the data, whose ids may be numbers.
-            frame.index = self.given.index
-            if "id" in self.given and [*map(str, self.given["id"])] == corpus.ids:
-                frame["id"] = self.given["id"].array
-        return frame
+    def in_memory(self) -> "Run":
+        """The run with its details, so that it no longer depends on a folder."""
+        # Without a user's class, only the folder knows each item's scores.
+        if not (self.stored_in and all(m.scorer_class.can_score for m in self.metrics.values())):
+            return self
+        run = copy(self)
+        run.stored_in = ()
+        run.metrics = {
+            name: replace(
+                m, tables={n: with_details(t, self.items(n)) for n, t in m.tables.items()}
+            )
+            for name, m in self.metrics.items()
+        }
+        return run
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run's folder. A different run that it holds needs ``overwrite``."""
-        path, contents = Path(folder).expanduser(), self.in_memory().contents
+        assert self.description is not None
+        path = Path(folder).expanduser()
         with locked(path):
-            writer = RunWriter(path, self.description, contents.corpus, overwrite=overwrite)
+            writer = RunWriter(path, self.description, self.corpus, overwrite=overwrite)
             if not overwrite:
                 writer.require_no_loss(self.errors)
-            writer.finish(contents.tables, self.result, item_lines(by_metric(contents.tables)))
-        self.folder = path
+            self._write(writer)
+        if self.stored_in:
+            self.stored_in = [Folder(path)]
 
-    def in_memory(self) -> "Run":
-        """The run, read whole, so that it no longer depends on its folder."""
-        folder = self.contents
-        if isinstance(folder, InMemory):
-            return self
-        tables = {n: with_details(t, folder.items(n)) for n, t in folder.tables.items()}
-        contents = InMemory(self.description, self.result, folder.corpus, tables)
-        return Run(contents, self.name, self.folder)
+    def commit(self, writer: RunWriter, in_parts: Collection[str] = ()) -> None:
+        """End a command's writing. The writer already has the items of the tables ``in_parts``."""
+        try:
+            writer.require_no_loss(self.errors)
+            self._write(writer, in_parts)
+        except WriteError as error:
+            self.unsaved = error
 
-    def __len__(self) -> int:
-        return self.result["items"]
+    def shown(self, *, counts: bool = True) -> list[Score]:
+        """In the order of a table."""
+        pairs = zip(self.metrics.values(), self.by_metric.values(), strict=True)
+        return [score for pair in pairs for score in shown_scores(*pair, counts=counts)]
+
+    def as_tables(self, *, counts: bool = True, most_groups: int | None = None) -> list[Table]:
+        """The scores, then their breakdowns, then how they were made."""
+        tables, remarks = [scores_table(self.shown(counts=counts))], []
+        languages = {"lang": self.by_language} if self.by_language else {}
+        for column, groups in {**languages, **self.by_group}.items():
+            first = list(groups.items())[:most_groups]
+            shown = {name: own.shown(counts=False) for name, own in first}
+            order = [key.name for metric in self.metrics.values() for key in metric.keys]
+            tables.append(groups_table(column, order, shown))
+            if len(first) < len(groups):
+                remarks.append(f"These are the first {most_groups} values of {column}.")
+        parts = self.by_language.values() or [self]
+        remarks += dict.fromkeys(p.metrics[name].signature for name in self.metrics for p in parts)
+        return [*tables[:-1], replace(tables[-1], remarks=remarks)]
 
     def __repr__(self) -> str:
-        tables = (text_table(rows, _NUMERIC) for rows in self._tables())
-        return "\n\n".join([self._title(), *tables, "\n".join(self._remarks())])
+        return as_text(self._in_a_notebook()).rstrip()
 
     def _repr_html_(self) -> str:
-        tables = "".join(notebook_table(rows, _NUMERIC) for rows in self._tables())
-        title, remarks = notebook_remarks([self._title()]), notebook_remarks(self._remarks())
-        return f"<div>{title}{tables}{remarks}</div>"
+        return as_html(self._in_a_notebook())
 
-    def _title(self) -> str:
-        return f"{printable(self.name)}: {counted(len(self), 'item')}"
-
-    def _tables(self) -> Iterator[list[dict[str, str]]]:
-        """The scores, and then each breakdown."""
-        keys = [key for name, own in self.metrics.items() for key in own.ranked(self.keys(name))]
-        yield [
-            {"metric": _heading(key), **_cells(key, self.result), "meaning": printable(key.meaning)}
-            for key in keys
-            if key.name in self.result["scores"]
-        ]
-        languages = {"lang": self.languages} if len(self.languages) > 1 else {}
-        for column, groups in {**languages, **self.groups}.items():
-            heading = printable(f"by {column}")
-            yield [
-                {"metric": _heading(key), heading: printable(name), **_cells(key, group)}
-                for key in keys
-                for name, group in list(groups.items())[:_GROUPS_SHOWN]
-                if key.name in group["scores"]
-            ]
-
-    def _remarks(self) -> list[str]:
-        long = [column for column, groups in self.groups.items() if len(groups) > _GROUPS_SHOWN]
+    def _in_a_notebook(self) -> list[Table]:
+        known = {name: own for name, own in self.metrics.items() if own.scorer_class.can_score}
+        run = self if len(known) == len(self.metrics) else replace(self, metrics=known)
+        tables = run.as_tables(counts=False, most_groups=_GROUPS_SHOWN)
         remarks = [
             *(f"{metric} was not scored. {cause}" for metric, cause in self.errors.items()),
-            *self.notes,
-            *(f"These are the first {_GROUPS_SHOWN} values of {column}." for column in long),
-            *(self.result["scores"][f"{metric}_signature"] for metric in self.metrics),
+            *(f"{m} is in run.scores. Its class is not here." for m in self.metrics.keys() - known),
+            *(line for note in self.notes for line in note.split("\n")),
         ]
-        return [printable(line) for remark in remarks for line in remark.split("\n")]
+        tables[0] = replace(tables[0], title=f"{self.name}: {counted(len(self), 'item')}")
+        return [*tables[:-1], replace(tables[-1], remarks=[*remarks, *tables[-1].remarks])]
 
+    def _as_part(self, *, lists: bool = False, signed: bool = False) -> dict[str, Any]:
+        part = {"scores": self.flat(lists=lists, signed=signed), "items": len(self)}
+        scores = (score for score in self.by_key.values() if not score.key.count)
+        rests_on = {score.key.name: score.items for score in scores if score.items < len(self)}
+        return {**part, "rests_on": rests_on} if rests_on else part
 
-def by_metric(tables: Mapping[str, Measurements]) -> list[Measured]:
-    parts: dict[str, dict[str, Measurements]] = {}
-    for name, table in tables.items():
-        parts.setdefault(table.metric, {})[name] = table
-    return [Measured(scorer_of_table(next(iter(own.values()))), own) for own in parts.values()]
+    def _records(self, table: str) -> Iterator[dict[str, Any]]:
+        rows = self.tables[table]
+        return item_records(self.metrics[rows.metric], rows)
 
+    def _write(self, writer: RunWriter, in_parts: Collection[str] = ()) -> None:
+        def lines(name: str, table: Measurements) -> Iterable[bytes]:
+            if self.stored_in:
+                return lines_in_order([folder.items_file(name) for folder in self.stored_in], table)
+            return map(line_bytes, self._records(name))
 
-def is_offered(option: str, value: Any) -> bool:
-    """Whether this release can score with the value that a run stores for an option."""
-    if str(value).startswith("function:"):
-        return True
-    try:
-        parse_options({option: value})
-    except OptionError:
-        return False
-    return True
-
-
-def named_runs(runs: Sequence[Any], names: Sequence[str] | None = None) -> list[Run]:
-    """From runs and folders. Unless named, each has as much of its path as tells it apart."""
-    opened = [run if isinstance(run, Run) else _opened(run) for run in runs]
-    if names is None:
-        parts = [
-            Path(os.path.abspath(run.folder)).parts if run.folder else (run.name,)  # noqa: PTH100
-            for run in opened
-        ]
-        for depth in range(1, max(map(len, parts)) + 1):
-            names = ["/".join(own[-depth:]) for own in parts]
-            if len(set(names)) == len(set(parts)):
-                break
-    assert names is not None
-    if len(names) != len(runs):
-        raise InputError(f"--names gives {len(names)} names for {len(runs)} runs.")
-    distinct = [
-        f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name
-        for at, name in enumerate(names)
-    ]
-    return [Run(r.contents, name, r.folder) for r, name in zip(opened, distinct, strict=True)]
-
-
-def _opened(folder: Any) -> Run:
-    if not isinstance(folder, str | os.PathLike):
-        raise InputError(
-            f"A run or its folder is needed here, not {type(folder).__name__}. "
-            "speechgauge.score gives a run."
-        )
-    path = Path(folder).expanduser()
-    return Run(Folder(path), str(folder), path)
+        items = {name: lines(name, t) for name, t in self.tables.items() if name not in in_parts}
+        writer.finish(self.tables, self.document, items)
+        self.folder = writer.folder
 
 
 def _with_nan(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _with_nan(entry) for key, entry in value.items()}
     return math.nan if value is None else value
-
-
-def _shown(cell: Any) -> Any:
-    """Audio is its file, and a cell that could not be read is empty."""
-    if is_audio_cell(cell):
-        return cell.get("path") or file_name(cell) or None
-    return str(cell) if isinstance(cell, str) else cell
-
-
-def _heading(key: Key) -> str:
-    return f"{printable(key.name)} {ARROWS[key.better]}".strip()
-
-
-def _cells(key: Key, group: Mapping[str, Any]) -> dict[str, str]:
-    score, interval = score_cells(key, group["scores"])
-    return {
-        "score": score,
-        "95% interval": interval,
-        "items": f"{group.get('rests_on', {}).get(key.name, group['items']):,}",
-    }
-
-
-def _has(scores: Mapping[str, Any], key: Key) -> bool:
-    """An undefined score is NaN, or None once it has been stored."""
-    value = scores.get(key.name)
-    return key.name in scores and not (key.occasional and (value is None or math.isnan(value)))

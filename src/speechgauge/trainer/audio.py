@@ -14,11 +14,11 @@ from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus, has_audio_suffix
 from speechgauge.core.errors import BadItem, InputError, OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS
-from speechgauge.engine.plan import with_language_codes
+from speechgauge.engine.language import with_language_codes
 from speechgauge.inputs.in_memory import as_cells, snapshot
 from speechgauge.metrics.registry import parse_options
 from speechgauge.models.runtime import park_models, undisturbed
-from speechgauge.modules.arguments import column_names, is_column
+from speechgauge.modules.arguments import column_names, is_column, scorers_of
 from speechgauge.trainer.direction import ScoreDirectionCallback, with_prefix
 from speechgauge.trainer.evaluation import as_evaluation, modules_of, only_numbers, our_modules
 from speechgauge.trainer.examples import Examples
@@ -26,8 +26,8 @@ from speechgauge.trainer.processes import (
     is_sharded,
     on_every_process,
     rank_and_processes,
-    score_everywhere,
 )
+from speechgauge.trainer.scoring import score_everywhere
 
 Generate = Callable[[Any, list[dict[str, Any]]], Any]
 
@@ -64,14 +64,15 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         known = {**self._examples.columns}
         if is_column(modules, "lang", options.get("lang")):
             known["lang"] = as_cells("lang", options.pop("lang"))
-        ids = [*map(str, range(len(self._examples)))]
-        self._known = with_language_codes(Corpus(known, ids), options.get("lang"))
+        self._known = with_language_codes(
+            Corpus.of_size(len(self._examples), known), options.get("lang")
+        )
         try:
             self._batch_size = COMMON_OPTIONS["batch_size"].parse(generate_batch_size)
         except ValueError as error:
             raise OptionError(f"generate_batch_size {error}.") from None
         self._offload = offload
-        self._options = parse_options(options)
+        self._options = parse_options(options, scorers_of(modules))
         self._trainer: Any = None
         self._training = False
 

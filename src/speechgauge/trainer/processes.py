@@ -1,24 +1,13 @@
-"""Scoring across the processes of a training run: each measures its own items, and all see all."""
+"""The processes of a training run: each measures its own items, and all see all."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import InputError, SpeechgaugeError, warn
-from speechgauge.core.measurements import in_order
-from speechgauge.core.options import Options
-from speechgauge.engine.measured import Measured
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
-from speechgauge.engine.summary import Reporting, summarise
-from speechgauge.metrics.registry import parse_options
-from speechgauge.trainer.evaluation import (
-    merged,
-    modules_of,
-    our_modules,
-    scorer_of,
-    without_partial_scores,
-)
+from speechgauge.core.errors import SpeechgaugeError
+from speechgauge.core.measurements import Measurements, in_order
+from speechgauge.runs.run import Run
 
 T = TypeVar("T")
 
@@ -81,42 +70,24 @@ def on_every_process(work: Callable[[], T]) -> list[T]:
     return [result for result, _ in outcomes]
 
 
-def score_everywhere(
-    evaluation: Any, corpus: Corpus, own: Sequence[int], options: Options
-) -> dict[str, Any]:
-    """``own`` are the positions that this process measures."""
-    rank = rank_and_processes()[0]
-    given = {m: {**parse_options(m.options), **options} for m in our_modules(evaluation)}
-    # A checkpoint's audio never comes again, so caching its outputs would only fill the disk.
-    defaults = {"on_error": "skip", "cache": False}
-    tasks = {module: Task(scorer_of(module), {**defaults, **given[module]}) for module in given}
+@dataclass(frozen=True)
+class TrainingRank:
+    """Every process has the whole ``corpus``, and measures the items at the positions ``part``."""
 
-    def measure() -> list[Any]:
-        scored = score_corpus(corpus, list(tasks.values()), part=set(own), stop_at_failure=True)
-        return [metric.tables for metric in scored.metrics]
+    corpus: Corpus
+    part: Container[int]
 
-    results = {}
-    for (module, task), *parts in zip(tasks.items(), *on_every_process(measure), strict=True):
-        tables = {name: in_order([part[name] for part in parts], corpus.ids) for name in parts[0]}
-        summary = summarise(Measured(task.scorer, tables), corpus, Reporting.of(task.options))
-        results[module] = summary.scores()
-        for note in summary.notes if rank == 0 else ():
-            warn(str(note))
-        if "on_error" not in given[module]:
-            results[module] = without_partial_scores(module, results[module])
-    ordered = [
-        results.get(module) or _score_foreign(module, corpus, own, rank)
-        for module in modules_of(evaluation)
-    ]
-    return merged(evaluation, ordered)
+    def gather(self, measure: Callable[[], Run]) -> Run:
+        own: list[Run] = []
 
+        def tables() -> Mapping[str, Measurements]:
+            own.append(measure())
+            return own[0].tables
 
-def _score_foreign(module: Any, corpus: Corpus, own: Sequence[int], rank: int) -> Mapping[str, Any]:
-    """A module from elsewhere has no rows to add up, so process 0 gives it every item."""
-    names = module._feature_names()
-    if missing := [name for name in names if name not in corpus.columns]:
-        raise InputError(f"{module.name} needs the column {missing[0]}.")
-    parts = on_every_process(lambda: {at: [corpus.columns[n][at] for n in names] for at in own})
-    rows = [row for _, row in sorted(entry for part in parts for entry in part.items())]
-    columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
-    return on_every_process(lambda: {} if rank else module.compute(**columns))[0]
+        parts = on_every_process(tables)
+        joined = {name: in_order([p[name] for p in parts], self.corpus.ids) for name in parts[0]}
+        metrics = {
+            name: replace(metric, tables={table: joined[table] for table in metric.tables})
+            for name, metric in own[0].metrics.items()
+        }
+        return Run(self.corpus, metrics, own[0].reporting)

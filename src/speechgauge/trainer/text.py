@@ -12,7 +12,9 @@ from speechgauge.core.errors import InputError, OptionError, SpeechgaugeWarning
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.models.runtime import park_models, undisturbed
 from speechgauge.modules.arguments import is_column, is_ours, meant_for, options_among
-from speechgauge.modules.loading import Combined
+from speechgauge.modules.base import SpeechgaugeMetric, split_arguments
+from speechgauge.modules.computing import compute_together
+from speechgauge.modules.loading import Combined, twin_labels
 from speechgauge.trainer.decoding import PASS_REFERENCES, Decoder, rows_of
 from speechgauge.trainer.evaluation import (
     as_evaluation,
@@ -147,15 +149,33 @@ class _ComputeMetrics:
 
     def _scores(self, predictions: list[str], references: Sequence[Any]) -> dict[str, float]:
         columns = {**self._columns, "predictions": predictions, "references": references}
-        results = [self._result(module, columns) for module in self._modules]
+        given = {**columns, **self._options}
+        local = [module for module in self._modules if isinstance(module, SpeechgaugeMetric)]
+        named = {
+            n: v for module in local for n, v in meant_for(module, self._modules, given).items()
+        }
+        together = compute_together(
+            local,
+            *split_arguments(local, None, None, named),
+            twin_labels(self._evaluation, local),
+            defaults={"on_error": "skip"},
+        )
+        found = dict(zip(local, together, strict=True))
+        results = [self._whole(m, found.get(m) or self._result(m, columns)) for m in self._modules]
         return only_numbers(merged(self._evaluation, results))
 
+    def _whole(self, module: Any, scores: dict[str, Any]) -> dict[str, Any]:
+        """Unless the user chose what a bad item does, it leaves the scores undefined."""
+        if not is_ours(module) or self._options.get("on_error") or module.options.get("on_error"):
+            return scores
+        return without_partial_scores(module, scores)
+
     def _result(self, module: Any, columns: dict[str, Any]) -> dict[str, Any]:
+        """Of a module from the Hub, or from elsewhere."""
         if is_ours(module):
             own = meant_for(module, self._modules, {**columns, **self._options})
-            if own.get("on_error") or module.options.get("on_error"):
-                return module.compute(**own)
-            return without_partial_scores(module, module.compute(**{**own, "on_error": "skip"}))
+            on_error = own.get("on_error") or module.options.get("on_error", "skip")
+            return module.compute(**{**own, "on_error": on_error})
         if isinstance(self._evaluation, Combined) and isinstance(module, evaluate.EvaluationModule):
             return module.compute(
                 **{n: columns[n] for n in module._feature_names() if n in columns}

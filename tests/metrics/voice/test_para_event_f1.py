@@ -13,7 +13,7 @@ from speechgauge.models import runtime
 from speechgauge.models.voice.clap import Clap
 from support import random_models
 from support.samples import AUDIO, PROMPTS
-from support.scoring import noise, read, scores, summaries
+from support.scoring import noise, read, scored, scores
 
 EVENTS = sorted(known_options()["events"].default)
 TONE = np.sin(np.arange(96_000, dtype=np.float32) / 9) / 2
@@ -88,7 +88,7 @@ def test_the_formulas_on_known_events(model_folder, monkeypatch):
     monkeypatch.setattr(Clap, "describe", lambda _, texts: np.eye(3)[:2])
 
     def summary(outputs, references):
-        return summaries(
+        return scored(
             ["para_event_f1"],
             audio=[(16_000, noise(1000 * at)) for at in outputs],
             reference_audio=[(16_000, noise(1000 * at)) for at in references],

@@ -13,7 +13,8 @@ import torch
 
 from speechgauge import MissingDependencyError, ModelError, load
 from speechgauge.core.corpus import Corpus
-from speechgauge.engine.plan import Plan, Task
+from speechgauge.engine.job import Task
+from speechgauge.engine.plan import Plan
 from speechgauge.metrics.voice.utmos import Utmos
 from speechgauge.models.voice import utmos_strong
 from support import random_models

@@ -20,7 +20,7 @@ from speechgauge.models.voice.listener import equal_windows
 from speechgauge.models.voice.speakers import XVectorEncoder
 from support import random_models
 from support.samples import AUDIO, PROMPTS
-from support.scoring import cosine, noise, notes, read, scores, summaries
+from support.scoring import cosine, noise, notes, read, scored, scores
 
 MODELS = {
     "utmos": ("utmos", "utmos_model", random_models.utmos),
@@ -132,7 +132,7 @@ def test_metrics_share_each_reading_and_resampling(model_folder, tmp_path, monke
     options = {name: value for model in models for name, value in model.options.items()}
     options["event_detector"] = "threshold"
     names = [*(model.name for model in models), "duration_ratio"]
-    summaries(names, audio=paths, reference_audio=paths[::-1], cache=False, **options)
+    scored(names, audio=paths, reference_audio=paths[::-1], cache=False, **options)
     assert len(reads) == 2
     assert resamplings.count(48_000) == 2
     assert resamplings.count(16_000) <= 2

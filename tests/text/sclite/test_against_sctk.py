@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from speechgauge.engine.job import Job
 from speechgauge.inputs.nist_corpus import read_nist
 from speechgauge.inputs.sources import Sources
 from speechgauge.metrics.recognition.edits import JOINTS
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.metrics.registry import parse_options
 from speechgauge.text.sclite.sequences import align_as_sclite
+from support.scoring import job_of
 from support.sctk import (
     MARKED,
     PLAIN,
@@ -45,7 +45,7 @@ def our_steps(references, predictions, rate, options):
     )
     options = parse_options({**options, "error_rates": rate, "per_item": True})
     request = read_nist(sources, options, print)
-    job = Job(ErrorRate, request.corpus, {**request.options, **options})
+    job = job_of(ErrorRate, request.corpus, {**request.options, **options})
     table = job.measure(range(len(request.corpus)))
     details = table.details[f"{rate}_alignment"]
     return {i: steps_of(runs, JOINTS[rate]) for i, runs in zip(table.ids, details, strict=True)}

@@ -9,13 +9,13 @@ from typing import Any
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.core.errors import InputError, messages_for, warn
-from speechgauge.engine.measuring import score_corpus
-from speechgauge.engine.plan import Task
-from speechgauge.engine.summary import Reporting
+from speechgauge.engine.job import Task
 from speechgauge.inputs.column import Column
 from speechgauge.inputs.column_files import read_audio_column, read_text_column
 from speechgauge.inputs.joining import pair_columns
 from speechgauge.metrics.registry import parse_options, scorer_class
+from speechgauge.runs.request import Request
+from speechgauge.runs.scoring import score_request
 
 _FOLDER_SUFFIXES = (".wav", ".mp3", ".flac")
 # The scores that multimetriceval does not have, whose notes would puzzle its users.
@@ -81,13 +81,14 @@ def score(metrics: Mapping[str, bool], corpus: Corpus, **options: Any) -> dict[s
     """The results of the metrics that are switched on."""
     parsed = parse_options(options)
     tasks = [Task(scorer_class(name), parsed) for name, on in metrics.items() if on]
+    if not tasks:
+        return {}
     with messages_for("legacy"):
-        scored = score_corpus(with_files_found(corpus), tasks, stop_at_failure=True)
-    result = scored.result(Reporting.of(parsed))
-    for note in result.notes:
+        [run] = score_request(Request(with_files_found(corpus), tasks, stop_at_failure=True))
+    for note in run.remarks:
         if not (note.keys and all(map(_UNASKED.fullmatch, note.keys))):
             warn(str(note))
-    return result.overall.scores()
+    return run.scores
 
 
 def renamed(scores: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, float]:

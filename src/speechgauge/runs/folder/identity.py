@@ -16,8 +16,8 @@ from speechgauge.audio.decoding import Stretch
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus, file_name
 from speechgauge.core.errors import BadItem
 from speechgauge.core.file_names import as_on_disk
+from speechgauge.engine.estimating import Reporting
 from speechgauge.engine.plan import Plan
-from speechgauge.engine.summary import Reporting
 from speechgauge.runs.folder.layout import Description, Shard, all_shards, essence
 
 _DIGEST_LENGTH = 16
@@ -54,7 +54,7 @@ class Inputs:
         description = Description(
             items=len(self._corpus),
             shard=shard,
-            metrics=[task.scorer.name for task in self._plan.tasks],
+            metrics=[task.name for task in self._plan.tasks],
             tables={job.name: header for job, header in self._plan.headers().items()},
             scored_columns=sorted(self._scored),
             inputs=digest(stored, self._scored),
@@ -129,7 +129,9 @@ def differences(held: Description, new: Description, stored: Corpus) -> list[str
         return [*found, f"items: {held.items:,} against {new.items:,}"]
     columns = {*held.scored_columns, *({"lang"} & set(new.scored_columns))}
     inputs = new.inputs if columns == set(new.scored_columns) else digest(stored, columns)
-    return found + ["inputs: the ids, the text or the audio differ"] * (held.inputs != inputs)
+    if held.inputs != inputs:
+        found.append("inputs: the ids, the text or the audio differ")
+    return found
 
 
 def _outline_cell(column: str, cell: Any) -> Any:

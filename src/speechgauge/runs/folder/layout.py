@@ -1,7 +1,6 @@
 """The files of a run folder. docs/runs.md describes them, and every release must read them."""
 
 import base64
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from speechgauge.core.documents import line_bytes
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.measurements import Floats, Measurements
 from speechgauge.core.signature import method_difference, method_of
 from speechgauge.core.version import __version__
-from speechgauge.core.wording import CONTROLS
+from speechgauge.engine.estimating import Reporting, plain_number
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.summary import Reporting
 
 FORMAT, FORMAT_VERSION = "speechgauge-run", 1
 DESCRIPTION, SCORES, INPUTS = "run.json", "scores.json", "inputs.jsonl"
@@ -34,7 +33,6 @@ _AUDIO_KEYS = {"path", "file", "problem", "sha256", "oddities"}
 _STRETCH_KEYS = {"start", "end", "channel"}
 _HEADS = ("metric", "signature", "settings", "columns", "method", "other_inputs")
 _LONGEST_LISTED_VECTOR = 128
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ class Description:
             **vars(self),
             "shard": vars(self.shard),
             "reporting": vars(self.reporting),
-            "tables": {name: {h: getattr(t, h) for h in _HEADS} for name, t in self.tables.items()},
+            "tables": {name: _head(table) for name, table in self.tables.items()},
         }
 
     @classmethod
@@ -115,7 +113,7 @@ class Description:
             shard=Shard(int(stored["shard"]["number"]), int(stored["shard"]["count"])),
             metrics=list(stored["metrics"]),
             tables={
-                name: Measurements(**{head: t[head] for head in _HEADS if head in t})
+                name: Measurements(**{head: t[head] for head in (*_HEADS, "label") if head in t})
                 for name, t in stored["tables"].items()
             },
             scored_columns=list(stored["scored_columns"]),
@@ -185,28 +183,6 @@ def essence(cell: Any) -> Any:
     return cell
 
 
-def without_nan(value: Any) -> Any:
-    """For strict JSON, in which an undefined number is null."""
-    if isinstance(value, Mapping):
-        return {key: without_nan(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_nan(entry) for entry in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def document_bytes(document: Mapping[str, Any]) -> bytes:
-    """A terminal may show it, and obeys more characters than JSON must escape."""
-    text = json.dumps(without_nan(document), ensure_ascii=False, indent=2)
-    return _utf8(re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text))
-
-
-def line_bytes(record: Mapping[str, Any]) -> bytes:
-    try:
-        return _utf8(_ENCODER.encode(record))
-    except ValueError:
-        return _utf8(_ENCODER.encode(without_nan(record)))
-
-
 def row_lines(table: Measurements) -> Iterator[bytes]:
     for start in range(0, len(table), 2000):
         block = slice(start, start + 2000)
@@ -245,7 +221,7 @@ def item_records(measured: Measured, table: Measurements) -> Iterator[dict[str, 
             yield {"id": item, "skipped": table.skipped[item]}
             continue
         own = {
-            key: round(float(value)) if key in counts else float(value)
+            key: plain_number(value, is_count=key in counts)
             for key, value in scores[position].items()
             if math.isfinite(value)
         }
@@ -253,13 +229,9 @@ def item_records(measured: Measured, table: Measurements) -> Iterator[dict[str, 
         yield {"id": item, "scores": own, "details": details}
 
 
-def item_lines(metrics: Iterable[Measured]) -> dict[str, Iterable[bytes]]:
-    """Each table's items file, from tables that have their details."""
-    return {
-        name: map(line_bytes, item_records(metric, table))
-        for metric in metrics
-        for name, table in metric.tables.items()
-    }
+def _head(table: Measurements) -> dict[str, Any]:
+    head = {name: getattr(table, name) for name in _HEADS}
+    return {**head, "label": table.label} if table.label else head
 
 
 def _cells(rows: Floats) -> list[Any]:
@@ -273,9 +245,3 @@ def _numbers(cells: list[Any]) -> Floats:
     if isinstance(cells[0], str):
         cells = [np.frombuffer(base64.b64decode(cell), "<f8") for cell in cells]
     return np.array(cells, dtype=float)
-
-
-def _utf8(line: str) -> bytes:
-    # Only a lone surrogate cannot be encoded, and its escape is the one that JSON uses.
-    escaped = line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
-    return escaped.replace("\x85", r"\u0085").encode(errors="backslashreplace") + b"\n"

@@ -60,7 +60,11 @@ class Folder:
             for block in _blocks(path):
                 for name in dict(block[0]):
                     columns.setdefault(name, []).extend([record[name] for record in block])
-            corpus = Corpus(columns, columns.pop("id", []), self.description.counted_as or None)
+            ids, counted_as = columns.pop("id", []), self.description.counted_as
+            if counted_as is None and ids == [*map(str, range(len(ids)))]:
+                # Release 0.1.0 does not record whether the ids are the user's.
+                counted_as = "row"
+            corpus = Corpus(columns, ids, counted_as or None)
             expected = len(self.description.shard.positions(self.description.items))
             if len(corpus) != expected:
                 raise ValueError(f"it has {len(corpus):,} of {expected:,} items")

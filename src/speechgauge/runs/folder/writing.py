@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
+from speechgauge.core.documents import document_bytes, line_bytes
 from speechgauge.core.errors import some, warn
 from speechgauge.core.files import write_atomically, written_beside
 from speechgauge.core.measurements import Measurements, concatenate
@@ -28,9 +29,7 @@ from speechgauge.runs.folder.layout import (
     PARTS,
     SCORES,
     Description,
-    document_bytes,
     items_file,
-    line_bytes,
     row_lines,
     rows_file,
     table_files,

@@ -10,7 +10,7 @@ import regex
 
 from speechgauge.core.signature import versioned
 from speechgauge.text.normalise.folding import TO_HIRAGANA
-from speechgauge.text.normalise.numbers.japanese import FUSED, in_kana, in_kanji
+from speechgauge.text.normalise.japanese.numbers import FUSED, in_kana, in_kanji
 
 _TO_WIDE_CAPITALS = {code: code - ord("a") + ord("Ａ") for code in range(ord("a"), ord("z") + 1)}
 _SAME_SOUND = str.maketrans("をぢづゐゑゔ", "おじずいえぶ")

@@ -9,9 +9,9 @@ import regex
 
 from speechgauge.text.alignment import characters
 from speechgauge.text.languages import written_with_spaces
+from speechgauge.text.normalise.english.british import american
 from speechgauge.text.normalise.folding import UNSPACED
 from speechgauge.text.normalise.interface import Normaliser
-from speechgauge.text.normalise.spelling.british import american
 from speechgauge.text.readings import kana_words
 
 _LETTER = rf"[^\s\p{{P}}{UNSPACED}\p{{Hangul}}]"

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import regex
 
+from speechgauge.text.normalise.encodings import one_encoding
+from speechgauge.text.normalise.fillers import (
+    find_fillers,
+    may_have_fillers,
+    with_whole_answers,
+)
 from speechgauge.text.normalise.folding import (
     Folded,
     fold_form,
     spoken_part,
 )
-from speechgauge.text.normalise.numbers.telephone import without_dots
-from speechgauge.text.normalise.quantities.readers import DigitReader, reader_for
-from speechgauge.text.normalise.spelling.encodings import one_encoding
-from speechgauge.text.normalise.spelling.fillers import (
-    find_fillers,
-    may_have_fillers,
-    with_whole_answers,
-)
+from speechgauge.text.normalise.readers import DigitReader, reader_for
+from speechgauge.text.normalise.shared.telephone import without_dots
 
 _SUFFIX = regex.compile(r"'s\b")
 _LATIN_THEN_DIGIT, _DIGIT_THEN_LATIN = regex.compile(r"[a-z]-?\d"), regex.compile(r"\d[a-z]")

@@ -11,14 +11,14 @@ from speechgauge.text.languages import CHINESE, written_with_spaces
 from speechgauge.text.normalise.folding import close_up
 from speechgauge.text.normalise.interface import Normalised, Normaliser
 from speechgauge.text.normalise.matching.readings import Read, read_like
-from speechgauge.text.normalise.numbers.telephone import grouped_like
 from speechgauge.text.normalise.pieces import Cutter, Filler, Pieces, usual_reading
-from speechgauge.text.normalise.spelling.kinds import spelled_like
-from speechgauge.text.normalise.spelling.tags import count_bracketed, without_tags
-from speechgauge.text.normalise.spelling.vowel_marks import (
+from speechgauge.text.normalise.shared.tags import count_bracketed, without_tags
+from speechgauge.text.normalise.shared.telephone import grouped_like
+from speechgauge.text.normalise.shared.vowel_marks import (
     with_contradicting_marks,
     without_vowel_marks,
 )
+from speechgauge.text.normalise.spellings import spelled_like
 
 _MOST_READINGS = 100
 # The packages whose tables shape a language's result, beside unicode-rbnf and babel.

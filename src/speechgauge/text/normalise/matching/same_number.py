@@ -12,11 +12,11 @@ from typing import NamedTuple
 import regex
 
 from speechgauge.text.alignment import edit_blocks
+from speechgauge.text.normalise.cjk.numbers import LISTED_DIGITS, TO_DIGITS
 from speechgauge.text.normalise.matching.closest import Side
-from speechgauge.text.normalise.numbers.myriads import LISTED_DIGITS, TO_DIGITS
 from speechgauge.text.normalise.overlaps import overlapping
 from speechgauge.text.normalise.pieces import Choice
-from speechgauge.text.normalise.quantities.signs import CASED_UNIT
+from speechgauge.text.normalise.shared.signs import CASED_UNIT
 
 _NUMERIC = regex.compile(rf"\d|{CASED_UNIT}|{LISTED_DIGITS}")
 _CASED_UNIT = regex.compile(

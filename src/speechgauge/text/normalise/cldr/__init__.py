@@ -1,0 +1,1 @@
+"""The rules of any language whose numbers the Unicode CLDR spells out."""

@@ -1,1 +1,0 @@
-"""Internal: the ways in which a number in digits is ordinarily said."""

@@ -1,1 +1,0 @@
-"""Internal: finding and reading quantities: numbers with their units, money and dates."""

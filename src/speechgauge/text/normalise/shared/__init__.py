@@ -1,0 +1,1 @@
+"""What belongs to no one language: the parts that each language's folder builds on."""

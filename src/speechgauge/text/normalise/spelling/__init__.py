@@ -1,1 +1,0 @@
-"""Internal: the ordinary ways to spell one stretch of speech. Each file holds one kind."""

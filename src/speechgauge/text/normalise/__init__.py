@@ -1,1 +1,1 @@
-"""Internal: what is folded away before transcripts are compared."""
+"""Internal: what is folded away before transcripts are compared. Each language has a folder."""

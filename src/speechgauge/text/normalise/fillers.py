@@ -8,6 +8,10 @@ from typing import Any
 import regex
 
 from speechgauge.text.languages import CHINESE
+from speechgauge.text.normalise.chinese.unspoken import CHINESE_FILLERS
+from speechgauge.text.normalise.english.unspoken import ENGLISH_FILLERS, NOT_MEASURED, SKIP_ANSWERS
+from speechgauge.text.normalise.japanese.unspoken import JAPANESE_FILLERS
+from speechgauge.text.normalise.korean.unspoken import KOREAN_FILLERS
 
 # A bare mm is also millimetres, which only English tells apart here, by the number before it.
 _HUM = "h+m+|mm+[mh]"
@@ -15,7 +19,7 @@ _HUM = "h+m+|mm+[mh]"
 _ENGLISH = "u+h+|u+h*m+|erm+|h+mm+"
 # Only what is no word of the language: um is one in German, and eh in English.
 _WORDS = {
-    "en": f"u+h+|u+h*m+|er|erm+|mm|{_HUM}",
+    "en": f"{ENGLISH_FILLERS}|{_HUM}",
     "de": f"[äö]+h+m*|ehm+|{_HUM}",
     "fr": f"h?e+u+h+|heu|hum+|{_HUM}",
     "es": f"e+h+m*|em+|{_HUM}",
@@ -23,32 +27,9 @@ _WORDS = {
     "pt": f"ahn+|hã+|hum+|{_HUM}",
     "nl": f"e+h+m*|e?u+h+m*|{_HUM}",
     "ru": "э+(?:-э+)*|э+м+|хм+|ммм+",
-    "ko": f"으?음+|어+|흠|{_ENGLISH}",
+    "ko": f"{KOREAN_FILLERS}|{_ENGLISH}",
 }
-# After these, the same sound only draws out a word, as in ねえー.
-_NOT_AFTER_E = r"(?<![えけせてねへめれげぜでべぺ]\W{0,3})"
-_NOT_AFTER_A = r"(?<![あかさたなまやらわがざだばぱゃ]\W{0,3})"
-_UNSPACED = {
-    "zh": r"嗯+(?!\W{0,3}哼)|(?<!打)呃+(?!逆)",
-    "ja": rf"{_NOT_AFTER_E}(?:え[ーぇ]+っ?と|ええっと|えっと|え[ーぇ])ー*"
-    rf"|{_NOT_AFTER_A}あー++(?!ん|いう)|[あそ]のー+|うー+ん",
-}
-# These say yes or no. Each is one word, however it is written.
-_ANSWERS = {"uhhuh": "uh[-, ]{0,2}huh", "uhuh": "[un]h?u?h-uh", "mhm": "m+[- ]?hm+|um-hu?m+"}
-_ANSWER = regex.compile(
-    r"(?i)(?<![\w'])(?=[umn])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _ANSWERS.items()) + r")\b"
-)
-_IN_ANSWER = re.compile("uh|m[- ]?h")
-_MEASURED = (
-    r"(?<!(?:\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
-    r"|\w+ty|hundred|thousand)) (?=mm\b))"
-)
-
-
-def with_whole_answers(text: str, lang: str) -> str:
-    if lang != "en" or not _IN_ANSWER.search(text.lower()):
-        return text
-    return _ANSWER.sub(lambda answer: answer.lastgroup, text)
+_UNSPACED = {"zh": CHINESE_FILLERS, "ja": JAPANESE_FILLERS}
 
 
 def may_have_fillers(text: str, lang: str) -> bool:
@@ -82,9 +63,7 @@ def _pattern(lang: str) -> Any:
         return regex.compile(f"{_UNSPACED[lang]}|{english}")
     if lang not in _WORDS:
         return None
-    # Neither half of an answer or of uh-oh is a filler.
-    answers = "|".join([*_ANSWERS.values(), "uh[- ]oh"])
-    skipped = rf"(?:{answers})\b(*SKIP)(*FAIL)|" * (lang == "en")
+    skipped = SKIP_ANSWERS if lang == "en" else ""
     return regex.compile(
-        rf"(?i)\b(?<!\w['’])(?:{skipped}(?=(?:{_WORDS[lang]})\b){_MEASURED}(?:{_WORDS[lang]})\b(?!['’]\w))"
+        rf"(?i)\b(?<!\w['’])(?:{skipped}(?=(?:{_WORDS[lang]})\b){NOT_MEASURED}(?:{_WORDS[lang]})\b(?!['’]\w))"
     )

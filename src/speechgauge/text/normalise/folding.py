@@ -3,11 +3,12 @@
 import functools
 import re
 import unicodedata
-from typing import Any
 
 import regex
 
 from speechgauge.text.languages import CHINESE, written_with_spaces
+from speechgauge.text.normalise.chinese.script import one_script
+from speechgauge.text.normalise.korean.unspoken import BEFORE_PARTICLE
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 TO_HIRAGANA = {code: code - ord("ア") + ord("あ") for code in range(ord("ァ"), ord("ヶ") + 1)}
@@ -18,7 +19,6 @@ _PUNCTUATION = regex.compile(rf"(?V1)[\p{{P}}--']|(?<!{_WORD_LETTER})'|'(?!{_WOR
 # Symbols that are said, such as + and $, stay. Decoration, such as ♪, ~ and emoji, goes.
 _DECORATION = regex.compile(r"(?V1)[[\p{So}\p{Sk}\p{Cc}~|<>←-↓]--[°]][\ufe0e\ufe0f]?")
 _LONE_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z])|(?<![A-Za-z]'))")
-_BEFORE_PARTICLE = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"']+(?=\p{Hangul})")
 _INVISIBLE = regex.compile(r"\p{Cf}+")
 # A short dash of any kind can be a minus sign.
 _LOOK_ALIKES = dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("‐‑‒–", "-")
@@ -27,12 +27,6 @@ _LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")
 _LONG_MINUS = regex.compile(r"(?<=\w )—(?=\d)")
 _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
-# OpenCC leaves 著, which simplified Chinese keeps only where it is read zhù.
-_ZHE = regex.compile(
-    "(?<=[看接跟随拿带写等过忙])著|(?<![显土原名巨专论编译遗拙卓昭])著(?![名作称述者录])"
-)
-_CHINESE_VARIANTS = {"妳": "你", "牠": "它", "〇": "零", "甚么": "什么"}
-_CHINESE_VARIANT = re.compile("|".join(_CHINESE_VARIANTS))
 # A circle among numerals is a zero, as in 二○一八, and no decoration.
 _CIRCLES = regex.compile("(?<=[一二三四五六七八九])[○◯]{1,8}|[○◯]{1,8}(?=[一二三四五六七八九])")
 
@@ -67,7 +61,7 @@ def fold_form(text: str, lang: str, *, keep_case: bool = False) -> str:
     text = close_up(text, lang).replace("\u0640", "")
     text = _CIRCLES.sub(lambda circles: "〇" * len(circles[0]), text)
     if lang in CHINESE:
-        return _CHINESE_VARIANT.sub(lambda word: _CHINESE_VARIANTS[word[0]], simplified(text))
+        return one_script(text)
     return text.replace("ё", "е") if lang == "ru" else text
 
 
@@ -93,16 +87,10 @@ class Folded(str):
         return part
 
 
-def simplified(text: str) -> str:
-    # OpenCC stops at a NUL.
-    return _ZHE.sub("着", converter("t2s").convert(text.replace("\0", " ")))
-
-
 def drop_punctuation(text: str, lang: str) -> str:
     text = text.replace("’", "'")
     if lang == "ko":
-        # A particle follows a closing quote without a space, and belongs to the quoted word.
-        text = _BEFORE_PARTICLE.sub("", text)
+        text = BEFORE_PARTICLE.sub("", text)
     return _PUNCTUATION.sub(" ", text)
 
 
@@ -131,10 +119,3 @@ def close_up(text: str, lang: str) -> str:
     """In a language written without spaces, keep only those between words of other scripts."""
     is_closed = written_with_spaces(lang) or text.split() == [text]
     return text if is_closed else _SPACE_BY_UNSPACED.sub("", text)
-
-
-@functools.cache
-def converter(name: str) -> Any:
-    import opencc
-
-    return opencc.OpenCC(name)

@@ -15,7 +15,8 @@ import regex
 from speechgauge.core.errors import OptionError
 from speechgauge.core.signature import versioned
 from speechgauge.text.languages import CHINESE, UNKNOWN
-from speechgauge.text.normalise.folding import TO_HIRAGANA, simplified
+from speechgauge.text.normalise.chinese.script import simplified
+from speechgauge.text.normalise.folding import TO_HIRAGANA
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.papers import CJK, Whisper
 

@@ -13,7 +13,7 @@ import regex
 from speechgauge.core.errors import ModelError, needs
 from speechgauge.core.signature import versioned
 from speechgauge.text.languages import CHINESE
-from speechgauge.text.normalise.folding import simplified
+from speechgauge.text.normalise.chinese.script import simplified
 from speechgauge.text.normalise.interface import Normalised, Normaliser
 
 # ASCII's marks but the apostrophe, their full-width forms, and the CJK marks of the zhon package.

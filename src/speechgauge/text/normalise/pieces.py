@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import regex
 
 from speechgauge.text.normalise.encodings import one_encoding
+from speechgauge.text.normalise.english.unspoken import with_whole_answers
 from speechgauge.text.normalise.fillers import (
     find_fillers,
     may_have_fillers,
-    with_whole_answers,
 )
 from speechgauge.text.normalise.folding import (
     Folded,
@@ -65,7 +65,8 @@ class Cutter:
     def cut(self, text: str) -> Pieces:
         lang = self._lang
         text = without_dots(text) if "." in text else text
-        folded = Folded.of(with_whole_answers(one_encoding(text, lang), lang), lang)
+        text = one_encoding(text, lang)
+        folded = Folded.of(with_whole_answers(text) if lang == "en" else text, lang)
         pieces: list[str | Choice] = []
         has_fillers = self._finds_fillers and may_have_fillers(folded, lang)
         between = self._with_fillers if has_fillers else self._without_fillers

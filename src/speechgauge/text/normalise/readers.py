@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 import regex
 
 from speechgauge.text.languages import CHINESE
-from speechgauge.text.normalise.cjk.quantities import ChineseReader, JapaneseReader, KoreanReader
+from speechgauge.text.normalise.chinese.quantities import ChineseReader
 from speechgauge.text.normalise.cjk.with_english import WithEnglish
 from speechgauge.text.normalise.cldr.numbers import has_rules
+from speechgauge.text.normalise.cldr.quantities import GeneralReader
 from speechgauge.text.normalise.english.quantities import EnglishReader
 from speechgauge.text.normalise.european.quantities import (
     FrenchReader,
-    GeneralReader,
     GermanReader,
     SpanishReader,
 )
+from speechgauge.text.normalise.japanese.quantities import JapaneseReader
+from speechgauge.text.normalise.korean.quantities import KoreanReader
 from speechgauge.text.normalise.shared.reader import Expression, Reader
 from speechgauge.text.normalise.shared.signs import COMPARISON, SHARP, SPOKEN_SIGN
 

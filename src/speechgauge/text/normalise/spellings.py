@@ -9,9 +9,9 @@ import regex
 from speechgauge.text.alignment import Forgiven, mixed_units
 from speechgauge.text.languages import CHINESE, written_with_spaces
 from speechgauge.text.normalise.chinese.spelling import variant_characters
-from speechgauge.text.normalise.english.british import american, british_spellings
-from speechgauge.text.normalise.english.contractions import contractions
+from speechgauge.text.normalise.english.spelling import ENGLISH_SPELLINGS
 from speechgauge.text.normalise.japanese.spelling import kana_spellings
+from speechgauge.text.normalise.korean.spacing import respaced
 from speechgauge.text.normalise.shared.repeat_mark import repeated_words
 from speechgauge.text.normalise.shared.respelling import (
     Kind,
@@ -22,11 +22,10 @@ from speechgauge.text.normalise.shared.respelling import (
     both_ways,
     respell,
 )
-from speechgauge.text.normalise.shared.spacing import joins, respaced
+from speechgauge.text.normalise.shared.spacing import joins
 
 # How many words, or characters, a kind of spelling sees on each side of a difference.
 _WORDS_AROUND, _CHARACTERS_AROUND = 2, 8
-_ENGLISH = (british_spellings, both_ways(contractions), both_ways(joins("en", american)))
 _LATIN_WORD = regex.compile(r"[\p{Latin}']+")
 
 
@@ -51,12 +50,12 @@ def spelled_like(reference: str, prediction: str, lang: str) -> tuple[str, list[
 @functools.cache
 def _kinds(lang: str) -> Sequence[Kind]:
     if lang == "en":
-        return _ENGLISH
+        return ENGLISH_SPELLINGS
     if lang == "ja":
         return [kana_spellings]
     if lang in CHINESE:
         return [functools.partial(variant_characters, lang=lang)]
-    return [both_ways(joins(lang) if written_with_spaces(lang) else repeated_words)]
+    return [both_ways(joins() if written_with_spaces(lang) else repeated_words)]
 
 
 class _Unit(str):
@@ -92,7 +91,7 @@ def _of_latin_words(one: Stretch, other: Stretch) -> Iterator[Match]:
         side._replace(differing=[at for at in side.differing if _LATIN_WORD.match(side.units[at])])
         for side in (one, other)
     )
-    for kind in reversed(_ENGLISH):
+    for kind in reversed(ENGLISH_SPELLINGS):
         yield from kind(ours, theirs)
 
 

@@ -1,1 +1,1 @@
-"""The rules of Mandarin and Cantonese."""
+"""Internal: the rules of Mandarin and Cantonese."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from speechgauge.text.normalise.folding import converter
+from speechgauge.text.normalise.chinese.script import converter
 from speechgauge.text.normalise.shared.respelling import Match, Stretch
 
 # OpenCC's ways from Taiwan's, Hong Kong's and older forms to the standard simplified one.

@@ -1,1 +1,1 @@
-"""What Chinese, Japanese and Korean share."""
+"""Internal: what Chinese, Japanese and Korean share."""

@@ -1,1 +1,1 @@
-"""The rules of any language whose numbers the Unicode CLDR spells out."""
+"""Internal: the rules of any language whose numbers the Unicode CLDR spells out."""

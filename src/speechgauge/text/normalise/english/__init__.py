@@ -1,1 +1,1 @@
-"""The rules of English."""
+"""Internal: the rules of English."""

@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
+import regex
+
 from speechgauge.text.normalise.english.numbers import EnglishSpeller
-from speechgauge.text.normalise.shared.reader import Reader, cased
-from speechgauge.text.normalise.shared.roman import (
-    BEFORE_ONE,
-    is_numbered,
-    is_ruler,
-    roman_value,
-)
-from speechgauge.text.normalise.shared.speller import Readings, Words, filled, joined
+from speechgauge.text.normalise.shared.quantities import unit_templates
+from speechgauge.text.normalise.shared.reader import Reader
+from speechgauge.text.normalise.shared.roman import roman_value
+from speechgauge.text.normalise.shared.speller import Readings, Words, cased, filled, joined
 
 _ABBREVIATIONS = {
     "messrs": ("messieurs",),
@@ -56,6 +54,19 @@ _UNITS = {
     "ppm": "parts per million",
     "mpg": "miles per gallon",
 }
+_PARTS = (
+    *("Part", "Chapter", "CHAPTER", "Volume", "Book", "Act", "Scene", "Phase", "Stage", "Type"),
+    *("Class", "Title", "Section", "Article", "Level", "Grade", "Episode", "Division", "Vatican"),
+)
+_NAMES = (
+    *("elizabeth", "charles", "james", "henry", "edward", "george", "william", "richard", "mary"),
+    *("napoleon", "francis", "louis", "philip", "peter", "alexander", "nicholas", "frederick"),
+    *("ferdinand", "constantine", "paul", "leo", "darius"),
+)
+# The words after which I can be a numeral.
+_BEFORE_ONE = ("war", *map(str.lower, _PARTS), *_NAMES)
+_NUMBERED = regex.compile(rf"(?:(?i:world war)|\b(?:{'|'.join(_PARTS)})) $")
+_RULERS = regex.compile(rf"(?i)\b(?:{'|'.join(_NAMES)}) $")
 
 
 class EnglishReader(Reader, EnglishSpeller):
@@ -71,13 +82,11 @@ class EnglishReader(Reader, EnglishSpeller):
     scale_words = MappingProxyType(
         {w: (w,) for w in ("thousand", "million", "billion", "trillion")}
     )
-    openers = BEFORE_ONE
+    openers = _BEFORE_ONE
     per = ("per", "a", "an")
     conjunction = ("", "and")
     abbreviations = _ABBREVIATIONS
-    more_units = MappingProxyType(
-        {symbol: [f"{{}} {name}" for name in names.split("|")] for symbol, names in _UNITS.items()}
-    )
+    more_units = unit_templates(**_UNITS)
 
     def ranked(self, value: int) -> Readings:
         return filled(["the {}", "{}"], self.ordinal(value))
@@ -103,9 +112,9 @@ class EnglishReader(Reader, EnglishSpeller):
         numeral, start = match[0], match.start()
         if numeral == "i":
             before = match.string.cased[max(0, start - 16) : start]
-            if is_numbered(before):
+            if _NUMBERED.search(before):
                 return [numeral, *self.cardinal(1)]
-            return [numeral, self.ranked(1)[0]] if is_ruler(before) else []
+            return [numeral, self.ranked(1)[0]] if _RULERS.search(before) else []
         if len(numeral) > 1 and not numeral.strip("ivx"):
             value = roman_value(numeral)
             return [numeral, *self.cardinal(value), *self.ranked(value)]

@@ -1,1 +1,1 @@
-"""The rules of German, French and Spanish, beyond those in ``cldr``."""
+"""Internal: the rules of German, French and Spanish, beyond those in ``cldr``."""

@@ -7,15 +7,15 @@ from typing import Any
 
 import regex
 
-from speechgauge.text.normalise.cldr.numbers import GeneralSpeller
+from speechgauge.text.normalise.cldr.quantities import GeneralReader
 from speechgauge.text.normalise.european.sharp_s import TWIN_WITH_SS
 from speechgauge.text.normalise.european.words import TONGUES
-from speechgauge.text.normalise.shared.names import conjunctions, month_names
-from speechgauge.text.normalise.shared.reader import Reader, cased
+from speechgauge.text.normalise.shared.names import month_names
 from speechgauge.text.normalise.shared.speller import (
     Readings,
     Words,
     any_of,
+    cased,
     context,
     filled,
     joined,
@@ -24,18 +24,6 @@ from speechgauge.text.normalise.shared.speller import (
 _HOUR, _MINUTE = r"(?P<hours>[01]?\d|2[0-4])", r"(?P<minutes>[0-5]\d)"
 _DAY, _MONTH = r"(?P<its_day>0?[1-9]|[12]\d|3[01])", r"(?P<its_month>0?[1-9]|1[0-2])"
 _UNACCENTED = str.maketrans("éóú", "eou")
-
-
-class GeneralReader(Reader, GeneralSpeller):
-    """For any language whose numbers the CLDR spells out."""
-
-    def __init__(self, lang: str) -> None:
-        super().__init__(lang)
-        self.lang = lang
-        self.symbols = {"&": conjunctions(lang)}
-
-    def ranked(self, value: int) -> Readings:
-        return self.ordinal(value)
 
 
 def _split(table: Mapping[str, str]) -> dict[str, Words]:

@@ -1,1 +1,1 @@
-"""The rules of Japanese."""
+"""Internal: the rules of Japanese."""

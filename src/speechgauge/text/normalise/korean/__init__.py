@@ -1,1 +1,1 @@
-"""The rules of Korean."""
+"""Internal: the rules of Korean."""

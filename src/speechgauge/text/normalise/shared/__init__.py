@@ -1,1 +1,1 @@
-"""What belongs to no one language: the parts that each language's folder builds on."""
+"""Internal: the parts that each language's rules are built on, and the rules of scripts."""

@@ -1,24 +1,21 @@
-"""Spacing: words that join into the other side's one word, and Korean, where it is no error."""
+"""Words that join into the other side's one word."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 import regex
-from rapidfuzz.distance import Levenshtein
 
-from speechgauge.text.alignment import edit_blocks
-from speechgauge.text.normalise.shared.respelling import Kind, Match, Respelled, Stretch
+from speechgauge.text.normalise.shared.respelling import Kind, Match, Stretch
 
-# English words that are said differently once they are joined: so on, soon.
-_FALSE_JOINS = regex.compile(
-    r"(?:[bhmw]e [aei]\w+|[dgnst]o (?!one$)[aiou]\w+|the rapists?|now here|not able|no table"
-    r"|to get her|of ten|so me|we re|we ll|he ll|she ll|i ll|can t|won t)"
-)
 _DIGITS_APART = regex.compile(r"\d \d")
 
 
-def joins(lang: str, spelled: Callable[[str], str] = str) -> Kind:
-    """``spelled`` gives one spelling of a word that has several, for water colour, watercolor."""
+def joins(
+    spelled: Callable[[str], str] = str, false_joins: regex.Pattern[str] | None = None
+) -> Kind:
+    """``spelled`` gives one spelling of a word that has several, for water colour, watercolor.
+
+    ``false_joins`` matches words that are said differently once they are joined: so on, soon.
+    """
 
     def matches(one: Stretch, other: Stretch) -> Iterator[Match]:
         theirs = other.units
@@ -28,7 +25,7 @@ def joins(lang: str, spelled: Callable[[str], str] = str) -> Kind:
                 if theirs[start][0] != word[0]:
                     continue
                 end = _end_of(word, theirs, start, str) or _end_of(word, theirs, start, spelled)
-                if end > start + 1 and _may_join(theirs[start:end], word, lang):
+                if end > start + 1 and _may_join(theirs[start:end], word, false_joins):
                     yield Match(at, at + 1, start, end, "spacing")
 
     return matches
@@ -47,55 +44,8 @@ def _end_of(word: str, parts: Sequence[str], start: int, spelled: Callable[[str]
     return 0
 
 
-def _may_join(parts: Sequence[str], word: str, lang: str) -> bool:
+def _may_join(parts: Sequence[str], word: str, false_joins: regex.Pattern[str] | None) -> bool:
     apart = " ".join(parts)
-    if lang == "en" and "'" not in word and _FALSE_JOINS.fullmatch(apart):
+    if false_joins and "'" not in word and false_joins.fullmatch(apart):
         return False
     return not _DIGITS_APART.search(apart)
-
-
-def respaced(reference: list[str], prediction: list[str]) -> tuple[list[str], list[Respelled]]:
-    """The prediction with the reference's spaces, apart from those among letters that it adds."""
-    ours, theirs = _spaces(reference), _spaces(prediction)
-    text = "".join(prediction)
-    partners: dict[int, int] = {}
-    wanted, kept = set(), set()
-    for kind, start, end, other_start, other_end in edit_blocks("".join(reference), text):
-        if kind == "insert":
-            own = {at for at in range(other_start, other_end + 1) if at in theirs}
-            # Added letters stay a word of their own, or with the word that they were joined to.
-            kept |= own if start in ours or len(own) > 1 else set()
-            if start in ours and not own:
-                wanted.add(other_end)
-            wanted.discard(other_start)
-            partners[start] = -1
-            continue
-        for at in range(start + (partners.get(start) == -1), end + 1):
-            partners[at] = min(other_start + at - start, other_end)
-            if at in ours:
-                wanted.add(partners[at])
-    spaces = wanted | kept
-    cuts = sorted({0, *spaces, len(text)})
-    words = [text[start:end] for start, end in itertools.pairwise(cuts)]
-    if Levenshtein.distance(reference, words, score_hint=64) >= Levenshtein.distance(
-        reference, prediction, score_hint=64
-    ):
-        return prediction, []
-    return words, list(_respaced_spans(reference, text, theirs, partners))
-
-
-def _spaces(words: Sequence[str]) -> set[int]:
-    return {0, *itertools.accumulate(map(len, words))}
-
-
-def _respaced_spans(
-    reference: list[str], text: str, spaces: set[int], partners: dict[int, int]
-) -> Iterator[Respelled]:
-    """The stretches between spaces that both sides have, where only the spacing differs."""
-    ends = enumerate(itertools.accumulate(map(len, reference), initial=0))
-    shared = [(word, partners[at]) for word, at in ends if partners.get(at) in spaces]
-    for (first, start), (last, end) in itertools.pairwise(shared):
-        cuts = [at for at in range(start, end + 1) if at in spaces]
-        written = [text[a:b] for a, b in itertools.pairwise(cuts)]
-        if written != reference[first:last] and text[start:end] == "".join(reference[first:last]):
-            yield Respelled(first, last, written, "spacing")

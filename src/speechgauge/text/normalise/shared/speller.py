@@ -189,3 +189,8 @@ def context(match: Any, group: int | str = 0) -> tuple[str, str]:
     """A few characters before and after a match."""
     start, end = match.span(group)
     return match.string[max(0, start - 16) : start], match.string[end : end + 16]
+
+
+def cased(match: Any, group: int | str = 0) -> str:
+    """A match in ``Folded`` text, with its capitals."""
+    return match.string.cased[slice(*match.span(group))]

@@ -7,11 +7,12 @@ import html
 
 import regex
 
+from speechgauge.text.normalise.korean.unspoken import KOREAN_EVENTS
 from speechgauge.text.normalise.shared.tag_names import (
     ACTS,
     ANGLE_TOKENS,
-    CJK_EVENTS,
     FOREIGN_EVENTS,
+    HAN_EVENTS,
     LONE_EVENTS,
     MANNERS,
     SOUNDS,
@@ -20,7 +21,7 @@ from speechgauge.text.normalise.shared.tag_names import (
 
 _NAME = (
     rf"[/+*]?(?:(?:{ACTS})(?:e|e?s|ed|ing)?|{SOUNDS}|{LONE_EVENTS}|{MANNERS}|{TOKENS}"
-    rf"|{FOREIGN_EVENTS}|{CJK_EVENTS})"
+    rf"|{FOREIGN_EVENTS}|{HAN_EVENTS}|{KOREAN_EVENTS})"
     rf"(?:[_-](?:start|end|begin)|[ _:=-]?\d{{1,4}}(?:\.\d+)?m?s?)?/?"
 )
 _WORDS = r"(?:[a-z]{1,20}[ _-]){0,4}"

@@ -34,7 +34,7 @@ def time_examples(visitor, name, clips):
             else example.get(wanted.name)
             for wanted in scorer.inputs
         ]
-        lang = [example.get("lang", "auto")] * bool(scorer.language_from)
+        lang = [example.get("lang", "auto")] if scorer.language_from else []
         start = time.perf_counter()
         result = visitor.predict(*values, *lang, api_name=f"/{name}")[0]
         if "data-key" not in result:

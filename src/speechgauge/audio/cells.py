@@ -151,7 +151,8 @@ def _from_path(name: str, stretch: Stretch | None = None) -> Clip:
             raise BadItem(does_not_exist(name)) from None
         raise _not_a_file(name) from None
     if not path.is_file():
-        raise BadItem(f"{name} is {'a folder, ' * path.is_dir()}not an audio file")
+        what = "a folder, not an audio file" if path.is_dir() else "not an audio file"
+        raise BadItem(f"{name} is {what}")
     # A file can be written twice within one tick of its clock, so a new one's times prove nothing.
     tick = 0.02 if status.st_ctime_ns % 10**9 else 2
     settled = time.time() - status.st_ctime > tick

@@ -98,7 +98,8 @@ def _trace(
         generated = _tokens(record, "generated_tokens")
         tokens += generated
         stamps += [step] * len(generated)
-    pieces = [" " * are_words + token.replace(_WORD_START, " ") for token in tokens]
+    gap = " " if are_words else ""
+    pieces = [gap + token.replace(_WORD_START, " ") for token in tokens]
     text = "".join(pieces)
     by_character = [stamp for piece, stamp in zip(pieces, stamps, strict=True) for _ in piece]
     final = [

@@ -124,8 +124,8 @@ class Alignment(NamedTuple):
         start = other_start = 0
         for step, group in itertools.groupby(self.steps):
             length = len(list(group))
-            end = start + length * (step not in (INSERTION, FREE_INSERTION))
-            other_end = other_start + length * (step not in (DELETION, FREE_DELETION))
+            end = start if step in (INSERTION, FREE_INSERTION) else start + length
+            other_end = other_start if step in (DELETION, FREE_DELETION) else other_start + length
             units = self.reference[start:end], self.prediction[other_start:other_end]
             yield Run(_OPERATIONS[step], *units)
             start, other_start = end, other_end

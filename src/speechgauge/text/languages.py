@@ -185,7 +185,8 @@ def _own_letter(lang: str) -> Any:
     if lang == UNKNOWN:
         return _OTHER_WORD
     if lang in CHINESE or lang == "ja":
-        return regex.compile(rf"[\p{{Han}}{_KANA_SCRIPTS * (lang == 'ja')}]+")
+        kana = _KANA_SCRIPTS if lang == "ja" else ""
+        return regex.compile(rf"[\p{{Han}}{kana}]+")
     if lang in _COMMON:
         return regex.compile(r"\p{Hangul}+" if lang == "ko" else r"\p{Latin}+")
     import langcodes

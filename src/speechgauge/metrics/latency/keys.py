@@ -36,9 +36,10 @@ _UNITLESS = ("ap", "long_ap", "discontinuity_count", "rtf")
 
 
 def _lag_key(name: str, meaning: str, *, aware: bool = False) -> Key:
-    title = _TITLES[name] + "-CA" * aware if name in _TITLES else ""
+    suffix, title_suffix = ("_ca", "-CA") if aware else ("", "")
+    title = _TITLES[name] + title_suffix if name in _TITLES else ""
     unit = "" if name in _UNITLESS else "ms"
-    return Key(name + "_ca" * aware, meaning, "lower", lag=True, title=title, unit=unit)
+    return Key(name + suffix, meaning, "lower", lag=True, title=title, unit=unit)
 
 
 # Each is a mean over the outputs for which it is defined.

@@ -116,7 +116,7 @@ class CerConsistency(TranscriptScorer):
         return {**scores, "cer_consistency_silent": totals["silent"]}
 
     def promised_keys(self) -> list[str]:
-        suffixes = ["standard"] * self._gives_standard + ["failed"]
+        suffixes = ["standard", "failed"] if self._gives_standard else ["failed"]
         more = [f"{_KEYS[rate]}_{suffix}" for suffix in suffixes for rate in self._spelled]
         more += self.formula.promised_keyword_keys(_keyword_key)
         return [*map(_KEYS.__getitem__, self.formula.rates), *more, "cer_consistency_silent"]

@@ -59,8 +59,9 @@ class Comet(LearnedScorer):
 
     @cached_property
     def _read(self) -> list[str]:
-        referenced = "references" in self.columns and self.scoring.reads_references
-        return ["sources", "predictions", *["references"] * referenced]
+        if "references" in self.columns and self.scoring.reads_references:
+            return ["sources", "predictions", "references"]
+        return ["sources", "predictions"]
 
     def signature(self) -> Mapping[str, Any]:
         return {

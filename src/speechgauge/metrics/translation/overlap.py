@@ -123,7 +123,8 @@ class ChrfFormula:
 
     def title_of(self, key: Key) -> str:
         """As in sacrebleu, chrF has a plus for each order of words."""
-        return key.title + "+" * self._metric.word_order * key.title.endswith("chrF")
+        pluses = "+" * self._metric.word_order
+        return key.title + pluses if key.title.endswith("chrF") else key.title
 
     def statistics(self, prediction: str, references: Sequence[str]) -> list[int]:
         return _statistics(self._metric, prediction, references)

@@ -184,7 +184,7 @@ class EmotionSimilarity(ListeningScorer[Emotion2vec]):
 
     def promised_keys(self) -> list[str]:
         cosines = ["emotion2vec_sim", "emotion2vec_sim_baseline"] if self._paired else []
-        return cosines + ["emotion_accuracy"] * self._labelled
+        return [*cosines, "emotion_accuracy"] if self._labelled else cosines
 
     @cached_property
     def _possible_labels(self) -> set[str]:

@@ -38,7 +38,7 @@ def words_from_pieces(pieces: Iterable[Timed]) -> list[Timed]:
         step = (piece.end - piece.start) / max(sum(spoken), 1)
         start = piece.start
         for is_spoken in spoken:
-            spans.append((start, start + step * is_spoken))
+            spans.append((start, start + step if is_spoken else start))
             start = spans[-1][1]
         text += piece.text
     return [

@@ -54,7 +54,7 @@ def positions(config: Any) -> int | None:
         if (limit := getattr(config, name, None) or 0) > 0:
             # These number their positions from after the padding token's id.
             shifted = ("roberta", "camembert", "mpnet", "longformer")
-            return limit - 2 * any(family in config.model_type for family in shifted)
+            return limit - 2 if any(family in config.model_type for family in shifted) else limit
     return None
 
 

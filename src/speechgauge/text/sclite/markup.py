@@ -135,8 +135,8 @@ def rewrite_words(network: Network, rewrite: Callable[[str], str]) -> Network:
             # A filler that the reference marks as optional is still a hit, as sclite has it.
             texts = [word.text]
         if texts and word.fragment:
-            texts[0] = "-" * word.text.startswith("-") + texts[0].lstrip("-")
-            texts[-1] = texts[-1].rstrip("-") + "-" * word.text.endswith("-")
+            texts[0] = ("-" if word.text.startswith("-") else "") + texts[0].lstrip("-")
+            texts[-1] = texts[-1].rstrip("-") + ("-" if word.text.endswith("-") else "")
         return [word._replace(text=text) for text in texts] or [Word(NO_WORD)], arc.rank
 
     return _replace_words(network, pieces)

@@ -81,7 +81,7 @@ class ChineseSpeller(MyriadSpeller):
 
     def cardinal(self, value: int) -> Readings:
         if value < 10:
-            return [_DIGITS[value], *["两"] * (value == 2)]
+            return ["二", "两"] if value == 2 else [_DIGITS[value]]
         readings = list(_spell(value, leading=True))
         digits = places(value)
         # Speech drops the last place when it follows from the one before: 一万二, 一百五.
@@ -111,7 +111,9 @@ class ChineseSpeller(MyriadSpeller):
 
     def money(self, written: str, currency: str) -> Readings:
         readings = super().money(written, currency)
-        return readings + self._in_coins(*self.split_number(written)) * (currency == "¥")
+        if currency == "¥":
+            readings += self._in_coins(*self.split_number(written))
+        return readings
 
     def _in_coins(self, whole: str, fraction: str) -> Readings:
         if not ((whole + fraction).isdigit() and 0 < len(fraction.rstrip("0")) <= 2):

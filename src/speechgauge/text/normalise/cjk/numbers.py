@@ -93,7 +93,10 @@ class MyriadSpeller(Speller):
 
     def clock(self, hour: int, minute: int) -> Readings:
         minutes = filled(self.minute, self.whole(f"{minute:02}"))
-        minutes = [""] * (minute == 0) + minutes + [self.half] * (minute == 30)
+        if minute == 0:
+            minutes.insert(0, "")
+        elif minute == 30:
+            minutes.append(self.half)
         hours = [reading for h in (hour, hour % 12 or 12) for reading in self.whole(str(h))]
         return joined(filled(self.hour, hours), minutes)
 

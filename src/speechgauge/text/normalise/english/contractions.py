@@ -108,4 +108,4 @@ def _full_forms(word: str, after: Sequence[str]) -> Sequence[str]:
     stems = [stem, *(_full_forms(stem, ()) if stem.count("'") == 1 else ())]
     forms = [f"{first} {verb}" for first in stems for verb in verbs]
     # Verse writes look'd for looked.
-    return forms + [f"{stem}ed"] * (ending == "d" and len(stem) > 3)
+    return [*forms, f"{stem}ed"] if ending == "d" and len(stem) > 3 else forms

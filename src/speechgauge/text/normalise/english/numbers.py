@@ -67,7 +67,8 @@ class EnglishSpeller(CldrSpeller):
             tail = self.cardinal(rest)[0] if rest else ""
             readings += _with_and(f"{self.cardinal(hundreds)[0]} hundred {tail}".strip())
         for size, word in ((10**9, "billion"), (10**6, "million")):
-            readings += [f"half a {word}"] * (2 * value == size)
+            if 2 * value == size:
+                readings.append(f"half a {word}")
             if size < value < 1000 * size and value % size and not value % (size // 100):
                 readings += filled([f"{{}} {word}"], self.number(f"{value / size:g}"))
         return readings
@@ -121,7 +122,7 @@ class EnglishSpeller(CldrSpeller):
 
     def money(self, written: str, currency: str) -> Readings:
         whole, cents = self.split_number(written)
-        amounts = self.number(written if not cents else whole) + ["a"] * (whole == "1")
+        amounts = self.number(written if not cents else whole) + (["a"] if whole == "1" else [])
         named = filled(self.currencies[currency], amounts)
         if not cents or not cents.strip("0"):
             return named
@@ -153,7 +154,9 @@ class EnglishSpeller(CldrSpeller):
     def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
         names = {2: ["half"], 4: ["quarter", "fourth"]}.get(denominator, self.ordinal(denominator))
         if numerator == 1:
-            readings = filled(["one {}", "a {}", "an {}"], names) + ["half"] * (denominator == 2)
+            readings = filled(["one {}", "a {}", "an {}"], names)
+            if denominator == 2:
+                readings.append("half")
         else:
             readings = joined(self.cardinal(numerator), map(_plural, names), joint=" ")
         return filled(["and {}", "{}"], readings) if regex.search(r"\d $", before) else readings
@@ -203,7 +206,7 @@ class EnglishSpeller(CldrSpeller):
         return self._large_sum(match["sum"], match["scale"], match["sum_currency"])
 
     def _large_sum(self, written: str, scale: str, currency: str) -> Readings:
-        amounts = self.number(written) + ["a"] * (written == "1")
+        amounts = self.number(written) + (["a"] if written == "1" else [])
         scaled = filled([f"{{}} {SCALES.get(scale, scale)}"], amounts)
         return filled(self.currencies[currency], scaled)
 

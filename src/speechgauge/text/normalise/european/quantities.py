@@ -45,7 +45,7 @@ class _EuropeanReader(GeneralReader):
         self.connectors = {**self.connectors, "/": words.over.split("|")}
 
     def day(self, day: int) -> Readings:
-        return self.cardinal(day) + self.ordinal(1) * (day == 1)
+        return self.cardinal(day) + self.ordinal(1) if day == 1 else self.cardinal(day)
 
     def hours(self, hour: int) -> Readings:
         return self.cardinal(hour) + self.cardinal(hour % 12 or 12)
@@ -71,7 +71,8 @@ class _EuropeanReader(GeneralReader):
         own = self._words.parts.get(denominator)
         names = own.split("|") if own else self.parts(denominator)
         readings = joined(self.cardinal(numerator), names, joint=" ")
-        readings += names * ((numerator, denominator) == (1, 2))
+        if (numerator, denominator) == (1, 2):
+            readings += names
         if regex.search(r"\d $", before):
             return joined(self.conjunction, readings, joint=" ")
         return readings
@@ -168,8 +169,12 @@ class GermanReader(_EuropeanReader):
         return readings
 
     def decimal(self, whole: str, fraction: str) -> Readings:
-        halves = filled(["{}einhalb"], self.amount(whole)) + ["anderthalb"] * (whole == "1")
-        return super().decimal(whole, fraction) + halves * (fraction == "5" and whole != "0")
+        readings = super().decimal(whole, fraction)
+        if fraction == "5" and whole != "0":
+            readings += filled(["{}einhalb"], self.amount(whole))
+            if whole == "1":
+                readings.append("anderthalb")
+        return readings
 
     def day(self, day: int) -> Readings:
         return self.ordinal(day)
@@ -210,7 +215,8 @@ class FrenchReader(_EuropeanReader):
     roman_endings = "e|ème|er|re"
 
     def ordinal(self, value: int) -> Readings:
-        return super().ordinal(value) + ["second", "seconde", "seconds", "secondes"] * (value == 2)
+        others = ["second", "seconde", "seconds", "secondes"] if value == 2 else []
+        return super().ordinal(value) + others
 
     def hours(self, hour: int) -> Readings:
         named = {0: ["minuit"], 12: ["midi"]}.get(hour % 24, [])
@@ -233,7 +239,8 @@ class SpanishReader(_EuropeanReader):
         feminine = filled(
             ["{} parte", "{}s partes"], [way for way in ordinals if way.endswith("a")]
         )
-        return ordinals + feminine + filled(["{}avo", "{}avos"], own) * (denominator > 10)
+        with_avo = filled(["{}avo", "{}avos"], own) if denominator > 10 else []
+        return ordinals + feminine + with_avo
 
     def read_named_clock(self, match: Any) -> Readings:
         return filled(["{}", "{} horas"], super().read_named_clock(match))

@@ -126,7 +126,7 @@ def _other_script(one: _Side, other: _Side) -> Iterator[Match]:
     for kind, start, end, other_start, _ in edit_blocks(one.kana, other.kana):
         shift = other_start - start
         places = range(start, end) if kind == "equal" else ()
-        marks = "".join(" x"[one.text[at] != other.text[at + shift]] for at in places)
+        marks = "".join(" " if one.text[at] == other.text[at + shift] else "x" for at in places)
         for run in regex.finditer("x+", marks):
             first, last = start + run.start(), start + run.end()
             yield Match(first, last, first + shift, last + shift, "kana")

@@ -127,8 +127,9 @@ class KoreanSpeller(MyriadSpeller):
     def number(self, written: str, before: str = "", after: str = "") -> Readings:
         readings = super().number(written, before, after)
         # Events are named for their dates: 6.25 전쟁 is 육이오 전쟁.
-        if after.lstrip().startswith(_EVENTS) and written.replace(".", "", 1).isdigit():
-            return readings + self.digit_by_digit(written.replace(".", "")) * ("." in written)
+        is_date = "." in written and written.replace(".", "", 1).isdigit()
+        if is_date and after.lstrip().startswith(_EVENTS):
+            return readings + self.digit_by_digit(written.replace(".", ""))
         return readings
 
     def own_patterns(self) -> Mapping[str, str]:
@@ -143,5 +144,7 @@ class KoreanSpeller(MyriadSpeller):
         high, low = divmod(value, 100)
         if not low:
             return []
-        tails = joined([_NATIVE_TENS[low // 10]], _NATIVE_ONES[low % 10]) + ["스무"] * (low == 20)
+        tails = joined([_NATIVE_TENS[low // 10]], _NATIVE_ONES[low % 10])
+        if low == 20:
+            tails.append("스무")
         return joined(self.cardinal(100 * high) if high else [""], tails)

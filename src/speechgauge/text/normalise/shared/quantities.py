@@ -4,7 +4,6 @@ A quantity is a sign, a currency, a number or a fraction, a scale word, a unit a
 only the number must be there: -3/4 km, EUR 8 million, $20/mo.
 """
 
-import itertools
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -167,14 +166,11 @@ class QuantitySpeller(Speller):
         names = as_written + names if currency.isalpha() and not own else names or as_written
         readings = filled(_agreeing(names, is_one), amounts)
         sign = next((s for s in self.currencies if _SIGNS.get(s) == code), currency)
-        if match["number"] and not match["scale_word"] and sign in self.currencies:
+        is_price = match["number"] and not match["scale_word"] and not match["unit"]
+        if is_price and sign in self.currencies:
             coins = self.money(match["number"], sign)
             has_cents = sign == currency and self.split_number(match["number"])[1]
-            readings = (
-                coins + readings
-                if has_cents and not match["unit"]
-                else readings + coins * (not match["unit"])
-            )
+            readings = coins + readings if has_cents else readings + coins
         return readings
 
     def _unit_templates(self, match: Any, group: str) -> list[str]:
@@ -188,7 +184,7 @@ class QuantitySpeller(Speller):
         else:
             units = list(forms.values()) if len(symbol) > 1 or symbol in "lvw" else []
         names = [*own, *(name for unit in units for name in unit_names(unit, self.lang))]
-        as_written = [f"{{}} {symbol}"] * (symbol != "%" or not names)
+        as_written = [f"{{}} {symbol}"] if symbol != "%" or not names else []
         # A letter or a short word after a number is more often just that: 3M, 2 mo.
         is_doubtful = symbol == "mo" or (len(symbol) == 1 and (written != symbol or not own))
         return as_written + names if is_doubtful else names + as_written
@@ -200,5 +196,5 @@ def _is_word(code: str) -> bool:
 
 def _agreeing(names: Words, is_one: bool) -> Words:
     """With the singular first for one, where it is the plural's beginning."""
-    singular = (name for name in names[1:] if names[0].startswith(name))
-    return [*itertools.islice(singular, is_one), *names]
+    singulars = [name for name in names[1:] if names[0].startswith(name)] if is_one else []
+    return [*singulars[:1], *names]

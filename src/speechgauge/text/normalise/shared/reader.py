@@ -164,7 +164,7 @@ class Reader(QuantitySpeller):
             *bare,
             *joined(hours, minutes, self.conjunction, seconds, joint=self.joint),
             *joined(clock, self.conjunction, seconds, joint=self.joint),
-            *clock * (match["s"] == "00"),
+            *(clock if match["s"] == "00" else []),
         ]
 
 

@@ -9,7 +9,6 @@ from safetensors.torch import load_file, save_file
 
 from speechgauge import ModelError
 from speechgauge.metrics.registry import known_options
-from speechgauge.models import runtime
 from speechgauge.models.voice.clap import Clap
 from support import random_models
 from support.samples import AUDIO, PROMPTS
@@ -44,10 +43,7 @@ def widest_gap(cosines):
 
 
 @pytest.mark.parametrize("fused", [True, False])
-def test_equals_one_clip_calls_of_transformers(model_folder, fused, monkeypatch):
-    # So that this small network goes through oneDNN, as the real one does.
-    monkeypatch.setattr(runtime, "_LEAST_WEIGHTS", 1)
-    monkeypatch.setattr(runtime, "_MODELS", {})
+def test_equals_one_clip_calls_of_transformers(model_folder, fused):
     folder = random_models.clap(model_folder, fused=fused)
     clips = [read(AUDIO[0], 48_000), TONE, noise(30_000), read(AUDIO[1], 48_000), TONE / 500]
     sounds, cosines = one_clip_calls(folder, clips)

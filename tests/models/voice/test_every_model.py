@@ -14,7 +14,7 @@ import torch
 from speechgauge import BadItemsError
 from speechgauge.audio import clip, decoding
 from speechgauge.metrics.registry import scorer_class
-from speechgauge.models.runtime import _rounded_up, full_precision, park_models, use_onednn
+from speechgauge.models.runtime import full_precision, park_models
 from speechgauge.models.voice.clap import Clap
 from speechgauge.models.voice.listener import equal_windows
 from speechgauge.models.voice.speakers import XVectorEncoder
@@ -171,23 +171,6 @@ def test_a_training_loops_precision_is_set_aside_and_put_back(asked, monkeypatch
     with full_precision():
         assert set(precisions()) <= {"none", "ieee"}
     assert precisions() == before
-
-
-def test_onednn_meets_few_sizes():
-    assert all(rows <= _rounded_up(rows) <= max(rows + 7, rows * 1.125) for rows in range(5000))
-    assert len(set(map(_rounded_up, range(16, 1511)))) < 50
-
-
-@pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("shape", [(512,), (3, 512), (2, 41, 512)])
-@torch.inference_mode()
-def test_onednn_changes_a_layer_only_by_rounding(shape, bias):
-    layer = torch.nn.Linear(512, 600, bias=bias)
-    # Transposed, as the frames that come from a convolution are.
-    inputs = torch.randn(shape[::-1]).permute(*reversed(range(len(shape))))
-    expected = layer(inputs)
-    use_onednn(layer)
-    torch.testing.assert_close(layer(inputs), expected)
 
 
 @pytest.mark.gpu

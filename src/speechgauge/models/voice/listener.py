@@ -21,7 +21,7 @@ from speechgauge.models.devices import (
     signed_precision,
     with_precision,
 )
-from speechgauge.models.runtime import computing, in_batches, shared_model, use_onednn
+from speechgauge.models.runtime import computing, in_batches, shared_model
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -89,7 +89,7 @@ class Listener(ABC):
     def model(self) -> Loaded:
         device = resolve_device(self.options["device"])
         try:
-            return shared_model((self.kind, self.checkpoint.identity), device, self._load)
+            return shared_model((self.kind, self.checkpoint.identity), device, self.load)
         except RuntimeError as error:
             raise ModelError(f"{self.option} cannot be put on {device}: {error}") from error
 
@@ -111,11 +111,6 @@ class Listener(ABC):
                 return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
         except RuntimeError as error:
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
-
-    def _load(self) -> Loaded:
-        model = self.load()
-        use_onednn(model.network)
-        return model
 
     def _hear(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
         size = self.default_batch_size and (self.options["batch_size"] or self.default_batch_size)

@@ -1,51 +1,15 @@
-"""A data set's rows as an Arrow table, made with no audio library, and the loading scripts' base.
-
-Those scripts are for ``datasets`` releases that still run them.
-"""
+"""The base of the loading scripts, for ``datasets`` releases that still run them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import datasets
-import pyarrow
 
-from speechgauge.core.errors import InputError
 from speechgauge.core.version import __version__
+from speechgauge.data.arrow import arrow_table, features_of
 from speechgauge.data.loading import find_recipe, read_part
-from speechgauge.data.recipe import Recipe
-
-
-def features_of(recipe: Recipe) -> Any:
-    # datasets decodes with torchcodec, and without it could not show even a row's text.
-    return datasets.Features(
-        {
-            name: datasets.Audio(decode=False) if kind == "audio" else datasets.Value(kind)
-            for name, (kind, _) in recipe.fields.items()
-        }
-    )
-
-
-def _by_path(path: str) -> dict[str, Any]:
-    return {"bytes": None, "path": path}
-
-
-def arrow_table(
-    recipe: Recipe,
-    rows: Sequence[dict[str, Any]],
-    audio_cell: Callable[[str], dict[str, Any]] = _by_path,
-) -> Any:
-    columns = {
-        name: [
-            row[name] and audio_cell(row[name]) if kind == "audio" else row[name] for row in rows
-        ]
-        for name, (kind, _) in recipe.fields.items()
-    }
-    try:
-        return pyarrow.Table.from_pydict(columns, schema=features_of(recipe).arrow_schema)
-    except UnicodeError as error:
-        raise InputError(f"A text or file name is not valid Unicode: {error}.") from None
 
 
 @dataclass

@@ -59,7 +59,7 @@ def _shards(rows: _Rows, sizes: Sequence[int]) -> Iterator[_Rows]:
 def _write_parquet(recipe: Recipe, rows: _Rows, path: Path) -> None:
     import pyarrow.parquet
 
-    from speechgauge.data.builder import arrow_table, features_of
+    from speechgauge.data.arrow import arrow_table, features_of
 
     with pyarrow.parquet.ParquetWriter(path, features_of(recipe).arrow_schema) as writer:
         for start in range(0, len(rows), _ROWS_A_GROUP):

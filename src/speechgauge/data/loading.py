@@ -128,7 +128,7 @@ def load_dataset(
 
     import datasets
 
-    from speechgauge.data.builder import arrow_table, features_of
+    from speechgauge.data.arrow import arrow_table, features_of
 
     info = datasets.DatasetInfo(
         description=part.description,

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 import huggingface_hub
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.errors import EntryNotFoundError
 
 from speechgauge import ModelError
 from speechgauge.models.asr.conversion import converted
@@ -41,7 +43,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             siblings = [{"rfilename": name} for name in FILES]
             content = json.dumps({"id": NAME, "sha": commit, "siblings": siblings}).encode()
-        self.send_response(403 if name == self.server.refused else 200)
+        self.send_response({self.server.refused: 403, self.server.absent: 404}.get(name, 200))
+        if name == self.server.absent:
+            self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("ETag", hashlib.sha256(content).hexdigest())
         self.send_header("X-Repo-Commit", commit)
@@ -59,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     """A Hub on loopback with one model, and empty caches."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.main, server.refused, server.asked = FIRST, None, []
+        server.main, server.refused, server.absent, server.asked = FIRST, None, None, []
         server.cache = tmp_path / "hub" / "models--acme--ears"
         address = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
@@ -139,6 +143,23 @@ def test_a_model_that_another_program_fetched_is_used_offline(hub):
         huggingface_hub.hf_hub_download(NAME, name)
     constants.HF_HUB_OFFLINE = True
     assert content(find().path) == FILES
+
+
+def test_the_revision_in_a_signature_is_found_offline(hub):
+    first = find()
+    constants.HF_HUB_OFFLINE = True
+    assert find_checkpoint(first.identity, "asr_model") == first
+    with pytest.raises(ModelError, match="no such folder"):
+        find_checkpoint(f"{NAME}@{SECOND[:12]}", "asr_model")
+
+
+def test_a_file_that_the_repository_lacks_is_not_missed_offline(hub):
+    hub.absent = "generation_config.json"
+    for name in FILES:
+        with suppress(EntryNotFoundError):
+            huggingface_hub.hf_hub_download(NAME, name)
+    constants.HF_HUB_OFFLINE = True
+    assert content(find().path).keys() == FILES.keys() - {hub.absent}
 
 
 @pytest.mark.parametrize("name", ["model.bin", "tokenizer.json"])

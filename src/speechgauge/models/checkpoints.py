@@ -28,6 +28,7 @@ WEIGHT_FILES = (
     "pytorch_model-*.bin",
 )
 _LARGE_DOWNLOAD = 500_000_000
+_NOT_AS_LISTED = "what arrived is not what the Hub lists"
 _TORCH = ("speech", "torch")
 
 
@@ -165,12 +166,6 @@ class _Snapshot:
             cause = f"{state}, and it could not be fetched from the Hub ({reason})"
             raise unavailable(name, option, cause) from error
 
-    @property
-    def _root(self) -> Path:
-        from huggingface_hub import constants
-
-        return Path(constants.HF_HUB_CACHE, f"models--{self._repository.replace('/', '--')}")
-
     def _download(self, announce: Callable[[int], None]) -> Path:
         from huggingface_hub import HfApi, snapshot_download
 
@@ -181,10 +176,12 @@ class _Snapshot:
         files = hub.list_repo_tree(self._repository, revision=commit, recursive=True)
         if not (sizes := self._needed(files)):
             raise FileNotFoundError(f"the repository has none of {', '.join(self._weights)}")
+        folder = self._cached(commit)
+        announce(sum(sizes[name] for name in (damaged(folder, sizes) if folder else sizes)))
+        folder = folder or self._begin_download(min(sizes, key=sizes.__getitem__), commit)
         # Pinned first, so that a download that breaks off is known for one, even offline.
-        self._pin(folder := self._root / "snapshots" / commit, sizes)
+        self._pin(folder, sizes)
         if gaps := damaged(folder, sizes):
-            announce(sum(sizes[name] for name in gaps))
             snapshot_download(
                 self._repository,
                 revision=self._revision,
@@ -193,7 +190,16 @@ class _Snapshot:
                 force_download=any((folder / name).exists() for name in gaps),
             )
         if damaged(folder, sizes):
-            raise OSError("what arrived is not what the Hub lists")
+            raise OSError(_NOT_AS_LISTED)
+        return folder
+
+    def _begin_download(self, name: str, commit: str) -> Path:
+        """The client tells a model's folder only once a file is in it."""
+        from huggingface_hub import hf_hub_download
+
+        hf_hub_download(self._repository, name, revision=self._revision)
+        if not (folder := self._cached(commit)):
+            raise OSError(_NOT_AS_LISTED)
         return folder
 
     def _pin(self, folder: Path, sizes: Mapping[str, int]) -> None:
@@ -210,9 +216,39 @@ class _Snapshot:
     def _downloaded_before(self) -> Path | None:
         if self._folder and self._folder.is_dir():
             return self._folder
-        pointer = self._root / "refs" / (self._revision or "main")
-        commit = pointer.read_text().strip() if pointer.is_file() else self._revision
-        return next(self._root.glob(f"snapshots/{commit}*"), None) if commit else None
+        return self._cached(self._revision) or self._cached_by_short_commit()
+
+    def _cached(self, revision: str | None) -> Path | None:
+        """The folder in the client's cache, however few of its files are there."""
+        from huggingface_hub import snapshot_download
+
+        try:
+            folder = snapshot_download(
+                self._repository, revision=revision, allow_patterns=[], local_files_only=True
+            )
+        # The client takes a name that no repository can have for a wrong value.
+        except (OSError, ValueError):
+            return None
+        return Path(folder)
+
+    def _cached_by_short_commit(self) -> Path | None:
+        """A signature gives only the start of a commit, which the client cannot look up offline."""
+        from huggingface_hub import CacheNotFound, constants, scan_cache_dir
+
+        if not self._revision:
+            return None
+        try:
+            repositories = scan_cache_dir(constants.HF_HUB_CACHE).repos
+        except (CacheNotFound, OSError):
+            return None
+        folders = (
+            revision.snapshot_path
+            for repository in repositories
+            if (repository.repo_type, repository.repo_id) == ("model", self._repository)
+            for revision in repository.revisions
+            if revision.commit_hash.startswith(self._revision)
+        )
+        return next(folders, None)
 
     def _listed_before(self, folder: Path) -> dict[str, int]:
         """Recent Hub clients keep the list of a repository whose snapshot they began to fetch."""
@@ -221,12 +257,13 @@ class _Snapshot:
             from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
             with suppress(CachedRepoTreeNotFoundError):
-                where = {"revision": folder.name, "cache_dir": folder.parents[2]}
-                return self._needed(get_cached_repo_tree(self._repository, **where))
+                return self._needed(get_cached_repo_tree(self._repository, revision=folder.name))
         return {}
 
     def _evident_gaps(self, folder: Path) -> list[str]:
         """With no list: the weights, and the files without which a model runs, but otherwise."""
+        from huggingface_hub import try_to_load_from_cache
+
         if not (files := _files(folder, self._weights, self._settings)):
             return [self._weights[0]]
         names = {file.name for file in files}
@@ -235,6 +272,10 @@ class _Snapshot:
             wanted.append("tokenizer_config.json")
         if "config.json" in names and b'"whisper"' in (folder / "config.json").read_bytes():
             wanted.append("generation_config.json")
-        # The client notes there which files it asked for and the repository lacks.
-        absent = folder.parents[1] / ".no_exist" / folder.name
-        return [name for name in wanted if name not in names and not (absent / name).exists()]
+        # The client also has an answer for a file that it knows the repository to lack.
+        return [
+            name
+            for name in wanted
+            if name not in names
+            and try_to_load_from_cache(self._repository, name, revision=folder.name) is None
+        ]

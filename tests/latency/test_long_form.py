@@ -197,8 +197,7 @@ def test_words_are_cut_as_by_moses(lang):
             assert soft_alignment.moses_tokens(word, lang) == tokenize(word), word
 
 
-def test_abbreviations_are_alike_by_sacremoses_public_way(monkeypatch):
-    quick = {lang: soft_alignment.abbreviations(lang) for lang in ("de", "und")}
-    assert quick["de"]["bzw"] is False
-    monkeypatch.setattr(soft_alignment, "find_spec", lambda name: None)
-    assert {lang: soft_alignment.abbreviations.__wrapped__(lang) for lang in quick} == quick
+def test_abbreviations_are_the_languages_or_else_english():
+    assert soft_alignment.abbreviations("de")["bzw"] is False
+    assert soft_alignment.abbreviations("en")["No"] is True
+    assert soft_alignment.abbreviations("und") == soft_alignment.abbreviations("en")

@@ -2,16 +2,12 @@
 
 Words are cut as the Moses tokenizer cuts them, with hyphens split.
 
-sacremoses takes longer to import than five talks take to align, and follows a later revision of
-the rules. Only its lists of abbreviations are used.
+sacremoses follows a later revision of the rules, so only its lists of abbreviations are used.
 """
 
 import functools
-import runpy
 import unicodedata
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import regex
@@ -83,21 +79,10 @@ def _rules(lang: str) -> list[tuple[regex.Pattern[str], str]]:
 @functools.cache
 def abbreviations(lang: str) -> dict[str, bool]:
     """Each one, and whether it is one only before a number. The default list is English."""
-    try:
-        package = find_spec("sacremoses")
-        module = Path((package and package.origin) or "").with_name("_data_nonbreaking_prefixes.py")
-        lists = runpy.run_path(str(module))["NONBREAKING_PREFIXES"]
-        lines = lists.get(f"nonbreaking_prefix.{lang}", lists["nonbreaking_prefix.en"]).splitlines()
-    except (OSError, KeyError, ValueError):
-        # Other releases keep the lists elsewhere: the public way gives the same, more slowly.
-        from sacremoses.corpus import NonbreakingPrefixes
+    from sacremoses import NonbreakingPrefixes
 
-        lines = NonbreakingPrefixes().words(lang)
-    return {
-        line.split()[0]: "#NUMERIC_ONLY#" in line
-        for line in map(str.strip, lines)
-        if line and not line.startswith("#")
-    }
+    lines = NonbreakingPrefixes().words(lang)
+    return {line.split()[0]: "#NUMERIC_ONLY#" in line for line in lines}
 
 
 def align_softly(

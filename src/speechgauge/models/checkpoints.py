@@ -78,11 +78,17 @@ def find_checkpoint(
 
 
 def require_package(runs_on: tuple[str, str] = _TORCH) -> None:
-    """Does not import one that is there, which takes seconds."""
     extra, package = runs_on
-    if find_spec(package) is None:
-        with needs(extra, package):
-            raise ModuleNotFoundError(f"No module named {package!r}")
+    with needs(extra, package):
+        package_folder(package)
+
+
+def package_folder(package: str) -> Path:
+    """Found without importing the package, which takes seconds."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {package!r}")
+    return Path(spec.origin).parent
 
 
 def unavailable(name: str, option: str, cause: object) -> ModelError:

@@ -3,13 +3,12 @@
 import hashlib
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from speechgauge.core.errors import ModelError, needs
 from speechgauge.core.files import cache_root
 from speechgauge.models.cache import building, is_whole
-from speechgauge.models.checkpoints import Checkpoint, unavailable
+from speechgauge.models.checkpoints import Checkpoint, package_folder, unavailable
 
 # Runs in its own process, so that torch and a second copy of the weights do not stay in this one.
 _CONVERT = """
@@ -54,9 +53,8 @@ def converted(checkpoint: Checkpoint) -> Path:
 
 def _convert(checkpoint: Checkpoint, folder: Path) -> None:
     with needs("speech", "torch", "transformers"):
-        for package in ("torch", "transformers"):
-            if find_spec(package) is None:
-                raise ImportError(f"No module named {package!r}")
+        package_folder("torch")
+        package_folder("transformers")
     with building(folder.absolute()) as new:
         command = [sys.executable, "-c", _CONVERT, str(checkpoint.path.absolute()), str(new)]
         done = subprocess.run(command, capture_output=True, text=True, cwd=new.parent)

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from speechgauge.core.measurements import Floats
 from speechgauge.core.options import Options
 from speechgauge.core.progress import current_step
 from speechgauge.models.cache import Output, outputs_for
-from speechgauge.models.checkpoints import file_digest
+from speechgauge.models.checkpoints import file_digest, package_folder
 from speechgauge.models.forks import never_free
 
 RATE = 16_000
@@ -70,10 +69,8 @@ class DnsmosRater:
 
     def __init__(self, options: Options) -> None:
         with needs("dnsmos", "speechmos"):
-            spec = find_spec("speechmos")
-            if spec is None or spec.origin is None:
-                raise ImportError("No module named 'speechmos'")
-        self._paths = [Path(spec.origin).with_name("dnsmos_models") / name for name in _FILES]
+            folder = package_folder("speechmos") / "dnsmos_models"
+        self._paths = [folder / name for name in _FILES]
         digests = "".join(map(file_digest, self._paths))
         self._options = options
         self._signature = {

@@ -6,7 +6,6 @@ import sys
 import types
 import warnings
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.core.options import Options
-from speechgauge.models.checkpoints import Checkpoint, file_digest, find_checkpoint
+from speechgauge.models.checkpoints import Checkpoint, file_digest, find_checkpoint, package_folder
 from speechgauge.models.runtime import load_pretrained, loading
 from speechgauge.models.voice.listener import Listener, Loaded, to_unit
 from speechgauge.models.voice.sim_o import SIM_O, SimO, is_sim_o
@@ -73,10 +72,7 @@ def resemblyzer_checkpoint(path: Path | None = None) -> Checkpoint:
     """The weights in ``path``, or the package's own. Equal weights get one identity."""
     if path is None:
         with needs("resemblyzer", "resemblyzer"):
-            spec = find_spec("resemblyzer")
-            if spec is None or spec.origin is None:
-                raise ImportError("No module named 'resemblyzer'")
-        path = Path(spec.origin).with_name("pretrained.pt")
+            path = package_folder("resemblyzer") / "pretrained.pt"
     return Checkpoint(path, f"resemblyzer@{file_digest(path)[:12]}")
 
 

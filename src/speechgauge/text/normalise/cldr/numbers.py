@@ -152,24 +152,11 @@ class GeneralSpeller(CldrSpeller):
         minutes = self.cardinal(minute) if minute else [""]
         return joined(self.cardinal(hour), words, minutes, joint=" ")
 
-    def fraction(self, numerator: int, denominator: int, before: str) -> Readings:
-        if self._lang != "de" or denominator < 2:
-            return []
-        names = [name.removesuffix("e") + "el" for name in self.ordinal(denominator)[:1]]
-        return joined(self.cardinal(numerator), ["halb"] if denominator == 2 else names, joint=" ")
-
     def own_patterns(self) -> Mapping[str, str]:
-        hour, minute = r"(?P<hours>[01]?\d|2[0-4])", r"(?P<minutes>[0-5]\d)"
-        own = {
-            "de": {"named_clock": rf"{hour}[:.]{minute} uhr\b"},
-            "fr": {"named_clock": rf"{hour} ?h ?{minute}(?!\d)"},
-            "tr": {"percent_first": rf"% ?(?P<share>{self.number_pattern})"},
-        }
-        ordinal = rf"(?P<rank>\d{{1,4}})(?P<ending>{_ORDINAL_MARK})"
-        return {**own.get(self._lang, {}), "ordinal": ordinal}
-
-    def read_named_clock(self, match: Any) -> Readings:
-        return self.clock(int(match["hours"]), int(match["minutes"]))
+        ordinal = {"ordinal": rf"(?P<rank>\d{{1,4}})(?P<ending>{_ORDINAL_MARK})"}
+        if self._lang == "tr":
+            return {"percent_first": rf"% ?(?P<share>{self.number_pattern})", **ordinal}
+        return ordinal
 
     def read_percent_first(self, match: Any) -> Readings:
         return filled(self.units["%"], self.number(match["share"]))

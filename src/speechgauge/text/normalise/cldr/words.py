@@ -73,7 +73,7 @@ POINTS = {"es": "coma|punto", "ru": "запятая|точка|и", "de": "komma
 # From these on, unicode-rbnf 2.4 gives different numbers the same words, so they stay in digits.
 MISSPELLED_FROM = {"ga": 20_000, "hu": 10_000, "lt": 100_000, "sl": 3_000, "zu": 1_000}
 # What stands between the hour and the minutes.
-HOURS = {"de": "uhr", "fr": "heures|heure", "nl": "uur", "es": "y", "it": "e", "vi": "giờ"}
+HOURS = {"nl": "uur", "it": "e", "vi": "giờ"}
 # Other ordinary forms of a whole number, each a pattern and its replacement.
 VARIANTS = {
     "de": (("^ein(?=hundert|tausend)", ""), ("^zwei$", "zwo")),

@@ -68,9 +68,34 @@ def test_signature_names_no_local_path(case, model_folder):
     assert not re.search(r"[:|]/", signature)
 
 
-def test_order_batch_size_and_cache_do_not_matter(case, fresh_cache):
+def test_order_batch_size_and_cache_do_not_matter(case, fresh_cache, monkeypatch):
+    import torch
+
+    from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
+    from speechgauge.models.cache import forget_outputs
+
+    # Their models take one window at a time, by design.
+    unbatched = ("dnsmos", "emotion2vec_sim", "speaker_sim", "utmos")
+    sizes, generate = [], CTranslate2Whisper.generate
+
+    def seen_by_torch(layer, inputs):
+        # A text model begins with the first kind of layer, and CLAP's audio encoder with the other.
+        if isinstance(layer, torch.nn.Embedding | torch.nn.BatchNorm2d) and inputs[0].ndim > 1:
+            sizes.append(len(inputs[0]))
+
+    def seen_by_whisper(self, engine, encoded):
+        sizes.append(encoded.shape[0])
+        return generate(self, engine, encoded)
+
+    monkeypatch.setattr(CTranslate2Whisper, "generate", seen_by_whisper)
     backwards = case.rows(range(case.size - 1, -1, -1))
-    case.expect(case.compute(backwards, batch_size=1))
+    with torch.nn.modules.module.register_module_forward_pre_hook(seen_by_torch):
+        for size, cache in ((2, False), (1, True)):
+            forget_outputs()
+            sizes.clear()
+            case.expect(case.compute(backwards, batch_size=size, cache=cache))
+            if scorer_class(case.name).uses_model and case.name not in unbatched:
+                assert max(sizes) == size
     case.expect(case.compute(case.columns))
 
 

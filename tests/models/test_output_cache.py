@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+from huggingface_hub import snapshot_download
 
 import speechgauge
 from speechgauge.audio.cells import read_clip
@@ -116,6 +117,8 @@ def test_a_download_that_broke_off_is_not_a_model(tmp_path, monkeypatch):
             (partial / file.name).symlink_to(file)
 
     def break_off(*arguments, **options):
+        if options.get("local_files_only"):
+            return snapshot_download(*arguments, **options)
         raise ConnectionError("the connection was reset")
 
     monkeypatch.setenv("SPEECHGAUGE_CACHE", str(tmp_path))

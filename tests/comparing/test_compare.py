@@ -222,10 +222,10 @@ def test_a_lag_is_compared_only_on_the_items_that_have_it_in_both(command, compa
     assert (yaal["difference"], yaal["items"]) == (100, 2)
     assert "Scores on 2 to 3 items." in command("table", "a", "b", "--keys=yaal").out
     table = systems_table(named_runs(["a", "b"]), Design(["yaal", "laal"]), common_items=True)
-    yaal, laal = table.columns
-    assert [cell.score for cell in yaal.cells.values()] == [300, 400]
-    assert (yaal.cells["b"].test.difference, yaal.best) == (100, {"a"})
-    assert laal.cells["b"].test.difference == pytest.approx(400 / 3)
+    yaal, laal = table.rankings
+    assert [score.value for score in yaal.scores.values()] == [300, 400]
+    assert (yaal.tests["b"].difference, yaal.best) == (100, {"a"})
+    assert laal.tests["b"].difference == pytest.approx(400 / 3)
     assert table.remarks[:2] == ["Scores on 3 items.", "YAAL rests on 2 items."]
 
 

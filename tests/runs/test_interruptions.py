@@ -47,7 +47,7 @@ CHANGES = {
     "new settings": ([f"{OLD} --output run"], f"{OLD} --by speaker --output run"),
     "a shard": (
         [f"{OLD} --shard 1/2 --output run"],
-        f"{NEW} --shard 1/2 --output run --overwrite --worker",
+        f"{NEW} --shard 1/2 --output run --overwrite",
     ),
     "merge": ([f"{OLD} --output run", *shards(NEW, "ab")], "merge a b --output run --overwrite"),
     "merge in place": ([f"{OLD} --output run"], "merge run --by speaker --output run"),
@@ -127,8 +127,8 @@ def whole_run():
     except speechgauge.InputError as error:
         assert "damaged" not in str(error)
         return None
-    items = {name: list(run.contents.items(name)) for name in run.contents.tables}
-    return json.dumps([run.description.to_json(), run.result, run.corpus.columns, items])
+    items = {name: list(run.items(name)) for name in run.tables}
+    return json.dumps([run.description.to_json(), run.document, run.corpus.columns, items])
 
 
 @pytest.mark.parametrize(

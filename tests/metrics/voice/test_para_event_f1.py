@@ -91,18 +91,18 @@ def test_the_formulas_on_known_events(model_folder, monkeypatch):
             events="b, a,a",
             event_detector="threshold",
             event_model=random_models.clap(model_folder),
-        )[0]
+        )
 
-    result = summary([1, 1, 1, 4, 2], [1, 2, 3, 4, 4]).scores()
+    result = summary([1, 1, 1, 4, 2], [1, 2, 3, 4, 4]).flat()
     assert result["para_event_f1_per_item"] == [1, 0, 2 / 3, 1, 0]
     assert result["para_event_micro_f1"] == 2 * 2 / (4 + 4)
     assert result["para_event_support"] == 4
     assert result["para_event_f1_signature"].endswith("window:10s|events:a,b|event_threshold:0.2")
 
     nothing = summary([4], [4])
-    assert nothing.scores()["para_event_f1"] == 1
-    assert math.isnan(nothing.scores()["para_event_micro_f1"])
-    assert "The support is 0" in nothing.notes[0].text
+    assert nothing.scores["para_event_f1"] == 1
+    assert math.isnan(nothing.scores["para_event_micro_f1"])
+    assert "The support is 0" in nothing.notes[0]
 
 
 def test_a_long_clip_has_the_events_of_all_its_windows(model_folder):

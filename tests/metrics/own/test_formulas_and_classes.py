@@ -1,0 +1,289 @@
+"""A user's counts with a formula, and a user's Scorer, get all that our metrics get."""
+
+import json
+import math
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import jiwer
+import pandas
+import pytest
+
+import speechgauge
+from speechgauge import (
+    BadItem,
+    BadItemsError,
+    InputError,
+    Key,
+    ModelError,
+    Option,
+    OptionError,
+    Row,
+    Scorer,
+    define_metric,
+)
+from support.samples import AUDIO
+
+pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
+
+SCRIPT = """
+import jiwer
+import speechgauge
+from speechgauge import Key
+
+def counts(predictions, references):
+    found = jiwer.process_words(references, predictions)
+    errors = found.substitutions + found.deletions + found.insertions
+    return {"errors": errors, "words": len(references.split())}
+
+mine = speechgauge.define_metric(counts, name="mine", formula="errors / words", better="lower")
+
+class WithFormula(speechgauge.Scorer):
+    name = "mine"
+    inputs = ["predictions", "references"]
+    keys = [Key("mine", better="lower", formula="errors / words")]
+
+    def row(self, item):
+        return counts(item["predictions"], item["references"])
+
+class WithScore(WithFormula):
+    name = "mine"
+    keys = [Key("mine", better="lower")]
+
+    def score(self, totals):
+        return {"mine": totals["errors"] / totals["words"]}
+"""
+FORMS = ["mine", "WithFormula", "WithScore"]
+
+
+def in_a_new_process(*words):
+    words = [sys.executable, "-m", "speechgauge", *words]
+    return subprocess.run(words, capture_output=True, text=True)
+
+
+def write(name, rows):
+    Path("mine.py").write_text(SCRIPT)
+    pandas.DataFrame(rows).to_csv(name, index=False)
+    return name
+
+
+def errors(predictions, references):
+    found = jiwer.process_words(references, predictions)
+    wrong = found.substitutions + found.deletions + found.insertions
+    return {"wrong": wrong, "words": len(references.split())}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_it_gets_the_groups_intervals_and_tests_of_our_wer(command, corpus, form):
+    flags = ["--metrics", f"error_rate,mine.py:{form}", "--set=normalize=none", "--json"]
+    flags += ["--by=speaker", "--resample-by=speaker"]
+    for name, noise in (("a", 0.4), ("b", 0.1)):
+        rows = corpus(noise=noise)
+        result = json.loads(command("score", write("x.csv", rows), *flags, "--output", name).out)
+        expected = jiwer.wer(*([row[n] for row in rows] for n in ("references", "predictions")))
+        scores = result["scores"]
+        assert scores["mine"] == pytest.approx(expected)
+        for end in ("_low", "_high"):
+            assert scores[f"mine{end}"] == pytest.approx(scores[f"wer{end}"])
+        for group in result["groups"]["speaker"].values():
+            assert group["scores"]["mine"] == pytest.approx(group["scores"]["wer"])
+    ours, mine = speechgauge.compare(["a", "b"], keys="wer,mine").records()
+    assert {**mine, "key": "wer"} == pytest.approx(ours)
+    assert "| mine ↓ |" in speechgauge.table(["a", "b"], format="markdown")
+    assert "mine ↓" in speechgauge.write_report(["a", "b"]).read_text("utf-8")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_shards_give_the_whole_run(command, corpus, files, form):
+    words = ["score", write("x.csv", corpus()), "--metrics", f"mine.py:{form}", "--output"]
+    assert command(*words, "whole").code == 0
+    for shard in "12":
+        assert command(*words, shard, "--shard", f"{shard}/2").code == 0
+    assert command("merge", "1", "2", "--output", "merged").code == 0
+    assert files("merged") == files("whole")
+
+
+def test_workers_import_the_class(command, corpus):
+    words = ["score", write("x.csv", corpus()), "--metrics", "mine.py:WithScore", "--json"]
+    assert command(*words, "--devices", "cpu,cpu").scores == command(*words).scores
+
+
+def test_a_formula_is_stored_with_its_run(command, corpus):
+    command("score", write("x.csv", corpus()), "--metrics", "mine.py:WithFormula", "--output", "a")
+    Path("mine.py").unlink()
+    [found] = json.loads(in_a_new_process("compare", "a", "a", "--json").stdout)["comparisons"]
+    assert found["baseline_score"] == speechgauge.open_run("a").scores["mine"] > 0
+
+
+def test_a_run_never_imports_a_class_unasked(command, corpus):
+    command("score", write("x.csv", corpus()), "--metrics", "mine.py:WithScore", "--output", "a")
+    refused = in_a_new_process("table", "a")
+    assert refused.returncode == 2 and "--scorer FILE.py:WithScore" in refused.stderr
+    assert "mine ↓" in in_a_new_process("table", "a", "--scorer", "mine.py:WithScore").stdout
+
+
+def test_a_run_whose_class_has_changed_opens_whole_and_is_not_scored_by_it(corpus, files):
+    def defined(factor):
+        class Changing(Scorer):
+            inputs, keys = ["predictions", "references"], [Key("rate")]
+
+            def row(self, item):
+                return errors(item["predictions"], item["references"])
+
+            def score(self, totals):
+                return {"rate": factor * totals["wrong"] / totals["words"]}
+
+        return Changing
+
+    run = speechgauge.score(corpus(), defined(1), output="a")
+    later = defined(2)
+    opened = speechgauge.open_run("a")
+    assert opened.scores == run.scores and opened.to_pandas().equals(run.to_pandas())
+    assert "changing is in run.scores" in repr(opened)
+    opened.save("copy")
+    assert files("copy") == files("a")
+    with pytest.raises(InputError, match="the class Changing, as it was"):
+        speechgauge.table(["a"])
+    with pytest.raises(InputError, match="the class Changing, as it was"):
+        speechgauge.score("a", "cjk_chrf", output="a")
+    with pytest.raises(InputError, match="different functions of one name"):
+        speechgauge.compare([run, speechgauge.score(corpus(), later)])
+
+
+@pytest.mark.parametrize("formula", [None, "n / one"])
+def test_an_empty_dict_leaves_the_item_out(formula):
+    @define_metric(formula=formula, name="n")
+    def positive(x):
+        return {"n": x, **({"one": 1} if formula else {})} if x > 0 else {}
+
+    def run_on(*values):
+        return speechgauge.score({"x": values, "odd": [0, 1, 0, 1]}, positive, by="odd")
+
+    run = run_on(2, 0, 4, 0)
+    assert (run.by_key["n"].value, run.by_key["n"].items) == (3, 2)
+    assert "n: n: defined for only 2 of 4 items." in run.notes
+    assert math.isnan(run.groups["odd"]["1"]["scores"]["n"])
+    assert math.isnan(run_on(0, 0, 0, 0).scores["n"])
+    # A system must not win by leaving its worst items out.
+    runs = [run, run_on(2, 1, 5, 1)]
+    assert speechgauge.compare(runs).records()[0]["verdict"] == "not tested"
+    assert speechgauge.compare(runs, common_items=True).records()[0]["difference"] == 0.5
+
+
+def test_a_precision_is_compared_though_some_items_have_none():
+    metric = define_metric(lambda hits, said: locals(), name="p", formula="hits / said")
+    columns = [([1, 0, 1], [2, 0, 2]), ([1, 1, 1], [1, 1, 2])]
+    runs = [speechgauge.score({"hits": hits, "said": said}, metric) for hits, said in columns]
+    assert speechgauge.compare(runs).records()[0]["difference"] == 0.25
+
+
+def test_several_formulas():
+    formulas = {"f1": "2*a / (2*a + b)", "rms": "sqrt(b ** 2 / max(a, 1))", "none": "log(-a)"}
+    metric = define_metric(lambda a, b: {"a": a, "b": b}, formula=formulas, better={"f1": "higher"})
+    run = speechgauge.score({"a": [1, 3], "b": [2, 0]}, metric)
+    assert (run.scores["f1"], run.scores["rms"]) == (0.8, 1) and math.isnan(run.scores["none"])
+    assert "|formula:f1=2*a/(2*a+b)," in run.by_key["f1"].signature
+    assert repr(pickle.loads(pickle.dumps(run))) == repr(run)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["open('x')", "a.b", "a if b else 1", "1 / 2", "a /", "min(a)", "", {}, len, "a+" * 300],
+)
+def test_a_formula_is_only_arithmetic(formula):
+    with pytest.raises(OptionError, match="A formula is a text"):
+        define_metric(formula=formula)
+
+
+def scorer_with(**attributes):
+    declared = {"inputs": ["x"], "keys": [Key("mean", formula="x / n")], **attributes}
+    return type("Mine", (Scorer,), declared)
+
+
+def refuse(reason):
+    raise BadItem(reason)
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (lambda: 1 / 0, "mine raised ZeroDivisionError"),
+        (lambda: refuse("is too short"), "is too short"),
+        (lambda: None, "mine returned None, not a dict"),
+        (lambda: {"x": math.nan, "n": 1}, "mine returned nan for x"),
+        (lambda: {"x": [1, 2], "n": 1}, r"mine returned \[1, 2\] for x"),
+        (lambda: {"x": 1}, "mine returned no n, which its formula needs"),
+        (lambda: Row({"x": 1, "n": 1}, {"a": {1}}), "mine returned details that JSON cannot"),
+    ],
+)
+def test_a_failure_in_a_row_is_a_named_bad_item(fault, said):
+    mine = scorer_with(row=lambda _, item: {"x": item["x"], "n": 1} if item["x"] else fault())
+    data = {"id": ["a", "b", "c"], "x": [2, 0, 4]}
+    with pytest.raises(BadItemsError, match=f"item b: {said}"):
+        speechgauge.score(data, mine)
+    assert speechgauge.score(data, mine, on_error="skip").scores["mean"] == 3
+
+
+@pytest.mark.parametrize("measure", [lambda _, items: [], lambda _, items: 1 / 0])
+def test_a_batch_that_fails_costs_only_its_metric(measure):
+    run = speechgauge.score({"x": [1, 2]}, [scorer_with(measure=measure), "column:x"])
+    assert list(run.errors) == ["mine"] and list(run.by_key) == ["x"]
+
+
+def one(self, item):
+    return {"x": item["x"], "n": 1}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "said"),
+    [
+        ({}, "needs a method row"),
+        ({"row": one, "inputs": "x"}, "needs inputs"),
+        ({"row": one, "keys": ["mean"]}, "needs keys"),
+        ({"row": one, "keys": [Key("mean")]}, "either a formula in every key or a method score"),
+        ({"row": one, "keys": [Key("mean", better="less", formula="x")]}, "better is"),
+        ({"row": one, "__init__": lambda self: None}, "__init__ must take"),
+        ({"row": one, "own_options": {"seed": Option(1, int, "")}}, "Two options are called seed"),
+        ({"row": one, "keys": [Key("a")], "score": lambda *_: {"b": 1}}, "dict with its keys, a,"),
+        ({"row": one, "keys": [Key("a")], "score": lambda _, t: t["y"]}, "raised KeyError: 'y'"),
+    ],
+)
+def test_mistakes_in_a_class_are_named(attributes, said):
+    with pytest.raises((InputError, ModelError), match=said):
+        speechgauge.score({"x": [1, 2]}, scorer_with(**attributes))
+
+
+class Long(Scorer):
+    """The share of texts that are long."""
+
+    inputs = ["predictions"]
+    keys = [Key("long", unit="%", title="Long", formula="long / texts")]
+    own_options = {"longer_than": Option(1, int, "in words")}
+
+    def row(self, item):
+        words = len(item["predictions"].split())
+        return Row({"long": words > self.options["longer_than"], "texts": 1}, {"words": words})
+
+
+def test_a_class_has_options_and_details_wherever_a_name_is_taken():
+    texts = {"predictions": ["a", "a b", "a b c", "a b c d"], "references": ["a"] * 4}
+    run = speechgauge.score(texts, [Long, "error_rate"], longer_than=2, lang="en")
+    assert run.scores["long"] == 0.5 and list(run.to_pandas().long_words) == [1, 2, 3, 4]
+    assert run.scores["long_signature"].endswith(
+        "|scorer:Long|formula:long=long/texts|longer_than:2"
+    )
+    assert "Long (%)" in speechgauge.table([run])
+    assert speechgauge.load(Long).compute(**texts)["long"] == 0.75
+    both = speechgauge.combine([Long, "error_rate"], longer_than=2, lang="en")
+    assert pickle.loads(pickle.dumps(both)).compute(**texts)["long"] == 0.5
+    assert both.compute(**texts, longer_than=3)["long"] == 0.25
+
+
+def test_a_class_gets_audio_as_a_function_does():
+    seconds = scorer_with(
+        inputs=["audio"], row=lambda _, item: {"x": item["audio"].duration, "n": 1}
+    )
+    scores = speechgauge.score({"audio": AUDIO}, [seconds, lambda audio: audio.duration]).scores
+    assert scores["mean"] == pytest.approx(scores["lambda"])

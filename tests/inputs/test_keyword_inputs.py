@@ -179,13 +179,18 @@ def test_a_tables_column(command, cells, suffix):
     assert "keyword" not in command("score", name, "--column=keywords=none", "--json").out
 
 
-def test_a_row_may_leave_its_keywords_out(command):
+def test_an_object_may_leave_its_keywords_out(command):
     rows = [dict(zip(TEXTS, own, strict=True)) for own in zip(*TEXTS.values(), strict=True)]
     rows[0]["keywords"], rows[1]["keywords"] = "Ann, New York", "Bob"
     write("table.jsonl", "\n".join(map(json.dumps, rows)))
-    write("table.tsv", "\n".join(map("\t".join, [rows[0], *(row.values() for row in rows)])))
-    for name in ("table.jsonl", "table.tsv"):
-        assert is_right(command("score", name, "--lang=en", "--json").scores)
+    assert is_right(command("score", "table.jsonl", "--lang=en", "--json").scores)
+
+
+@pytest.mark.parametrize(("name", "mark"), [("table.tsv", "\t"), ("table.csv", ",")])
+def test_a_short_row_does_not_score_its_keywords_as_a_text(command, name, mark):
+    rows = "references,predictions,keywords\nann flew,ann flew,Ann\nbob stayed,Bob\n"
+    refused = command("score", write(name, rows.replace(",", mark)), "--lang=en")
+    assert refused.code == 2 and f"line 3 of {name} has 2 cells, not 3" in refused.err
 
 
 def test_a_comma_may_be_part_of_a_keyword():

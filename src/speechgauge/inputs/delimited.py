@@ -238,10 +238,9 @@ def _collect(rows: Iterator[_Row], dialect: _Dialect, origin: object) -> Table:
 
 
 def _short_row(row: list[str], headers: Sequence[str], place: str) -> list[Any]:
-    """Any cell but the first may have moved left, unless the row only lacks what is optional."""
+    """Any cell but the first may have moved left, unless the row only has fewer references."""
     cause = f"is missing: {place} has {counted(len(row), 'cell')}, not {len(headers)}"
-    has_fewer_references = all(meaning(own) == "references" for own in headers[len(row) - 1 :])
-    if has_fewer_references or [*map(meaning, headers[len(row) :])] == ["keywords"]:
+    if all(meaning(own) == "references" for own in headers[len(row) - 1 :]):
         return [*row, *[Absent(cause)] * (len(headers) - len(row))]
     return [row[0], *[BadItem(cause)] * (len(headers) - 1)]
 

@@ -257,3 +257,9 @@ def test_what_is_given_in_the_wrong_place_is_refused():
     for cause, call in refusals.items():
         with pytest.raises(speechgauge.InputError, match=cause):
             call()
+
+
+def test_an_empty_list_holds_no_keyword():
+    for call in (load().compute, speechgauge.score):
+        with pytest.raises(speechgauge.InputError, match="keywords holds no keyword"):
+            call(**TEXTS, keywords=[])

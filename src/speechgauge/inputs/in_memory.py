@@ -47,7 +47,9 @@ def is_for_each_item(keywords: Any) -> bool:
         return True
     entries = keywords.to_pylist() if hasattr(keywords, "to_pylist") else keywords
     filled = [entry for entry in entries if not is_missing(entry)]
-    return not filled or any(is_iterable(own) and not isinstance(own, str) for own in filled)
+    if not filled:
+        return any(map(is_missing, entries))
+    return any(is_iterable(own) and not isinstance(own, str) for own in filled)
 
 
 def snapshot(cell: Any) -> Any:

@@ -36,7 +36,7 @@ def names_a_file(keywords: Any) -> bool:
 def list_for_all(keywords: Any) -> Any:
     """The option's value, with a file's keywords in the place of its name."""
     if not names_a_file(keywords):
-        if is_for_each_item(keywords) and len(keywords):
+        if is_for_each_item(keywords):
             raise OptionError(
                 "The option keywords is one flat list for all items. A list for each item goes to "
                 "compute or add_batch, beside the items."

@@ -78,6 +78,7 @@ def test_load_add_and_combine():
     assert is_right(load(keywords=Path(write("names", "\n".join(FOR_ALL)))).compute(**TEXTS))
     for module in (load(), speechgauge.combine(["error_rate", "cjk_chrf"], lang="en")):
         module.add(**{name: own[0] for name, own in TEXTS.items()}, keywords=FOR_EACH[0])
+        module.add_batch(predictions=[], references=[], keywords=[])
         module.add_batch(**{name: own[1:] for name, own in TEXTS.items()}, keywords=FOR_EACH[1:])
         assert is_right(module.compute())
     stock = evaluate.combine([load(), speechgauge.load("cjk_chrf")])

@@ -199,7 +199,8 @@ def only_columns(
     modules: Sequence[Any], predictions: Any, references: Any, named: dict[str, Any]
 ) -> Columns:
     for name, value in named.items():
-        if not is_column(modules, name, value):
+        is_empty_batch = name == "keywords" and isinstance(value, list) and not value
+        if not (is_empty_batch or is_column(modules, name, value)):
             if name in known_options([name]):
                 entry = {"lang": "a language", "keywords": "a list"}.get(name)
                 each = f" Here, give a list with {entry} for each item." if entry else ""

@@ -15,9 +15,9 @@ HEADER = ("id", "audio", "text", "speaker")
 # Each process times the reading alone, without its imports.
 CLOCKED = """
 import csv, json, sys, time
-from speechgauge.inputs.column_files import read_text_column
-from speechgauge.inputs.joining import pair_columns
-from speechgauge.inputs.manifest import manifest_columns, read_manifest
+from speechgauge.inputs.columns.column_files import read_text_column
+from speechgauge.inputs.pairing.joining import pair_columns
+from speechgauge.inputs.columns.manifest import manifest_columns, read_manifest
 path, start = sys.argv[1], time.process_time()
 rows = len({})
 print(rows, time.process_time() - start)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import speechgauge
-from speechgauge.inputs.subtitles import parse_subtitles
+from speechgauge.inputs.formats.subtitles import parse_subtitles
 from support.samples import read_lines
 
 pytestmark = pytest.mark.filterwarnings("default::speechgauge.SpeechgaugeWarning")

@@ -8,7 +8,7 @@ import pytest
 
 from speechgauge import InputError, SpeechgaugeWarning
 from speechgauge.core.errors import BadItem
-from speechgauge.inputs.manifest import read_manifest
+from speechgauge.inputs.columns.manifest import read_manifest
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 

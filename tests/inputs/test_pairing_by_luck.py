@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from speechgauge import InputError
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.column_files import read_audio_column, read_text_column
-from speechgauge.inputs.joining import pair_columns
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.pairing.joining import pair_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from speechgauge import SpeechgaugeError
 from speechgauge.inputs.archives import extract
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.column_files import read_audio_column, read_text_column
-from speechgauge.inputs.joining import pair_columns
-from speechgauge.inputs.manifest import read_manifest
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.manifest import read_manifest
+from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.inputs.sources import Sources
 from speechgauge.inputs.text_files import read_lines
 from speechgauge.runs.request import Request, read_systems

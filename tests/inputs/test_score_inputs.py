@@ -120,7 +120,7 @@ def test_librispeech_by_id_gives_the_published_errors(score, data):
 
 
 def test_real_line_files_are_never_taken_for_id_files(data):
-    from speechgauge.inputs.column_files import read_text_column
+    from speechgauge.inputs.columns.column_files import read_text_column
 
     for path in (data / "mt").rglob("*.txt"):
         expected = [line.removesuffix("\r") for line in read_lines(path)]

@@ -22,9 +22,9 @@ from speechgauge.core.errors import InputError, ModelError, OptionError, warn
 from speechgauge.core.progress import Advance
 from speechgauge.core.wording import escaped, printable
 from speechgauge.engine.scoring import unseen
+from speechgauge.inputs.columns.systems import SYSTEM
 from speechgauge.inputs.keyword_column import with_keywords_read
 from speechgauge.inputs.sources import is_path
-from speechgauge.inputs.systems import SYSTEM
 from speechgauge.report.error_report import report_file, write_errors
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 from speechgauge.runs.adding import add_metrics, is_run_folder

@@ -11,11 +11,11 @@ from speechgauge.app.uploads import log_lines
 from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.archives import extract
+from speechgauge.inputs.columns.manifest import read_manifest
+from speechgauge.inputs.columns.table_column import require_one_system
+from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.headers import meaning
-from speechgauge.inputs.manifest import read_manifest
 from speechgauge.inputs.paths import is_audio_name, walk
-from speechgauge.inputs.table_column import require_one_system
-from speechgauge.inputs.tables import read_table
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 # Not Parquet, which can unpack to any size.

@@ -15,7 +15,7 @@ from speechgauge.core.errors import BadItem, ModelError, OptionError
 from speechgauge.core.wording import printable
 from speechgauge.demo.captions import LiveCaptions
 from speechgauge.demo.systems import write_systems
-from speechgauge.inputs.manifest import read_manifest
+from speechgauge.inputs.columns.manifest import read_manifest
 from speechgauge.metrics.recognition.cer_consistency import CerConsistency
 from speechgauge.metrics.recognition.edits import EditFormula
 from speechgauge.models.asr.backends import get_recogniser

@@ -3,8 +3,8 @@
 import argparse
 
 from speechgauge.core.errors import OptionError
+from speechgauge.inputs.formats.nist import ID_STYLES
 from speechgauge.inputs.headers import fold, read_column_map
-from speechgauge.inputs.nist import ID_STYLES
 from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, flag_of
 
 _COLUMN_FLAGS = {

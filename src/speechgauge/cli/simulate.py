@@ -13,9 +13,9 @@ from speechgauge.cli.flags import add_cluster_arguments, read_slurm
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, counted
 from speechgauge.core.files import write_atomically
-from speechgauge.inputs.column_files import read_audio_column, read_text_column
-from speechgauge.inputs.joining import pair_columns
-from speechgauge.inputs.manifest import manifest_columns
+from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.manifest import manifest_columns
+from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.latency.timeline import timeline_svg
 from speechgauge.runs.folder.layout import WHOLE, Shard
 from speechgauge.runs.slurm import Slurm, run_on_slurm

@@ -6,8 +6,8 @@ from pathlib import Path
 from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.data.fetching import Source, fetch_archive, local_folder
 from speechgauge.data.recipe import Choice, Part, pick_language
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.column_files import read_audio_column
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.column_files import read_audio_column
 from speechgauge.inputs.paths import walk
 from speechgauge.inputs.text_files import read_lines
 

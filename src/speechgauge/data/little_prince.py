@@ -8,9 +8,9 @@ from typing import Any
 from speechgauge.core.errors import BadItem, InputError, OptionError, counted, some, warn
 from speechgauge.data.fetching import Source, fetch_archive, local_folder
 from speechgauge.data.recipe import UNKNOWN_LICENCE, Choice, Field, Part, Recipe
-from speechgauge.inputs.column import read_ids
+from speechgauge.inputs.columns.column import read_ids
+from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.paths import exists, require_inside, resolve_paths, walk
-from speechgauge.inputs.tables import read_table
 from speechgauge.inputs.text_files import AnyPath, as_path
 
 SOURCE = Source(

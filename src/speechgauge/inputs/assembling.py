@@ -12,26 +12,26 @@ from speechgauge.core.errors import (
     warn,
 )
 from speechgauge.core.options import Options
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.column_files import read_audio_column, read_text_column
-from speechgauge.inputs.documents import DOCUMENT, cues_differ, is_cut_alike, resegmented
-from speechgauge.inputs.headers import NONE, theirs
-from speechgauge.inputs.in_memory import as_cells
-from speechgauge.inputs.joining import pair_columns
-from speechgauge.inputs.manifest import as_corpus
-from speechgauge.inputs.named_files import look_up
-from speechgauge.inputs.paths import (
-    is_audio_name,
-)
-from speechgauge.inputs.plain_text import require_no_trn_ids
-from speechgauge.inputs.sources import Reading, Sources, flag_of, is_path
-from speechgauge.inputs.stretches import (
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.doubts import require_no_trn_ids
+from speechgauge.inputs.columns.manifest import as_corpus
+from speechgauge.inputs.columns.stretches import (
     require_parallel_audio_cut,
     require_times_used,
 )
-from speechgauge.inputs.systems import columns_by_system
+from speechgauge.inputs.columns.systems import columns_by_system
+from speechgauge.inputs.formats.workbooks import named_sheet
+from speechgauge.inputs.headers import NONE, theirs
+from speechgauge.inputs.in_memory import as_cells
+from speechgauge.inputs.pairing.joining import pair_columns
+from speechgauge.inputs.pairing.named_files import look_up
+from speechgauge.inputs.pairing.resegmenting import DOCUMENT, cues_differ, is_cut_alike, resegmented
+from speechgauge.inputs.paths import (
+    is_audio_name,
+)
+from speechgauge.inputs.sources import Reading, Sources, flag_of, is_path
 from speechgauge.inputs.text_files import read_lines
-from speechgauge.inputs.workbooks import named_sheet
 
 
 def read_files(sources: Sources, options: Options) -> dict[str, Reading]:

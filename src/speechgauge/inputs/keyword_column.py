@@ -6,9 +6,9 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import warn
 from speechgauge.core.options import Options
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.joining import pair_columns
-from speechgauge.inputs.keyword_files import names_a_file, read_keyword_file
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.keyword_files import names_a_file, read_keyword_file
+from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.inputs.text_files import named_encoding
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, InputError, some
 from speechgauge.core.options import Options
-from speechgauge.inputs.nist import (
+from speechgauge.inputs.formats.nist import (
     NistFile,
     Utterance,
     pair_stm_ctm,

@@ -7,9 +7,9 @@ from typing import Any
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.options import Options
-from speechgauge.inputs.column import Column
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.formats.nist import ID_STYLES
 from speechgauge.inputs.headers import ColumnMap
-from speechgauge.inputs.nist import ID_STYLES
 
 # The fields of Sources that the command has as flags, and ``speechgauge.score`` as keywords.
 INPUT_SETTINGS = (

@@ -13,9 +13,9 @@ from speechgauge.core.corpus import TEXT_COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
 from speechgauge.core.options import Options
 from speechgauge.inputs.assembling import read_files
-from speechgauge.inputs.column import cleaned
+from speechgauge.inputs.columns.column import cleaned
+from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.inputs.paths import stem
-from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.text_files import as_path, decode, read_bytes, split_lines
 from speechgauge.latency.simulstream import is_simulstream, simulstream_traces

@@ -14,10 +14,10 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.core.signature import protocol_of
 from speechgauge.engine.plan import Plan
 from speechgauge.engine.result import Scored
-from speechgauge.inputs.column import typed
+from speechgauge.inputs.columns.column import typed
+from speechgauge.inputs.columns.stretches import require_times_used
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, is_path
-from speechgauge.inputs.stretches import require_times_used
 from speechgauge.metrics.own import OwnMetric
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.runs.folder.identity import digest

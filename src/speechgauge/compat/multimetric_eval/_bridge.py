@@ -12,9 +12,9 @@ from speechgauge.core.errors import InputError, messages_for, warn
 from speechgauge.engine.plan import Task
 from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.column_files import read_audio_column, read_text_column
-from speechgauge.inputs.joining import pair_columns
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.metrics.registry import parse_options, scorer_class
 
 _FOLDER_SUFFIXES = (".wav", ".mp3", ".flac")

@@ -16,7 +16,7 @@ from speechgauge.compat.prama._types import (
     ScliteUtterance,
 )
 from speechgauge.core.errors import InputError, OptionError, warn
-from speechgauge.inputs.nist import Segment
+from speechgauge.inputs.formats.nist import Segment
 from speechgauge.report.errors import (
     AlignedUtterance,
     Tally,

@@ -16,7 +16,7 @@ from speechgauge.compat.prama._types import (
     ScliteUtterance,
 )
 from speechgauge.core.errors import counted, some, warn
-from speechgauge.inputs.nist import NistFile, Segment, Utterance, pair_stm_ctm, pair_trn
+from speechgauge.inputs.formats.nist import NistFile, Segment, Utterance, pair_stm_ctm, pair_trn
 from speechgauge.inputs.text_files import decode, named_encoding, split_lines
 from speechgauge.report.errors import AlignedUtterance
 from speechgauge.text.alignment import ascii_lower, ascii_words_and_characters

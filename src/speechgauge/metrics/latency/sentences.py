@@ -14,7 +14,7 @@ from speechgauge.core.errors import BadItem, some, worded
 from speechgauge.core.measurements import Totals
 from speechgauge.core.options import Option, Options, number, string
 from speechgauge.core.signature import short_digest, versioned
-from speechgauge.inputs.segmentation import Segmentation
+from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.latency.long_form import require_alignable
 from speechgauge.latency.trace import (
     Sentence,

@@ -29,7 +29,7 @@ _DIGITS_A_ROW = 8
 
 def _parse(value: Any) -> list[str]:
     """A file is read at once, so that a run stores and signs its keywords, and not its name."""
-    from speechgauge.inputs.keyword_files import list_for_all
+    from speechgauge.inputs.columns.keyword_files import list_for_all
 
     try:
         keywords = read_keywords(list_for_all(value), {})

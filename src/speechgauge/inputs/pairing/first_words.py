@@ -5,8 +5,8 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from speechgauge.core.errors import InputError, some, warn
-from speechgauge.inputs.column import Column, one_of_each
-from speechgauge.inputs.line_ids import (
+from speechgauge.inputs.columns.column import Column, one_of_each
+from speechgauge.inputs.columns.line_ids import (
     FEW_LINES,
     HOW_TO_SAY,
     count_up,

@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import Any
 
 from speechgauge.core.errors import InputError, some, warn
-from speechgauge.inputs.column import Column, one_of_each
-from speechgauge.inputs.first_words import first_words
+from speechgauge.inputs.columns.column import Column, one_of_each
+from speechgauge.inputs.columns.line_ids import has_id_mark
 from speechgauge.inputs.headers import INDEX, fold, suggests_id
-from speechgauge.inputs.line_ids import has_id_mark
+from speechgauge.inputs.pairing.first_words import first_words
 from speechgauge.inputs.paths import stem
 
 

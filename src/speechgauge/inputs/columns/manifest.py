@@ -17,7 +17,7 @@ from speechgauge.core.errors import (
     advice,
     warn,
 )
-from speechgauge.inputs.column import (
+from speechgauge.inputs.columns.column import (
     Column,
     cleaned,
     file_name_ids,
@@ -27,12 +27,17 @@ from speechgauge.inputs.column import (
     table_cells,
     typed,
 )
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.columns.stretches import (
+    names_files,
+    starts_of,
+    stretch_columns,
+    with_stretches,
+)
+from speechgauge.inputs.columns.table_column import require_header_settled, require_no_labels
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.headers import ColumnMap, assign, fold, listed, meaning
 from speechgauge.inputs.paths import exists, holds_audio_paths, is_audio_name, resolve_paths
-from speechgauge.inputs.stretches import names_files, starts_of, stretch_columns, with_stretches
-from speechgauge.inputs.table_column import require_header_settled, require_no_labels
-from speechgauge.inputs.tables import read_table
 from speechgauge.inputs.text_files import AnyPath, as_path
 from speechgauge.text.languages import language_code
 

@@ -8,16 +8,16 @@ from typing import Any
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
 from speechgauge.core.wording import natural_key
-from speechgauge.inputs.column import (
+from speechgauge.inputs.columns.column import (
     Column,
     flatten,
     one_of_each,
     require_distinct,
     without_empty_references,
 )
-from speechgauge.inputs.first_words import settle_first_words
+from speechgauge.inputs.pairing.first_words import settle_first_words
+from speechgauge.inputs.pairing.spare_ids import settle_spare_columns
 from speechgauge.inputs.paths import is_audio_name, stem, without_audio_suffix
-from speechgauge.inputs.spare_ids import settle_spare_columns
 
 
 def pair_columns(

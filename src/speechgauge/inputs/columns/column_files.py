@@ -9,13 +9,28 @@ from pathlib import Path
 from speechgauge.core.corpus import AUDIO_SUFFIXES, EITHER_KIND, Verbatim
 from speechgauge.core.errors import InputError, warn
 from speechgauge.core.file_names import does_not_exist
-from speechgauge.inputs.column import (
+from speechgauge.inputs.columns.column import (
     Column,
     cleaned,
     file_name_ids,
     require_distinct,
 )
-from speechgauge.inputs.delimited import Table, is_quoted_throughout
+from speechgauge.inputs.columns.doubts import doubt_of_labels, require_no_header, require_plain_text
+from speechgauge.inputs.columns.line_ids import holds_ids_and_columns, line_column, split_ids
+from speechgauge.inputs.columns.stretches import require_times_used, stretch_columns, with_stretches
+from speechgauge.inputs.columns.table_column import choose_column
+from speechgauge.inputs.formats.delimited import Table, is_quoted_throughout
+from speechgauge.inputs.formats.kaldi import (
+    list_separator,
+    refuse_command,
+    split_wav_scp,
+)
+from speechgauge.inputs.formats.readers import (
+    TABLE_SUFFIXES,
+    is_saved_dataset,
+    parse_table,
+    read_table,
+)
 from speechgauge.inputs.headers import (
     NONE,
     ColumnMap,
@@ -24,7 +39,6 @@ from speechgauge.inputs.headers import (
     meaning,
     theirs,
 )
-from speechgauge.inputs.line_ids import holds_ids_and_columns, line_column, split_ids
 from speechgauge.inputs.paths import (
     any_found,
     find_base,
@@ -35,15 +49,6 @@ from speechgauge.inputs.paths import (
     stem,
     walk,
 )
-from speechgauge.inputs.plain_text import doubt_of_labels, require_no_header, require_plain_text
-from speechgauge.inputs.stretches import require_times_used, stretch_columns, with_stretches
-from speechgauge.inputs.table_column import choose_column
-from speechgauge.inputs.tables import (
-    TABLE_SUFFIXES,
-    is_saved_dataset,
-    parse_table,
-    read_table,
-)
 from speechgauge.inputs.text_files import (
     AnyPath,
     as_path,
@@ -51,11 +56,6 @@ from speechgauge.inputs.text_files import (
     read_text,
     split_lines,
     suffix_of,
-)
-from speechgauge.inputs.toolkits import (
-    list_separator,
-    refuse_command,
-    split_wav_scp,
 )
 
 _TEXT_SUFFIXES = (".txt", ".lab")

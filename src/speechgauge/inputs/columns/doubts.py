@@ -8,12 +8,12 @@ from typing import Any
 
 from speechgauge.core.corpus import EITHER_KIND, Verbatim
 from speechgauge.core.errors import InputError, advice
-from speechgauge.inputs.column import Column, first_row
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.columns.column import Column, first_row
+from speechgauge.inputs.columns.line_ids import LABEL, are_ids, has_id_mark, id_like
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.readers import is_json
+from speechgauge.inputs.formats.subtitles import has_inline_times, resembles_subtitles
 from speechgauge.inputs.headers import listed, resembles_header
-from speechgauge.inputs.line_ids import LABEL, are_ids, has_id_mark, id_like
-from speechgauge.inputs.subtitles import has_inline_times, resembles_subtitles
-from speechgauge.inputs.tables import is_json
 from speechgauge.inputs.text_files import suffix_of
 
 # Line files go by any suffix, as in test.de or hyp.beam5, so it is the others that are listed.

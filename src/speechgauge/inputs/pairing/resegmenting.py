@@ -8,10 +8,10 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.wording import natural_key
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.first_words import settle_document_names
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.formats.segmentation import Segmentation
+from speechgauge.inputs.pairing.first_words import settle_document_names
 from speechgauge.inputs.paths import stem
-from speechgauge.inputs.segmentation import Segmentation
 from speechgauge.latency.long_form import cut_into_sentences
 from speechgauge.text.identification import possible_languages
 from speechgauge.text.languages import UNKNOWN, detect_language, language_code, written_with_spaces

@@ -11,7 +11,10 @@ from speechgauge.core.errors import (
     OptionError,
     warn,
 )
-from speechgauge.inputs.column import Column
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.stretches import (
+    with_stretches,
+)
 from speechgauge.inputs.paths import (
     any_found,
     find_base,
@@ -21,9 +24,6 @@ from speechgauge.inputs.paths import (
     without_audio_suffix,
 )
 from speechgauge.inputs.sources import Sources
-from speechgauge.inputs.stretches import (
-    with_stretches,
-)
 
 
 def look_up(

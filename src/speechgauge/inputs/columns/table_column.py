@@ -8,7 +8,7 @@ from typing import Any
 
 from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
-from speechgauge.inputs.column import (
+from speechgauge.inputs.columns.column import (
     Column,
     file_name_ids,
     first_row,
@@ -16,7 +16,11 @@ from speechgauge.inputs.column import (
     spare_columns,
     table_cells,
 )
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.columns.doubts import doubt_of_labels, require_first_row_is_item
+from speechgauge.inputs.columns.line_ids import has_id_mark
+from speechgauge.inputs.columns.stretches import starts_of
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.readers import VALUES
 from speechgauge.inputs.headers import (
     NONE,
     ColumnMap,
@@ -32,10 +36,6 @@ from speechgauge.inputs.headers import (
     suggests_id,
     theirs,
 )
-from speechgauge.inputs.line_ids import has_id_mark
-from speechgauge.inputs.plain_text import doubt_of_labels, require_first_row_is_item
-from speechgauge.inputs.stretches import starts_of
-from speechgauge.inputs.tables import VALUES
 from speechgauge.inputs.text_files import suffix_of
 
 # Where a table has no column by the name asked for, these may stand in.

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from speechgauge.core.corpus import TEXT_COLUMNS, has_audio_suffix
 from speechgauge.core.errors import Absent, BadItem, InputError, counted, some, warn
-from speechgauge.inputs.delimited import Formatted, Table
+from speechgauge.inputs.formats.delimited import Formatted, Table
 from speechgauge.inputs.headers import INDEX, is_index, meaning
 from speechgauge.inputs.in_memory import keyword_cells
 from speechgauge.inputs.paths import stem, without_audio_suffix

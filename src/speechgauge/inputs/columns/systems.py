@@ -12,16 +12,16 @@ from speechgauge.core.errors import (
     did_you_mean,
     some,
 )
-from speechgauge.inputs.column import Column
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.manifest import table_columns
+from speechgauge.inputs.columns.table_column import require_one_system
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.readers import as_table, read_table
 from speechgauge.inputs.headers import assign, listed, our_name
-from speechgauge.inputs.manifest import table_columns
 from speechgauge.inputs.paths import (
     find_base,
 )
 from speechgauge.inputs.sources import Sources, is_path
-from speechgauge.inputs.table_column import require_one_system
-from speechgauge.inputs.tables import as_table, read_table
 from speechgauge.inputs.text_files import as_path
 
 SYSTEM = "system"

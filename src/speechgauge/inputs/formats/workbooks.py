@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
-from speechgauge.inputs.delimited import Formatted, Table, has_known_header, parse_delimited
+from speechgauge.inputs.formats.delimited import Formatted, Table, has_known_header, parse_delimited
 from speechgauge.inputs.text_files import read_bytes
 
 # openpyxl has no error of its own. It hands what the XML holds straight to its classes.

@@ -14,12 +14,8 @@ from typing import Any
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, some
-from speechgauge.inputs.delimited import Table, from_records, parse_delimited
-from speechgauge.inputs.headers import ColumnMap, meaning, named_in
-from speechgauge.inputs.in_memory import as_cells, decode_row, is_datasets, is_iterable
-from speechgauge.inputs.subtitles import SUBTITLE_SUFFIXES, parse_subtitles, whisper_table
-from speechgauge.inputs.text_files import plain_name, read_bytes, read_text, split_lines, suffix_of
-from speechgauge.inputs.toolkits import (
+from speechgauge.inputs.formats.delimited import Table, from_records, parse_delimited
+from speechgauge.inputs.formats.kaldi import (
     is_kaldi_folder,
     kaldi_table,
     lhotse_table,
@@ -27,7 +23,11 @@ from speechgauge.inputs.toolkits import (
     list_table,
     scp_table,
 )
-from speechgauge.inputs.workbooks import read_workbook
+from speechgauge.inputs.formats.subtitles import SUBTITLE_SUFFIXES, parse_subtitles, whisper_table
+from speechgauge.inputs.formats.workbooks import read_workbook
+from speechgauge.inputs.headers import ColumnMap, meaning, named_in
+from speechgauge.inputs.in_memory import as_cells, decode_row, is_datasets, is_iterable
+from speechgauge.inputs.text_files import plain_name, read_bytes, read_text, split_lines, suffix_of
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PARQUET_SUFFIXES = (".parquet", ".pq")

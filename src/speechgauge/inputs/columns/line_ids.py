@@ -8,7 +8,7 @@ from pathlib import Path
 
 from speechgauge.core.errors import some
 from speechgauge.core.wording import natural_key
-from speechgauge.inputs.column import Column
+from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.headers import NONE
 from speechgauge.inputs.paths import is_audio_name
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from speechgauge.core.corpus import has_audio_suffix
 from speechgauge.core.errors import Absent, BadItem, InputError, warn
-from speechgauge.inputs.column import require_distinct
-from speechgauge.inputs.delimited import Table, from_records
+from speechgauge.inputs.columns.column import require_distinct
+from speechgauge.inputs.columns.line_ids import split_ids
+from speechgauge.inputs.formats.delimited import Table, from_records
 from speechgauge.inputs.headers import meaning
-from speechgauge.inputs.line_ids import split_ids
 from speechgauge.inputs.paths import find_base, resolve_paths
 from speechgauge.inputs.text_files import read_lines, split_lines, suffix_of
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.errors import InputError, warn
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.formats.delimited import Table
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"

@@ -11,10 +11,10 @@ from typing import Any
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, read_clip, stretch_of
 from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import Absent, BadItem, InputError, advice, warn
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.subtitles import seconds
 from speechgauge.inputs.headers import ColumnMap, fold, position_of, theirs
 from speechgauge.inputs.paths import is_audio_name
-from speechgauge.inputs.subtitles import seconds
 
 _COLUMNS = ("start", "end", "offset", "duration", "file_channel")
 _TIME_NAME = r"(?:[a-z]+_)?(?:{})(?:_?(?:time|ts|s|secs?|seconds?|ms|msec))*"

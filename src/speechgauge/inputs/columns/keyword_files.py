@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, OptionError, some, warn
-from speechgauge.inputs.column import Column, cleaned, read_ids, table_cells
-from speechgauge.inputs.delimited import Table
+from speechgauge.inputs.columns.column import Column, cleaned, read_ids, table_cells
+from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.readers import TABLE_SUFFIXES, parse_table, read_table
 from speechgauge.inputs.headers import candidates, fold, is_index, listed, meaning, suggests_id
 from speechgauge.inputs.in_memory import is_for_each_item
-from speechgauge.inputs.tables import TABLE_SUFFIXES, parse_table, read_table
 from speechgauge.inputs.text_files import as_path, read_text, split_lines, suffix_of
 from speechgauge.text.cells import read_keywords
 

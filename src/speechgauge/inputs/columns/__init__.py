@@ -1,0 +1,1 @@
+"""From tables, lines and folders to our columns, each with its ids if it has any."""

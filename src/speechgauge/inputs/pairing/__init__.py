@@ -1,0 +1,1 @@
+"""From the columns of several inputs to one corpus."""

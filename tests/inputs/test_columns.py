@@ -6,7 +6,7 @@ import pytest
 
 from speechgauge import InputError, SpeechgaugeWarning
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.pairing.joining import pair_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
@@ -28,7 +28,7 @@ def folder(write, tmp_path):
 def pair_texts(write):
     def pair(predictions, references, name="{}.txt", column_map=None):
         return pair_columns(
-            read_text_column(write(name.format(column), text), column, column_map)
+            read_column_file(write(name.format(column), text), column, column_map)
             for column, text in (("predictions", predictions), ("references", references))
         )
 
@@ -44,7 +44,7 @@ def names(paths):
     "document", [TEXTS, {"target_text": TEXTS}, [{"target_text": text} for text in TEXTS]]
 )
 def test_multimetriceval_json_shapes(write, name, document):
-    column = read_text_column(write("a.json", json.dumps(document)), name)
+    column = read_column_file(write("a.json", json.dumps(document)), name)
     assert (column.cells, column.ids) == (TEXTS, None)
 
 
@@ -62,7 +62,7 @@ def test_multimetriceval_json_shapes(write, name, document):
     ],
 )
 def test_text_with_ids(write, name, content):
-    column = read_text_column(write(name, content), "predictions")
+    column = read_column_file(write(name, content), "predictions")
     assert (column.cells, column.ids) == (TEXTS, ["utt1", "utt2", "utt3"])
 
 
@@ -100,14 +100,14 @@ def test_similar_translations_in_any_order_raise_no_doubt(pair_texts):
 
 
 def test_a_csv_of_one_column(write):
-    column = read_text_column(write("a.csv", 'text\n"a, b"\n""\n\nc\n\n'), "predictions")
+    column = read_column_file(write("a.csv", 'text\n"a, b"\n""\n\nc\n\n'), "predictions")
     assert column.cells == ["a, b", "", "", "c"]
     with pytest.raises(InputError, match="--column predictions="):
-        read_text_column(write("b.csv", "Yes, sir\nNo, madam\n"), "predictions")
+        read_column_file(write("b.csv", "Yes, sir\nNo, madam\n"), "predictions")
 
 
 def test_a_row_that_says_text_is_not_a_header(write):
-    column = read_text_column(write("a.tsv", "u1\ttext\nu2\treference\n"), "predictions")
+    column = read_column_file(write("a.tsv", "u1\ttext\nu2\treference\n"), "predictions")
     assert column.cells == ["text", "reference"]
 
 
@@ -125,17 +125,17 @@ def test_first_words_that_may_be_ids_are_not_guessed_at(pair_texts):
 
 
 def test_file_names_bear_out_first_words(write, folder):
-    audio = read_audio_column(folder("out", "1.wav", "2.wav"), "audio")
-    text = read_text_column(write("t.txt", "2 two\n1 one\n"), "text")
+    audio = read_column_file(folder("out", "1.wav", "2.wav"), "audio")
+    text = read_column_file(write("t.txt", "2 two\n1 one\n"), "text")
     with pytest.warns(SpeechgaugeWarning, match="first word"):
         columns = pair_columns([audio, text]).columns
     assert (names(columns["audio"]), columns["text"]) == (["2.wav", "1.wav"], ["two", "one"])
 
 
 def test_clips_named_after_their_first_word_do_not_cost_it(write, folder):
-    audio = read_audio_column(folder("out", "good.wav", "hello.wav"), "audio")
+    audio = read_column_file(folder("out", "good.wav", "hello.wav"), "audio")
     with pytest.raises(InputError, match="--column id=1"):
-        pair_columns([audio, read_text_column(write("t.txt", "good day\nhello you\n"), "text")])
+        pair_columns([audio, read_column_file(write("t.txt", "good day\nhello you\n"), "text")])
 
 
 def test_ids_pair_whatever_the_order_and_name_what_is_missing(pair_texts):
@@ -162,7 +162,7 @@ def test_files_that_cannot_be_paired(pair_texts, predictions, references, cause)
 
 def test_a_folder_is_in_natural_order_without_hidden_files(folder):
     files = "10.wav", "2.WAV", "1.flac", "._2.wav", ".DS_Store", "notes.txt", ".cache/3.wav"
-    audio = read_audio_column(folder("out", *files), "audio")
+    audio = read_column_file(folder("out", *files), "audio")
     corpus = pair_columns([audio, Column("text", ["a", "b", "c"])], in_order=True)
     assert names(corpus.columns["audio"]) == ["1.flac", "2.WAV", "10.wav"]
     assert corpus.columns["text"] == ["a", "b", "c"]
@@ -170,8 +170,8 @@ def test_a_folder_is_in_natural_order_without_hidden_files(folder):
 
 def test_folders_pair_by_stem(folder):
     decomposed = unicodedata.normalize("NFD", "한글.wav")
-    audio = read_audio_column(folder("out", "b.wav", decomposed), "audio")
-    voices = read_audio_column(folder("in", "x/a.mp3", "x/b.mp3", "y/한글.mp3"), "reference_audio")
+    audio = read_column_file(folder("out", "b.wav", decomposed), "audio")
+    voices = read_column_file(folder("in", "x/a.mp3", "x/b.mp3", "y/한글.mp3"), "reference_audio")
     corpus = pair_columns([audio, voices])
     assert corpus.ids == ["b", "한글", "a"]
     assert names(corpus.columns["reference_audio"]) == ["b.mp3", "한글.mp3", "a.mp3"]
@@ -179,23 +179,23 @@ def test_folders_pair_by_stem(folder):
 
 
 def test_folders_that_are_numbered_alike_pair_by_number(folder):
-    audio = read_audio_column(folder("out", "gen10.wav", "gen2.wav"), "audio")
-    voices = read_audio_column(folder("in", "src10.wav", "src2.wav"), "reference_audio")
+    audio = read_column_file(folder("out", "gen10.wav", "gen2.wav"), "audio")
+    voices = read_column_file(folder("in", "src10.wav", "src2.wav"), "reference_audio")
     with pytest.warns(SpeechgaugeWarning, match="natural order"):
         corpus = pair_columns([audio, voices])
     assert names(corpus.columns["reference_audio"]) == ["src2.wav", "src10.wav"]
 
 
 def test_order_does_not_hide_a_gap_in_the_numbers(folder):
-    audio = read_audio_column(folder("out", "gen1.wav", "gen3.wav", "gen4.wav"), "audio")
-    voices = read_audio_column(folder("in", "s1.wav", "s2.wav", "s3.wav"), "reference_audio")
+    audio = read_column_file(folder("out", "gen1.wav", "gen3.wav", "gen4.wav"), "audio")
+    voices = read_column_file(folder("in", "s1.wav", "s2.wav", "s3.wav"), "reference_audio")
     with pytest.raises(InputError, match=r"gen3.*s2"):
         pair_columns([audio, voices])
 
 
 def test_lines_follow_the_folder_that_has_every_item(folder):
-    audio = read_audio_column(folder("out", "1.wav", "3.wav"), "audio")
-    voices = read_audio_column(folder("in", "1.wav", "2.wav", "3.wav"), "reference_audio")
+    audio = read_column_file(folder("out", "1.wav", "3.wav"), "audio")
+    voices = read_column_file(folder("in", "1.wav", "2.wav", "3.wav"), "reference_audio")
     corpus = pair_columns([audio, voices, Column("text", ["one", "two", "three"])])
     texts = dict(zip(corpus.ids, corpus.columns["text"], strict=True))
     assert texts == {"1": "one", "2": "two", "3": "three"}
@@ -204,11 +204,11 @@ def test_lines_follow_the_folder_that_has_every_item(folder):
 
 
 def test_stems_that_repeat(folder):
-    assert read_audio_column(folder("a", "x/1.wav", "y/1.wav"), "audio").ids == ["x/1", "y/1"]
+    assert read_column_file(folder("a", "x/1.wav", "y/1.wav"), "audio").ids == ["x/1", "y/1"]
     with pytest.raises(InputError, match=r"more than once.*: 1"):
-        read_audio_column(folder("b", "1.wav", "1.mp3"), "audio")
+        read_column_file(folder("b", "1.wav", "1.mp3"), "audio")
     with pytest.raises(InputError, match="no audio files"):
-        read_audio_column(folder("c", "notes.txt"), "audio")
+        read_column_file(folder("c", "notes.txt"), "audio")
 
 
 @pytest.mark.parametrize(
@@ -224,7 +224,7 @@ def test_stems_that_repeat(folder):
 )
 def test_lists_of_audio(write, name, content, ids):
     clips = [str(write("clips/b c.wav")), str(write("clips/a.wav"))]
-    column = read_audio_column(write(name, content), "audio")
+    column = read_column_file(write(name, content), "audio")
     assert (column.cells, column.ids) == (clips, ids)
 
 
@@ -232,25 +232,25 @@ def test_a_list_may_be_relative_to_the_working_folder(write, tmp_path, monkeypat
     clip = write("clips/a.wav")
     monkeypatch.chdir(tmp_path)
     with pytest.warns(SpeechgaugeWarning, match="working folder"):
-        column = read_audio_column(write("data/wav.scp", "x clips/a.wav\n"), "audio")
+        column = read_column_file(write("data/wav.scp", "x clips/a.wav\n"), "audio")
     assert column.cells == [str(clip)]
 
 
 def test_a_command_in_wav_scp_is_refused(write, tmp_path):
     with pytest.raises(InputError, match=r"line 2.*never run"):
-        read_audio_column(write("wav.scp", f"a a.wav\nb touch {tmp_path}/ran |\n"), "audio")
+        read_column_file(write("wav.scp", f"a a.wav\nb touch {tmp_path}/ran |\n"), "audio")
     assert not (tmp_path / "ran").exists()
 
 
 def test_lists_of_unrelated_names_pair_line_by_line(write):
-    audio = read_audio_column(write("a.txt", "b.wav\na.wav\n"), "audio")
+    audio = read_column_file(write("a.txt", "b.wav\na.wav\n"), "audio")
     for prompts in (["q.wav", "p.wav"], ["a.wav", "a.wav"]):
-        voices = read_audio_column(write("b.txt", "\n".join(prompts)), "reference_audio")
+        voices = read_column_file(write("b.txt", "\n".join(prompts)), "reference_audio")
         assert names(pair_columns([audio, voices]).columns["reference_audio"]) == prompts
 
 
 def test_a_folder_of_text_files(write, tmp_path):
     write("t/10.txt", "ten\n")
     write("t/2.LAB", "two")
-    column = read_text_column(tmp_path / "t", "references")
+    column = read_column_file(tmp_path / "t", "references")
     assert (column.cells, column.ids) == (["two", "ten"], ["2", "10"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from speechgauge import InputError
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.columns.manifest import manifest_columns
 from speechgauge.inputs.pairing.joining import pair_columns
 
@@ -19,7 +19,7 @@ def text_of(rows):
 
 def clips(write, folder, names, column="audio"):
     paths = [write(f"{folder}/{name}.wav") for name in names]
-    return read_audio_column(paths[0].parent, column)
+    return read_column_file(paths[0].parent, column)
 
 
 def stems(paths):
@@ -53,7 +53,7 @@ def test_two_files_pair_by_their_ids(write, name, header, row, ids, order):
     texts = [f"sentence {at}" for at in range(len(ids.split()))]
     rows = [row.format(*pair) for pair in zip(ids.split(), texts, strict=True)]
     corpus = pair_columns(
-        read_text_column(write(f"{column}/{name}", header + text_of(lines)), column)
+        read_column_file(write(f"{column}/{name}", header + text_of(lines)), column)
         for column, lines in (("predictions", rows), ("references", rows[::order]))
     )
     assert corpus.columns == {"predictions": texts, "references": texts}
@@ -73,15 +73,15 @@ def test_two_files_pair_by_their_ids(write, name, header, row, ids, order):
 )
 def test_text_that_begins_like_ids_stays_whole(write, lines):
     names = ("predictions", "references")
-    corpus = pair_columns(read_text_column(write(name, text_of(lines)), name) for name in names)
+    corpus = pair_columns(read_column_file(write(name, text_of(lines)), name) for name in names)
     assert corpus.columns == dict.fromkeys(names, lines)
 
 
 def test_ids_with_several_cells_are_not_one_text(write):
     path = write("list.txt", "b.wav|ann|two\na.wav|bo|one\n")
     with pytest.raises(InputError, match="--column text="):
-        read_text_column(path, "text")
-    text = read_text_column(path, "text", {"text": "3"})
+        read_column_file(path, "text")
+    text = read_column_file(path, "text", {"text": "3"})
     columns = pair_columns([clips(write, "out", "ab"), text]).columns
     assert (stems(columns["audio"]), columns["text"]) == (["b", "a"], ["two", "one"])
 
@@ -113,5 +113,5 @@ def test_names_that_add_to_an_id(write, pattern, order):
 
 def test_one_id_among_many_may_be_one_of_our_names(write):
     texts = {name: name.upper() for name in ["file", *"abcdefghijk"]}
-    column = read_text_column(write("a.json", json.dumps(texts)), "predictions")
+    column = read_column_file(write("a.json", json.dumps(texts)), "predictions")
     assert dict(zip(column.ids, column.cells, strict=True)) == texts

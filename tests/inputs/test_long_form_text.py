@@ -5,7 +5,8 @@ import json
 import pytest
 
 import speechgauge
-from speechgauge.inputs.formats.subtitles import parse_subtitles
+from speechgauge.inputs.formats.subtitles import read_subtitles
+from speechgauge.inputs.formats.table import InputFile
 from support.samples import read_lines
 
 pytestmark = pytest.mark.filterwarnings("default::speechgauge.SpeechgaugeWarning")
@@ -35,18 +36,18 @@ def in_threes(text):
     return [" ".join(words[at : at + 3]) for at in range(0, len(words), 3)]
 
 
-def test_only_the_words_of_subtitles_are_text():
+def test_only_the_words_of_subtitles_are_text(write):
     vtt = (
         "WEBVTT - a talk\nKind: captions\n\nNOTE made\nby hand\n\nSTYLE\n::cue { color: red }\n\n"
         "intro\n00:01.000 --> 00:02.500 align:start\n<v Ann>Tom &amp; <i>Jo</i>\n<00:01.900>ran\n\n"
         "01:00:02.500 --> 01:00:03.000\n1984\n\n00:04.000 --> 00:05.000\n\n"
         "00:05.000 --> 00:06.000\n<unk> a < b\n"
     )
-    starts, ends, texts = parse_subtitles(vtt, "a.vtt").columns
+    starts, ends, texts = read_subtitles(InputFile(write("a.vtt", vtt))).columns
     assert texts == ["Tom & Jo ran", "1984", "", "<unk> a < b"]
     assert (starts[:2], ends[:2]) == ([1, 3602.5], [2.5, 3603])
     tight = "1\n0:0:1,0 --> 0:0:2,0\n{\\an8}one\n\nmore\n2\n0:0:2,0 --> 0:0:3,0\n42"
-    assert parse_subtitles(tight, "a.srt").columns[2] == ["one more", "42"]
+    assert read_subtitles(InputFile(write("a.srt", tight))).columns[2] == ["one more", "42"]
 
 
 @pytest.mark.parametrize("damage", [("00:00:03,000\n", "soon\n"), ("02,000 --> ", "02,000 -> ")])

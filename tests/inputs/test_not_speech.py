@@ -105,6 +105,12 @@ def test_a_workbooks_rows_may_end_in_blank_cells(score, tmp_path):
     assert_refused(score(tmp_path / "a.xlsx", "--sheet=test"), "'Sheet'")
 
 
+def test_a_workbooks_title_may_have_several_lines(score, tmp_path):
+    rows = ("Results\nof May",), ("hyp", "ref"), ("a\nb", "a b")
+    assert score(workbook(tmp_path / "a.xlsx", *rows)).scores["wer"] == 0
+    assert_refused(score(workbook(tmp_path / "b.xlsx", *rows, ("a", "b", "c"))), "line 4")
+
+
 def test_names_that_repeat(compare_texts):
     labelled = lines("{}: {}", ["Agent", "Caller", "Agent", "Caller", "Agent"])
     assert_refused(compare_texts(PLAIN, labelled), "Agent, Caller")

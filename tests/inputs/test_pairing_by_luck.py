@@ -7,7 +7,7 @@ import pytest
 
 from speechgauge import InputError
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.pairing.joining import pair_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
@@ -18,7 +18,7 @@ def clips(write, tmp_path):
     def make(column, names):
         for name in names.split():
             write(f"{column}/{name}.wav")
-        return read_audio_column(tmp_path / column, column)
+        return read_column_file(tmp_path / column, column)
 
     return make
 
@@ -44,7 +44,7 @@ def test_folders_whose_names_do_not_match(clips, ours, theirs):
     [("0 1 2", True), ("out_01 out_02 out_03", True), ("a b c", False), ("1 3 4", False)],
 )
 def test_a_folder_beside_lines_or_a_list(clips, write, names, is_plain):
-    prompts = read_audio_column(write("list.txt", "x.wav\nz.wav\ny.wav\n"), "reference_audio")
+    prompts = read_column_file(write("list.txt", "x.wav\nz.wav\ny.wav\n"), "reference_audio")
     for other in (Column("text", ["x", "z", "y"]), prompts):
         columns = [clips("audio", names), other]
         if not is_plain:
@@ -90,7 +90,7 @@ def test_a_manifest_gives_the_order_of_plain_lines(score, write):
 
 
 def test_in_order_needs_equal_lengths(write):
-    columns = [read_text_column(write("h.txt", "utt1 a\nutt2 b\n"), "predictions")]
+    columns = [read_column_file(write("h.txt", "utt1 a\nutt2 b\n"), "predictions")]
     with pytest.raises(InputError, match="differ in length"):
         pair_columns([*columns, Column("references", ["a"])], in_order=True)
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from speechgauge import SpeechgaugeError
 from speechgauge.inputs.archives import extract
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.columns.manifest import read_manifest
 from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.inputs.sources import Sources
@@ -69,9 +69,9 @@ def test_any_file_gives_a_result_or_our_error(write, name, content, column_map):
     with contextlib.suppress(SpeechgaugeError):
         corpus = read_manifest(path, column_map=column_map)
         assert {len(cells) for cells in corpus.columns.values()} == {len(corpus)}
-    for reader, wanted in ((read_text_column, "references"), (read_audio_column, "audio")):
+    for wanted in ("references", "audio"):
         with contextlib.suppress(SpeechgaugeError):
-            columns.append(column := reader(path, wanted, column_map))
+            columns.append(column := read_column_file(path, wanted, column_map))
             assert column.ids is None or len(set(column.ids)) == len(column.cells)
     with contextlib.suppress(SpeechgaugeError):
         assert set(pair_columns(columns).columns) == {column.name for column in columns}

@@ -40,6 +40,31 @@ def test_the_encoding_can_be_named(score, write):
     assert "no known encoding" in score("error_rate", *files, "--encoding", "hex").err
 
 
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"m.csv": "hyp,ref\nмир,мир\n"}, "m.csv"),
+        ({"d/a.txt": "мир\n"}, "--predictions d --references d"),
+        (
+            {"k/wav.scp": "a a.wav\n", "k/text": "a мир\n"},
+            "k --predictions h --column references=text",
+        ),
+        ({"a.trn": "мир (s_1)\n"}, "--predictions a.trn --references a.trn"),
+        ({"docs": "мир\n"}, "--predictions h --references h --documents docs"),
+        (
+            {"s.yaml": "- {wav: мир.wav, offset: 0, duration: 1}\n"},
+            "--predictions h --references h --segmentation s.yaml",
+        ),
+    ],
+)
+def test_a_named_encoding_reaches_every_file(score, write, tmp_path, monkeypatch, files, words):
+    monkeypatch.chdir(tmp_path)
+    write("h", "мир\n")
+    for name, text in files.items():
+        write(name, text.encode("cp1251"))
+    assert score("error_rate", *words.split(), "--encoding=cp1251").scores["cer"] == 0
+
+
 @pytest.mark.parametrize("mapping", ["references=Gold", "Gold=references", "ref=2"])
 def test_a_manifest_mixed_with_flags(score, write, mapping):
     rows = [f"k{at};{text}" for at, text in enumerate(REFERENCES)]
@@ -120,8 +145,8 @@ def test_librispeech_by_id_gives_the_published_errors(score, data):
 
 
 def test_real_line_files_are_never_taken_for_id_files(data):
-    from speechgauge.inputs.columns.column_files import read_text_column
+    from speechgauge.inputs.columns.column_files import read_column_file
 
     for path in (data / "mt").rglob("*.txt"):
         expected = [line.removesuffix("\r") for line in read_lines(path)]
-        assert read_text_column(path, "references").cells == expected, path
+        assert read_column_file(path, "references").cells == expected, path

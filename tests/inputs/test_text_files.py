@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 from speechgauge import InputError, SpeechgaugeWarning
-from speechgauge.inputs.text_files import named_encoding, read_lines
+from speechgauge.inputs.text_files import read_lines
 
 pytestmark = pytest.mark.filterwarnings("error::speechgauge.SpeechgaugeWarning")
 
@@ -80,14 +80,12 @@ def test_a_code_page_is_never_guessed(write, english, text, codec):
     path = write("a.txt", f"{english}{text}\n".encode(codec))
     with pytest.raises(InputError, match="--encoding"):
         read_lines(path)
-    with named_encoding(codec):
-        assert read_lines(path)[-1] == text
+    assert read_lines(path, codec)[-1] == text
 
 
 def test_a_named_encoding_is_for_the_files_that_are_not_unicode(write):
-    with named_encoding("big5"):
-        for codec in ("big5", "utf-8", "utf-16"):
-            assert read_lines(write("a.txt", "謝謝\n".encode(codec))) == ["謝謝"]
+    for codec in ("big5", "utf-8", "utf-16"):
+        assert read_lines(write("a.txt", "謝謝\n".encode(codec)), "big5") == ["謝謝"]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import soundfile
 import speechgauge
 from speechgauge.audio import decoding
 from speechgauge.audio.cells import read_clip
+from speechgauge.inputs.columns.column_files import read_column_file
 
 pytestmark = pytest.mark.filterwarnings("default::speechgauge.SpeechgaugeWarning")
 
@@ -122,6 +123,14 @@ def test_a_kaldi_folder_as_the_references(write):
     folder, outputs = write("data/text", "a x y\nb z\n").parent, write("out/text", "b z\na x\n")
     arguments = {"predictions": outputs, "column": {"references": "text"}}
     assert speechgauge.score(folder, "error_rate", **arguments).scores["wer"] == 1 / 3
+
+
+def test_a_kaldi_folder_under_a_flag_may_be_its_texts_or_its_speech(write, talk):
+    write("data/wav.scp", f"a {talk}\n")
+    folder = write("data/text", "a x y\n").parent
+    with pytest.raises(speechgauge.InputError, match="--column references=audio"):
+        read_column_file(folder, "references")
+    assert read_column_file(folder, "references", {"references": "audio"}).cells == [str(talk)]
 
 
 def test_recordings_that_are_given_apart(write, talk):

@@ -1,7 +1,6 @@
 """Unpacking zip and tar archives, which may write nothing outside their folder."""
 
 import lzma
-import shutil
 import stat
 import tarfile
 import zipfile
@@ -10,8 +9,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from speechgauge.core.errors import InputError
-from speechgauge.core.files import temporary_sibling
-from speechgauge.inputs.paths import require_inside
 from speechgauge.inputs.text_files import EAST_ASIAN, AnyPath, as_path, detect_encoding
 
 _CHUNK = 1 << 20
@@ -32,28 +29,22 @@ _DAMAGE = (
 
 
 def extract(archive: AnyPath, folder: AnyPath, *, max_bytes: int | None = None) -> Path:
-    """Unpack into ``folder``, and return it. After a failure it is as it was.
+    """Unpack into a new or empty ``folder``, and return it. After a failure, throw it away.
 
     Links, devices and names that lead out of the folder are refused.
     """
     archive, folder = as_path(archive), as_path(folder)
     if not archive.is_file():
         raise InputError(f"{archive} does not exist, or is not a file.")
-    existed = folder.exists()
-    staging = temporary_sibling(folder / "unpacking" if existed else folder.absolute())
-    staging.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):  # It could hold a link that leads out.
+        raise InputError(f"{archive.name} cannot be unpacked into {folder}, which is not empty.")
     try:
-        _unpack(archive, staging, max_bytes)
-        if existed:
-            _merge(staging, folder)
-        else:
-            staging.rename(folder)
+        _unpack(archive, folder, max_bytes)
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"{archive.name} cannot be unpacked: {error}") from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
     return folder
 
 
@@ -97,16 +88,6 @@ def _unpack(archive: Path, folder: Path, max_bytes: int | None) -> None:
             _require_end(tar)
     else:
         raise InputError(f"{archive.name} is not a whole zip or tar archive.")
-
-
-def _merge(staging: Path, folder: Path) -> None:
-    files = [path for path in staging.rglob("*") if path.is_file()]
-    moves = {file: folder / file.relative_to(staging) for file in files}
-    for target in moves.values():
-        require_inside(target, folder)  # The folder may already hold a link.
-    for file, target in moves.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(target)
 
 
 def _safe_parts(name: str, archive: Path) -> tuple[str, ...]:

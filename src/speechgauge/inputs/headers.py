@@ -103,14 +103,14 @@ def is_index(header: str) -> bool:
     return header in ("", INDEX, "Unnamed: 0")
 
 
-def theirs(column_map: ColumnMap | None, name: str) -> list[str]:
-    given = (column_map or {}).get(name, ())
+def theirs(column_map: ColumnMap, name: str) -> list[str]:
+    given = column_map.get(name, ())
     return [given] if isinstance(given, str) else list(given)
 
 
-def named_in(column_map: ColumnMap | None) -> list[str]:
+def named_in(column_map: ColumnMap) -> list[str]:
     """Every header and number that the user gave."""
-    return [given for name in column_map or () for given in theirs(column_map, name)]
+    return [given for name in column_map for given in theirs(column_map, name)]
 
 
 def position_of(name: str, headers: Sequence[str]) -> int | None:
@@ -146,7 +146,7 @@ def candidates(name: str, headers: Sequence[str], origin: object) -> list[int]:
 
 def assign(
     headers: Sequence[str],
-    column_map: ColumnMap | None,
+    column_map: ColumnMap,
     origin: object,
     wanted: Collection[str] = (),
 ) -> dict[str, list[int]]:
@@ -155,7 +155,7 @@ def assign(
     So does one that a metric has ``wanted`` by its header, if our name would give it another.
     """
     assigned: dict[str, list[int]] = {}
-    for name in column_map or ():
+    for name in column_map:
         said = [given for given in theirs(column_map, name) if given != NONE]
         if len(said) > 1 and name != "references":
             raise InputError(f"Only references can have several columns, not {name}.")

@@ -9,7 +9,6 @@ from speechgauge.core.options import Options
 from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.columns.keyword_files import names_a_file, read_keyword_file
 from speechgauge.inputs.pairing.joining import pair_columns
-from speechgauge.inputs.text_files import named_encoding
 
 
 def with_keywords_read(
@@ -18,8 +17,7 @@ def with_keywords_read(
     """A file's list for all stays an option, and its lists for each item become a column."""
     if not names_a_file(options.get("keywords")):
         return dict(options), None
-    with named_encoding(encoding):
-        found = read_keyword_file(options["keywords"])
+    found = read_keyword_file(options["keywords"], encoding)
     if isinstance(found, Column):
         return {**options, "keywords": None}, found
     return {**options, "keywords": found}, None

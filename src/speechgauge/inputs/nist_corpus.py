@@ -34,13 +34,17 @@ def is_nist(sources: Sources) -> bool:
     return (
         len(paths) == 2
         and all(_PERHAPS_TRN.intersection(path.suffixes) and path.is_file() for path in paths)
-        and any(resembles_trn(_read(path)) for path in paths)
+        and any(resembles_trn(_read(path, sources)) for path in paths)
     )
 
 
 def read_nist(sources: Sources, options: Options, say: Callable[[str], None]) -> Reading:
     files = sorted(name for name, source in sources.given if is_path(source) and source)
-    if files != ["predictions", "references"] or sources.given[2:] or sources.manifest is not None:
+    if (
+        files != ["predictions", "references"]
+        or len(sources.given) > 2
+        or sources.manifest is not None
+    ):
         raise InputError("NIST files take one --references, one --predictions and no other input.")
     if sources.resegment or sources.documents or sources.segmentation or sources.ground_truth:
         raise InputError("NIST files are paired by id or by time, as they stand.")
@@ -48,7 +52,7 @@ def read_nist(sources: Sources, options: Options, say: Callable[[str], None]) ->
     timed = (sources.nist_format or _pairing(*paths)) == "stm"
     pairing = "STM against CTM" if timed else "TRN against TRN"
     say(f"Reading {pairing}, with NIST's markup (--nist-format none reads plain text).")
-    references, predictions = (_read(path)._replace(in_order=sources.in_order) for path in paths)
+    references, predictions = (_read(path, sources) for path in paths)
     if "normalize" not in options:
         _refuse_unseen_differences([references, predictions])
     ignore_case = {**_AS_SCLITE, **options}["ignore_case"]
@@ -97,8 +101,8 @@ def _corpus(utterances: list[Utterance], predictions_name: str) -> Corpus:
     return Corpus(columns, [u.id for u in utterances])
 
 
-def _read(path: Path) -> NistFile:
-    return NistFile(str(path), read_lines(path))
+def _read(path: Path, sources: Sources) -> NistFile:
+    return NistFile(str(path), read_lines(path, sources.encoding), sources.in_order)
 
 
 def _named_format(path: Path) -> str | None:

@@ -10,7 +10,6 @@ from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.keyword_column import with_keyword_column
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
 from speechgauge.inputs.sources import Reading, Sources
-from speechgauge.inputs.text_files import named_encoding
 from speechgauge.inputs.traces import read_traces
 
 
@@ -18,13 +17,12 @@ def read_systems(
     sources: Sources, options: Options, say: Callable[[str], None]
 ) -> dict[str, Reading]:
     """Each system's corpus, by its name. That is empty where the input holds just one."""
-    with named_encoding(sources.encoding):
-        if sources.traces is not None:
-            readings = {"": read_traces(sources, options)}
-        elif is_nist(sources):
-            readings = {"": read_nist(sources, options, say)}
-        else:
-            readings = read_files(sources, options)
+    if sources.traces is not None:
+        readings = {"": read_traces(sources, options)}
+    elif is_nist(sources):
+        readings = {"": read_nist(sources, options, say)}
+    else:
+        readings = read_files(sources, options)
 
     def completed(corpus: Corpus) -> Corpus:
         corpus = with_files_found(corpus)

@@ -3,9 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from pathlib import Path
 
 from speechgauge.core.errors import InputError, OptionError, advice, warn
@@ -21,7 +19,6 @@ _CODE_PAGES = (*(f"cp125{n}" for n in range(9)), "cp874", "cp866", "koi8-r", "is
 # A word or two can pass for another East Asian encoding, with less confidence than this.
 _LEAST_CONFIDENCE = 0.07
 _MOST_UNPACKED = 1 << 30
-_NAMED_ENCODING = ContextVar[str | None]("encoding", default=None)
 
 
 def as_path(path: AnyPath) -> Path:
@@ -60,20 +57,6 @@ def _unpacked(path: Path) -> bytes:
         return file.read()
 
 
-@contextmanager
-def named_encoding(name: str | None) -> Iterator[None]:
-    """Within this, a text file that is not Unicode is read in that encoding."""
-    try:
-        "a".encode(name or "utf-8")
-    except (LookupError, ValueError, TypeError):
-        raise OptionError(f"{name!r} is no known encoding. Try gb18030, big5 or cp932.") from None
-    token = _NAMED_ENCODING.set(name)
-    try:
-        yield
-    finally:
-        _NAMED_ENCODING.reset(token)
-
-
 def detect_encoding(content: bytes, beside_unicode: Sequence[str]) -> tuple[str | None, float]:
     """chardet's answer, and its confidence."""
     import chardet
@@ -88,8 +71,12 @@ def detect_encoding(content: bytes, beside_unicode: Sequence[str]) -> tuple[str 
     return found["encoding"], found["confidence"]
 
 
-def decode(content: bytes, origin: object) -> str:
-    named = _NAMED_ENCODING.get()
+def decode(content: bytes, origin: object, named: str | None = None) -> str:
+    """``named`` is the user's encoding, for bytes that are not Unicode."""
+    try:
+        "a".encode(named or "utf-8")
+    except (LookupError, ValueError, TypeError):
+        raise OptionError(f"{named!r} is no known encoding. Try gb18030, big5 or cp932.") from None
     answer, confidence = detect_encoding(content, () if named else (*EAST_ASIAN, *_CODE_PAGES))
     if answer in _CODE_PAGES or (answer in EAST_ASIAN and confidence < _LEAST_CONFIDENCE):
         raise InputError(
@@ -113,9 +100,9 @@ def decode(content: bytes, origin: object) -> str:
     return text
 
 
-def read_text(path: AnyPath) -> str:
+def read_text(path: AnyPath, encoding: str | None = None) -> str:
     """The text, with plain newlines."""
-    text = decode(read_bytes(path), path).lstrip("\ufeff")
+    text = decode(read_bytes(path), path, encoding).lstrip("\ufeff")
     if "\n" in text:
         # The csv module on Windows doubles the CR; joined files keep each part's byte-order mark.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\n\ufeff", "\n")
@@ -125,9 +112,9 @@ def read_text(path: AnyPath) -> str:
     return text.replace("\r", "\n")
 
 
-def read_lines(path: AnyPath) -> list[str]:
+def read_lines(path: AnyPath, encoding: str | None = None) -> list[str]:
     """Every line, empty ones too."""
-    return split_lines(read_text(path))
+    return split_lines(read_text(path, encoding))
 
 
 def split_lines(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from speechgauge.core.corpus import TEXT_COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some, warn
 from speechgauge.core.options import Options
 from speechgauge.inputs.assembling import read_files
-from speechgauge.inputs.columns.column import cleaned
+from speechgauge.inputs.columns.cells import cleaned
 from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.sources import Reading, Sources
@@ -65,7 +65,7 @@ class Line:
 def read_traces(sources: Sources, options: Options) -> Reading:
     if not sources.traces:
         raise InputError("Give the log of traces with --traces.")
-    lines = _read_log(sources.traces, options)
+    lines = _read_log(sources.traces, sources.encoding, options)
     if segmentation := sources.segmentation or options.get("segmentation"):
         lines = _with_segments(lines, _segmentation(segmentation, sources, options))
         sources = replace(
@@ -85,12 +85,12 @@ def read_traces(sources: Sources, options: Options) -> Reading:
     return Reading(Corpus(columns, _line_ids(lines), counted_as), ["simul_latency", *quality])
 
 
-def _read_log(name: str, options: Options) -> list[Line]:
+def _read_log(name: str, encoding: str | None, options: Options) -> list[Line]:
     """``name`` is a log, or the folder that holds ``instances.log``."""
     log = as_path(name)
     if os.path.isdir(log):  # noqa: PTH112
         log /= "instances.log"
-    texts = _texts(log)
+    texts = _texts(log, encoding)
     entries: Mapping[int, Any] = {n: text for n, text in enumerate(texts, 1) if text.strip()}
     if is_simulstream(texts):
         entries = simulstream_traces(entries, log, options.get("latency_unit"), options.get("lang"))
@@ -126,7 +126,7 @@ def _line_ids(lines: Sequence[Line]) -> list[str]:
     return [line.index or line.place for line in lines]
 
 
-def _texts(log: Path) -> list[str]:
+def _texts(log: Path, encoding: str | None) -> list[str]:
     content = read_bytes(log)
     try:
         content.decode()
@@ -134,7 +134,7 @@ def _texts(log: Path) -> list[str]:
         # A kill can cut the last line within a character, which must not cost the other lines.
         if error.reason == "unexpected end of data":
             content = content[: error.start]
-    lines = split_lines(decode(content, log).replace("\r\n", "\n").replace("\r", "\n"))
+    lines = split_lines(decode(content, log, encoding).replace("\r\n", "\n").replace("\r", "\n"))
     return [line.lstrip("\ufeff") for line in lines]
 
 
@@ -168,9 +168,10 @@ def _segmentation(segments: Any, sources: Sources, options: Options) -> Segmenta
         raise InputError("With a segmentation, give --references once: one line for each segment.")
     if files:
         texts = _segment_references(files[0], sources, options)
-        segmentation = Segmentation(segments, texts, origin=str(files[0]))
+        segmentation = Segmentation(segments, texts, str(files[0]), sources.encoding)
     else:
-        segmentation = Segmentation(segments, options.get("segment_references"))
+        given = options.get("segment_references")
+        segmentation = Segmentation(segments, given, encoding=sources.encoding)
     if all(segment["reference"] is None for segment in segmentation.segments):
         raise InputError("With a segmentation, give --references: one line for each segment.")
     return segmentation

@@ -1,4 +1,4 @@
-"""Whether a file that is to be read as lines holds just text. If not, the run stops."""
+"""What is not speech is never scored as words: another format, a header, ids or labels."""
 
 import re
 from collections import Counter
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import EITHER_KIND, Verbatim
-from speechgauge.core.errors import InputError, advice
-from speechgauge.inputs.columns.column import Column, first_row
+from speechgauge.core.errors import BadItem, InputError, advice, warn
+from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.columns.line_ids import LABEL, are_ids, has_id_mark, id_like
-from speechgauge.inputs.formats.delimited import Table
-from speechgauge.inputs.formats.readers import is_json
+from speechgauge.inputs.formats.json_files import is_json
 from speechgauge.inputs.formats.subtitles import has_inline_times, resembles_subtitles
-from speechgauge.inputs.headers import listed, resembles_header
+from speechgauge.inputs.formats.table import Table
+from speechgauge.inputs.headers import ColumnMap, is_position, listed, resembles_header, theirs
 from speechgauge.inputs.text_files import suffix_of
 
 # Line files go by any suffix, as in test.de or hyp.beam5, so it is the others that are listed.
@@ -39,12 +39,8 @@ _MOST_WORDS_IN_A_HEADER = 6
 _LINES_TO_JUDGE_BY = 200
 
 
-def _as_it_is(name: str) -> str:
-    return advice(f" To score the text as it stands, give --column {name}=1.")
-
-
 def require_plain_text(lines: Sequence[str], path: Path, name: str) -> None:
-    as_it_is = _as_it_is(name)
+    as_it_is = advice(f" To score the text as it stands, give --column {name}=1.")
     filled = [line for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
     if not filled:
         return
@@ -52,13 +48,9 @@ def require_plain_text(lines: Sequence[str], path: Path, name: str) -> None:
         raise InputError(f"{path} holds subtitles: name it .srt or .vtt.{as_it_is}")
     if all(map(_holds_json, filled)) or _holds_json("\n".join(lines)):
         raise InputError(f"{path} holds JSON: name it .jsonl or .json.{as_it_is}")
-    if _OTHER_FORMATS.fullmatch(suffix := suffix_of(path)):
-        raise InputError(
-            f"{path} is a kind of file that is not read: {suffix} has times or markup among its "
-            f"words. Save it as .srt, or as .txt with an item on each line.{as_it_is}"
-        )
     if (
-        _OTHER_OPENINGS.match(filled[0].lstrip())
+        _OTHER_FORMATS.fullmatch(suffix_of(path))
+        or _OTHER_OPENINGS.match(filled[0].lstrip())
         or has_inline_times(filled)
         or 2 * sum(bool(_FIELDS.search(line[:500])) for line in filled) > max(len(filled), 2)
         or _TIMIT.match(filled[0])
@@ -76,7 +68,7 @@ def _holds_json(text: str) -> bool:
 
 def require_no_header(lines: Sequence[str], path: Path, name: str) -> None:
     """A table is expected to have a header, and a line file to have none."""
-    first = lines[0].strip() if lines[1:] else ""
+    first = lines[0].strip() if len(lines) > 1 else ""
     is_table = suffix_of(path) == ".tsv"
     if first and (resembles_header(first) or (is_table and not _is_a_sentence(first))):
         raise _header_in_doubt(path, name, first)
@@ -91,6 +83,23 @@ def require_first_row_is_item(table: Table, path: Path, name: str, *, has_ids: b
     is_like_the_rest = has_ids and (has_id_mark(row[0]) or marked[False] > marked[True])
     if not is_like_the_rest:
         raise _header_in_doubt(path, name, row[-1], column=len(row))
+
+
+def require_header_settled(table: Table, path: object) -> None:
+    """Columns that are given by number may still have a header, in the user's own words."""
+    if not table.is_bare_sheet or len(table.headers) < 2:
+        return
+    row = first_row(table)
+    if any(map(resembles_header, row)) and not has_id_mark(row[0]):
+        raise InputError(
+            f"The first row of {path} seems to be a header: {listed(row)}. Give its columns by "
+            "name, as in --column predictions=NAME. If it is an item, put a header above it."
+        )
+    warn(f"{path} has no header that is known, so its first row is an item: {listed(row)}.")
+
+
+def first_row(table: Table) -> list[str]:
+    return [str(cells[0]) for cells in table.columns if not isinstance(cells[0], BadItem)]
 
 
 def _is_a_sentence(text: str) -> bool:
@@ -130,3 +139,14 @@ def doubt_of_labels(cells: Sequence[Any], origin: object, name: str, column: int
         f"The {name} in {origin} begin with labels or times, such as {labels[0]!r}. Take them out."
         + advice(f" To score the texts as they stand, give --column {name}={column}.")
     )
+
+
+def require_no_labels(
+    table: Table, name: str, positions: Sequence[int], path: object, column_map: ColumnMap
+) -> None:
+    """A column that is given by its number is scored as it stands."""
+    if any(map(is_position, theirs(column_map, name))):
+        return
+    for at in positions:
+        if doubt := doubt_of_labels(table.columns[at], path, name, at + 1):
+            raise InputError(doubt)

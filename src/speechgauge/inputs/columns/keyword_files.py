@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, OptionError, some, warn
-from speechgauge.inputs.columns.column import Column, cleaned, read_ids, table_cells
-from speechgauge.inputs.formats.delimited import Table
-from speechgauge.inputs.formats.readers import TABLE_SUFFIXES, parse_table, read_table
+from speechgauge.inputs.columns.cells import cleaned, table_cells
+from speechgauge.inputs.columns.column import Column, read_ids
+from speechgauge.inputs.formats.readers import READERS, read_table
+from speechgauge.inputs.formats.table import InputFile, Table
 from speechgauge.inputs.headers import candidates, fold, is_index, listed, meaning, suggests_id
 from speechgauge.inputs.in_memory import is_for_each_item
-from speechgauge.inputs.text_files import as_path, read_text, split_lines, suffix_of
+from speechgauge.inputs.text_files import AnyPath, as_path, suffix_of
 from speechgauge.text.cells import read_keywords
 
-_SUFFIXES = (".txt", ".lst", ".list", *TABLE_SUFFIXES)
+_SUFFIXES = (".txt", ".lst", ".list", *READERS)
 # What people call a sheet's column of keywords. In a plain list, each may be a keyword itself.
 _HEADERS = ("term", "terms", "word", "words", "name", "names", "phrase", "phrases")
 _FOR_EACH = (
@@ -51,26 +52,23 @@ def list_for_all(keywords: Any) -> Any:
     return found
 
 
-def read_keyword_file(name: str | os.PathLike[str]) -> list[str] | Column:
+def read_keyword_file(name: AnyPath, encoding: str | None = None) -> list[str] | Column:
     """One list for all items, or a column if the file has ids or a list on each row."""
-    path = as_path(name)
-    if suffix_of(path) in TABLE_SUFFIXES:
-        return _of_table(read_table(path), path)
-    text = read_text(path)
-    lines = [line.strip() for line in split_lines(text)]
-    if any("\t" in line for line in lines) or text.lstrip().startswith(("[", "{")):
-        return _of_table(parse_table(text, path), path)
-    return _flat([line for line in lines if not line.startswith("# ")], path)
+    file = InputFile(as_path(name), encoding=encoding)
+    if file.suffix not in READERS and not file.text.lstrip().startswith(("[", "{")):
+        lines = [line.strip() for line in file.lines()]
+        if not any("\t" in line for line in lines):
+            return _flat([line for line in lines if not line.startswith("# ")], file.path)
+    return _of_table(read_table(file), file.path)
 
 
 def _of_table(table: Table, path: Path) -> list[str] | Column:
-    if not table.columns or not table.columns[0]:
+    if table.is_empty:
         return _flat([], path)
-    is_bare_sheet = table.kind == "sheet" and not table.has_header
-    if is_bare_sheet and fold(str(table.columns[0][0])) in _HEADERS:
+    if table.is_bare_sheet and fold(str(table.columns[0][0])) in _HEADERS:
         warn(f"{path}: the column {table.columns[0][0]!r} was read as keywords.")
         return _flat(table.columns[0][1:], path)
-    if is_bare_sheet and len(table.columns[0]) == 1 and suffix_of(path) in (".csv", ".xlsx"):
+    if table.is_bare_sheet and len(table.columns[0]) == 1 and suffix_of(path) in (".csv", ".xlsx"):
         return _flat([cells[0] for cells in table.columns], path)
     ids, chosen = _places(table, path)
     cells = table_cells(table, "keywords", [chosen], path)
@@ -79,7 +77,7 @@ def _of_table(table: Table, path: Path) -> list[str] | Column:
     if ids is None and not any(isinstance(cell, list) for cell in cells):
         return _flat(cells, path, is_exact=table.kind == "values")
     own = None if ids is None else read_ids(table.columns[ids], path)
-    return Column("keywords", cleaned(cells, path), own, str(path))
+    return Column("keywords", cells, own, str(path))
 
 
 def _places(table: Table, path: Path) -> tuple[int | None, int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from speechgauge.core.errors import some
 from speechgauge.core.wording import natural_key
 from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.formats.kaldi import split_ids
 from speechgauge.inputs.headers import NONE
 from speechgauge.inputs.paths import is_audio_name
 
@@ -47,16 +48,6 @@ _SEPARATORS = {
 }
 
 
-def split_ids(lines: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The first word of each line that is not empty, and the rest."""
-    words, rests = [], []
-    for line in lines:
-        if fields := line.split(maxsplit=1):
-            words.append(fields[0])
-            rests.append(fields[1].rstrip() if len(fields) > 1 else "")
-    return words, rests
-
-
 def is_kaldi_name(path: str) -> bool:
     return re.search(r"(^|[/\\.])text(\.gz)?$", path) is not None
 
@@ -72,8 +63,9 @@ def is_tabbed(lines: Sequence[str]) -> bool:
     return 2 * tabs > len(filled) and all(re.match(r"\S+(\t|\s*$)", line) for line in filled)
 
 
-def holds_ids_and_columns(lines: Sequence[str]) -> bool:
+def holds_ids_and_columns(text: str) -> bool:
     """Whether each line is an id and the same several cells, as in clip.wav|speaker|text."""
+    lines = text.split("\n", _WORDS_TO_JUDGE_BY)
     filled = [line for line in lines[:_WORDS_TO_JUDGE_BY] if line.strip()]
     for mark in "\t|":
         counts = {line.rstrip().count(mark) for line in filled}

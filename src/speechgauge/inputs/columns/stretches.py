@@ -4,15 +4,14 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, read_clip, stretch_of
 from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import Absent, BadItem, InputError, advice, warn
-from speechgauge.inputs.formats.delimited import Table
 from speechgauge.inputs.formats.subtitles import seconds
+from speechgauge.inputs.formats.table import Table
 from speechgauge.inputs.headers import ColumnMap, fold, position_of, theirs
 from speechgauge.inputs.paths import is_audio_name
 
@@ -26,13 +25,13 @@ _ROWS_TO_JUDGE_BY = 5
 _SLACK_SECONDS = 0.5
 
 
-def stretch_columns(table: Table, column_map: ColumnMap | None) -> dict[str, Any]:
+def stretch_columns(table: Table, column_map: ColumnMap) -> dict[str, Any]:
     names = {name: next(iter(theirs(column_map, name)), name) for name in _COLUMNS}
     places = {name: position_of(header, table.headers) for name, header in names.items()}
     return {name: table.columns[at] for name, at in places.items() if at is not None}
 
 
-def starts_of(table: Table, column_map: ColumnMap | None) -> list[float]:
+def starts_of(table: Table, column_map: ColumnMap) -> list[float]:
     """In seconds, to tell the stretches of one file apart. Empty if the table has no such times."""
     columns = stretch_columns(table, column_map)
     try:
@@ -87,25 +86,30 @@ def require_times_used(
 
     The times only describe the files where those are too short to hold them, or just as long.
     """
-    times = _Times.among(columns)
-    if not times or not names_files(cells):
+    starts, ends, lengths = (
+        [name for name in columns if pattern.fullmatch(fold(name))]
+        for pattern in (_LIKE_A_START, _LIKE_AN_END, _LIKE_A_LENGTH)
+    )
+    if not starts or not names_files(cells):
         return
+    first = starts[0]
+    last = next((name for name in ends + lengths if name != first), None)
     rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
     spans = [
         (cells[at], span)
         for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
-        if (span := times.span(at))
+        if (span := _span(columns, at, first, last, is_length=last in lengths))
     ]
     fits = [(_duration(file), start, end) for file, (start, end) in spans]
     if not all((start if end is None else end - _SLACK_SECONDS) < s for s, start, end in fits):
         return
     if any(start if end is None else s > end - start + _SLACK_SECONDS for s, start, end in fits):
-        last = f"{'duration' if times.is_length else 'end'}={times.last or 'NAME'}"
-        cutting = f"give --column start={times.first} --column {last}, in seconds"
-        if times.first in ("start", "offset") and times.last in ("end", "duration"):
+        until = f"{'duration' if last in lengths else 'end'}={last or 'NAME'}"
+        cutting = f"give --column start={first} --column {until}, in seconds"
+        if first in ("start", "offset") and last in ("end", "duration"):
             cutting = "list them in the table's column audio"
         raise InputError(
-            f"{origin} has times in {times.first!r}, but files such as "
+            f"{origin} has times in {first!r}, but files such as "
             f"{os.path.basename(spans[0][0])} would be read whole."  # noqa: PTH119
             + advice(
                 f" To cut them, {cutting}. To read them whole, give --column start=none.",
@@ -131,39 +135,21 @@ def require_parallel_audio_cut(columns: Mapping[str, Sequence[Any]], origin: obj
         )
 
 
-@dataclass(frozen=True)
-class _Times:
-    """The columns whose headers suggest a start, and an end or a length."""
-
-    columns: Mapping[str, Sequence[Any]]
-    first: str
-    last: str | None
-    is_length: bool
-
-    @classmethod
-    def among(cls, columns: Mapping[str, Sequence[Any]]) -> "_Times | None":
-        def named(pattern: re.Pattern[str]) -> list[str]:
-            return [name for name in columns if pattern.fullmatch(fold(name))]
-
-        if not (starts := named(_LIKE_A_START)):
+def _span(
+    columns: Mapping[str, Sequence[Any]], row: int, first: str, last: str | None, *, is_length: bool
+) -> tuple[float, float | None] | None:
+    def time(name: str | None) -> float | None:
+        if name is None or (value := _seconds(columns[name][row], name)) is None:
             return None
-        ends = [name for name in named(_LIKE_AN_END) if name != starts[0]]
-        last = next(iter(ends + named(_LIKE_A_LENGTH)), None)
-        return cls(columns, starts[0], last, is_length=not ends and last is not None)
+        return value / 1000 if fold(name).endswith(("ms", "msec")) else value
 
-    def span(self, row: int) -> tuple[float, float | None] | None:
-        try:
-            start, end = (self._time(name, row) for name in (self.first, self.last))
-        except BadItem:
-            return None
-        if start is None:
-            return None
-        return start, start + end if self.is_length and end is not None else end
-
-    def _time(self, name: str | None, row: int) -> float | None:
-        if name is None or (time := _seconds(self.columns[name][row], name)) is None:
-            return None
-        return time / 1000 if fold(name).endswith(("ms", "msec")) else time
+    try:
+        start, end = time(first), time(last)
+    except BadItem:
+        return None
+    if start is None:
+        return None
+    return start, start + end if is_length and end is not None else end
 
 
 def _duration(file: Any) -> float:

@@ -254,8 +254,8 @@ def _read_ctm(file: NistFile, ignore_case: bool) -> dict[_Channel, list[_Heard]]
                 early.append(number)
             latest[channel] = word.start
             channels[channel].append(_Heard(number, [[word]]))
-    for entry in unclosed.values():
-        raise file.error(entry.line, "this <ALT_BEGIN> has no <ALT_END>")
+    if unclosed:
+        raise file.error(next(iter(unclosed.values())).line, "this <ALT_BEGIN> has no <ALT_END>")
     _check_order(file, early)
     return channels
 

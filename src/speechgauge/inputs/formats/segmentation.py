@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
-from unicodedata import normalize
 
-from speechgauge.core.corpus import AUDIO_SUFFIXES
 from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.options import number
+from speechgauge.inputs.paths import without_audio_suffix
 from speechgauge.inputs.text_files import read_lines, read_text
 
 Segment = Mapping[str, Any]
@@ -26,14 +25,15 @@ class Segmentation:
         segments: str | Sequence[Segment],
         references: str | Sequence[str] | None = None,
         origin: str = "segment_references",
+        encoding: str | None = None,
     ) -> None:
         name = segments if isinstance(segments, str) else "segmentation"
-        entries = _read_yaml(segments) if isinstance(segments, str) else segments
+        entries = _read_yaml(segments, encoding) if isinstance(segments, str) else segments
         if not isinstance(entries, list | tuple) or not entries:
             raise InputError(f"{name} is not a list of segments with wav, offset and duration.")
         entries = [_checked(entry, f"{name}, segment {n},") for n, entry in enumerate(entries, 1)]
         if isinstance(references, str):
-            origin, references = references, _plain_lines(references)
+            origin, references = references, _plain_lines(references, encoding)
         if references is not None:
             texts = references
             if not any(text.strip() for text in texts[len(entries) :]):
@@ -66,13 +66,13 @@ class Segmentation:
         return found[0]
 
 
-def _read_yaml(path: str) -> Any:
+def _read_yaml(path: str, encoding: str | None) -> Any:
     import yaml
 
     # Every value as a string: a recording called 0123 or no is a name, not a number or a boolean.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        return yaml.load(read_text(path), loader)
+        return yaml.load(read_text(path, encoding), loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}," if mark else ""
@@ -80,8 +80,8 @@ def _read_yaml(path: str) -> Any:
         raise InputError(f"{path}{line} is not valid YAML or JSON: {cause}.") from None
 
 
-def _plain_lines(path: str) -> list[str]:
-    lines = read_lines(path)
+def _plain_lines(path: str, encoding: str | None) -> list[str]:
+    lines = read_lines(path, encoding)
     filled = [line for line in lines if line.strip()]
     if path.lower().endswith(_TABLES) or (filled and all("\t" in line.strip() for line in filled)):
         raise InputError(f"{path} is a table, and not a text file with one reference a line.")
@@ -106,9 +106,8 @@ def _checked(entry: Any, place: str) -> Segment:
 
 
 def _parts(path: str) -> list[str]:
-    """From the name up. Windows' rules take both kinds of slash."""
-    name, *folders = PureWindowsPath(normalize("NFC", path)).parts[::-1] or ("",)
-    return [name.rpartition(".")[0] if name.lower().endswith(AUDIO_SUFFIXES) else name, *folders]
+    """From the name up."""
+    return list(reversed(PureWindowsPath(without_audio_suffix(path)).parts)) or [""]
 
 
 def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:

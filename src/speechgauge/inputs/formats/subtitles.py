@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from speechgauge.core.errors import InputError, warn
-from speechgauge.inputs.formats.delimited import Table
+from speechgauge.inputs.formats.table import InputFile, Table
 
-SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
 _MOST_ROLLING_LINES = 4
@@ -34,9 +33,9 @@ def has_inline_times(lines: Sequence[str]) -> bool:
     return any(re.match(rf"\[{_TIME} --> {_TIME}\]", line) for line in lines)
 
 
-def parse_subtitles(text: str, origin: object) -> Table:
-    lines = [line.strip() for line in text.split("\n")]
-    is_vtt = text.lstrip().startswith("WEBVTT")
+def read_subtitles(file: InputFile) -> Table:
+    lines = [line.strip() for line in file.lines()]
+    is_vtt = file.text.lstrip().startswith("WEBVTT")
     cues: list[tuple[float, float, list[str]]] = []
     skipping = False
     for at, line in enumerate(lines):
@@ -45,7 +44,7 @@ def parse_subtitles(text: str, origin: object) -> Table:
             cues.append((seconds(timing[1]), seconds(timing[2]), []))
             skipping = False
         elif re.match(rf"[0-9:.,]{{5,}}\s*[-–—]+\s*>|.*-->\s*{_TIME}", line):
-            raise InputError(f"{origin}, line {at + 1}: {line[:60]!r} is not a cue's two times.")
+            raise InputError(f"{file}, line {at + 1}: {line[:60]!r} is not a cue's two times.")
         elif not line or skipping:
             skipping = skipping and bool(line)
         elif is_vtt and opens_block and _NOT_A_CUE.match(line):
@@ -53,21 +52,21 @@ def parse_subtitles(text: str, origin: object) -> Table:
         elif _names_a_cue(lines, at, is_vtt and opens_block):
             continue
         elif not cues or (opens_block and line.isdecimal()):
-            raise InputError(f"{origin}, line {at + 1}: a cue's times should follow or come first.")
+            raise InputError(f"{file}, line {at + 1}: a cue's times should follow or come first.")
         else:
             cues[-1][2].append(line)
     marked = [" ".join(own) for _, _, own in cues]
     bare = [[*filter(None, (_MARKUP.sub("", line).strip() for line in own))] for _, _, own in cues]
     texts = [" ".join(own) for own in bare]
     if texts != marked:
-        warn(f"{origin}: markup such as <i> was left out of the text.")
+        warn(f"{file}: markup such as <i> was left out of the text.")
     kept: Sequence[int] = range(len(cues))
-    if new_lines := _unrolled(bare, has_word_times=bool(re.search(f"<{_TIME}>", text))):
-        warn(f"{origin} has rolling captions. A line that the next cue repeats was read once.")
+    if new_lines := _unrolled(bare, has_word_times=bool(re.search(f"<{_TIME}>", file.text))):
+        warn(f"{file} has rolling captions. A line that the next cue repeats was read once.")
         texts = [" ".join(own) for own in new_lines]
         kept = [at for at in kept if texts[at]]
     else:
-        _require_finished_cues(texts, marked, origin)
+        _require_finished_cues(texts, marked, file)
     texts = [html.unescape(cue) for cue in texts] if is_vtt else texts
     return _cue_table(
         [cues[at][0] for at in kept], [cues[at][1] for at in kept], [texts[at] for at in kept]
@@ -84,7 +83,8 @@ def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[s
         sizes = range(min(len(shown), max(len(lines) - 1, 1), _MOST_ROLLING_LINES), 0, -1)
         kept = next((size for size in sizes if shown[-size:] == lines[:size]), 0)
         new_lines.append(lines[kept:])
-        carrying += 0 < kept < len(lines)
+        if 0 < kept < len(lines):
+            carrying += 1
         shown = lines
     adding = sum(map(bool, new_lines)) - 1
     # One repeat may be the speaker's own.
@@ -92,13 +92,13 @@ def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[s
     return new_lines if is_rolling else None
 
 
-def _require_finished_cues(texts: Sequence[str], marked: Sequence[str], origin: object) -> None:
+def _require_finished_cues(texts: Sequence[str], marked: Sequence[str], file: InputFile) -> None:
     """Live captions grow or slide a word at a time, and karaoke repeats a cue to mark each word."""
     steps = zip(pairwise(texts), pairwise(marked), strict=True)
     growing = sum(old != new and _repeats_the_end(a, b) for (a, b), (old, new) in steps)
     if growing > 1 and 3 * growing > len(texts):
         raise InputError(
-            f"{origin} has rolling captions: {growing:,} of its {len(texts):,} cues repeat the "
+            f"{file} has rolling captions: {growing:,} of its {len(texts):,} cues repeat the "
             "words of the cue before. Save the captions with each word once."
         )
 

@@ -1,19 +1,20 @@
-"""An Excel sheet, read by way of a CSV's text, so that its header is found in the same way."""
+"""An Excel workbook's sheet, with its cells as they were typed."""
 
-import csv
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
-from speechgauge.inputs.formats.delimited import Formatted, Table, has_known_header, parse_delimited
+from speechgauge.inputs.formats.sheets import (
+    HEAD_ROWS,
+    begins_with_id_header,
+    find_header,
+    sheet_table,
+)
+from speechgauge.inputs.formats.table import InputFile, Table
 from speechgauge.inputs.text_files import read_bytes
 
 # openpyxl has no error of its own. It hands what the XML holds straight to its classes.
@@ -23,112 +24,100 @@ _DAMAGE = (
 )
 # Excel keeps no more digits than this.
 _DIGITS = 15
-_NAMED_SHEET = ContextVar[str | None]("sheet", default=None)
 
-# The cells that are no plain text, by what stands for each in the CSV.
-_Special = dict[str, BadItem | Formatted]
+_Sheet = list[list[str]]
 
 
-@contextmanager
-def named_sheet(name: str | None) -> Iterator[None]:
-    """Within this, a workbook gives that sheet."""
-    token = _NAMED_SHEET.set(name)
-    try:
-        yield
-    finally:
-        _NAMED_SHEET.reset(token)
+class Formatted(str):
+    """A workbook's number or date, which its sheet shows in another form than this."""
+
+    place = ""
 
 
-def read_workbook(path: Path, names: Collection[str]) -> Table:
-    """``names`` are the user's own column names."""
-    special: _Special = {}
-    sheets = _sheets_as_csv(path, special)
-    table = parse_delimited(_chosen(sheets, path, names), path, ".xlsx", names)
-    return replace(
-        table,
-        headers=[str(special.get(header, header)) for header in table.headers],
-        columns=[[special.get(cell, cell) for cell in cells] for cells in table.columns],
-    )
+class _Unreadable(str):
+    """Why a cell has no value."""
 
 
-def _chosen(sheets: dict[str, str], path: Path, names: Collection[str]) -> str:
+def read_workbook(file: InputFile) -> Table:
+    rows = _chosen(_sheets(file), file)
+    header_row = _known_header_row(rows, file)
+    if header_row is None and begins_with_id_header(rows):
+        header_row = 0
+    table = sheet_table(enumerate(rows, 1), header_row, file)
+    columns = [
+        [BadItem(cell) if isinstance(cell, _Unreadable) else cell for cell in cells]
+        for cells in table.columns
+    ]
+    return replace(table, columns=columns)
+
+
+def _known_header_row(rows: _Sheet, file: InputFile) -> int | None:
+    header = find_header({"": rows[:HEAD_ROWS]}, file.column_map)
+    return header.row if header else None
+
+
+def _chosen(sheets: dict[str, _Sheet], file: InputFile) -> _Sheet:
     """Of several, the one that the user named, or else the only one with a header that we know."""
-    if len(sheets) < 2 and not _NAMED_SHEET.get():
-        return next(iter(sheets.values()), "")
-    if named := _NAMED_SHEET.get():
-        fitting = [title for title in sheets if title == named]
+    if file.sheet:
+        fitting = [title for title in sheets if title == file.sheet]
+    elif len(sheets) < 2:
+        return next(iter(sheets.values()), [])
     else:
-        fitting = [title for title, text in sheets.items() if has_known_header(text, names)]
+        fitting = [title for title in sheets if _known_header_row(sheets[title], file) is not None]
     if len(fitting) != 1:
         raise InputError(
-            f"{path} has content in the sheets {some([*map(repr, sheets)])}."
+            f"{file} has content in the sheets {some([*map(repr, sheets)])}."
             + advice(" Name the one to read with --sheet.")
         )
-    warn(f"{path}: the sheet {fitting[0]!r} was read.")
+    warn(f"{file}: the sheet {fitting[0]!r} was read.")
     return sheets[fitting[0]]
 
 
-def _sheets_as_csv(path: Path, special: _Special) -> dict[str, str]:
+def _sheets(file: InputFile) -> dict[str, _Sheet]:
     """Those with content, by title."""
     import openpyxl
 
-    content, sheets = read_bytes(path), {}
+    content = read_bytes(file.path)
     try:
         saved, typed = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed)
             for computed in (True, False)
         )
-        for title in (sheet.title for sheet in typed.worksheets):
-            rows = [
-                [_as_text(_cell(*pair, path), special) for pair in zip(*pairs, strict=True)]
-                for pairs in zip(_rows(saved[title]), _rows(typed[title]), strict=True)
-            ]
-            sheets[title] = _as_csv(rows)
+        sheets = {own.title: _rows(saved[own.title], own, file) for own in typed.worksheets}
     except _DAMAGE as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    return {title: text for title, text in sheets.items() if text.strip(',"\n')}
+        raise InputError(f"{file} cannot be read as a workbook: {error}") from None
+    return {title: rows for title, rows in sheets.items() if any(rows)}
 
 
-def _as_csv(rows: list[list[str]]) -> str:
-    """A workbook leaves out the blank cells at a row's end, and a CSV must have them."""
-    for row in rows:
+def _rows(saved: Any, typed: Any, file: InputFile) -> _Sheet:
+    # Some programs state a sheet's size wrongly, and rows past it would be lost.
+    saved.reset_dimensions()
+    typed.reset_dimensions()
+    rows = []
+    for pairs in zip(saved.iter_rows(), typed.iter_rows(), strict=True):
+        row = [_cell(*pair, file) for pair in zip(*pairs, strict=True)]
         while row and not row[-1]:
             row.pop()
-    text, width = io.StringIO(), max(map(len, rows), default=0)
-    padded = (row and row + [""] * (width - len(row)) for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(padded)
-    return text.getvalue()
+        rows.append(row)
+    # A workbook leaves out the blank cells at a row's end, and that makes no row short.
+    width = max(map(len, rows), default=0)
+    return [row + [""] * (width - len(row)) if row else [] for row in rows]
 
 
-def _rows(sheet: Any) -> Any:
-    # Some programs state a sheet's size wrongly, and rows past it would be lost.
-    sheet.reset_dimensions()
-    return sheet.iter_rows()
-
-
-def _as_text(cell: str | BadItem, special: _Special) -> str:
-    if not isinstance(cell, BadItem | Formatted):
-        return cell
-    # XML cannot hold this character, so no text of the sheet begins with it.
-    key = f"\uffff{len(special)}"
-    special[key] = cell
-    return key
-
-
-def _cell(saved: Any, typed: Any, path: Path) -> str | BadItem:
+def _cell(saved: Any, typed: Any, file: InputFile) -> str:
     from openpyxl.utils.escape import unescape
 
     value = saved.value
     # A formula whose value is "" has the type str.
     if value is None and typed.data_type == "f" and saved.data_type != "str":
-        return BadItem(
-            f"is a formula with no saved value, in {typed.coordinate} of {path}. Open the "
+        return _Unreadable(
+            f"is a formula with no saved value, in {typed.coordinate} of {file}. Open the "
             "workbook in a spreadsheet and save it, or format the cell as text"
         )
     if value is None:
         return ""
     if saved.data_type == "e":
-        return BadItem(f"is the error {value}, in {typed.coordinate} of {path}")
+        return _Unreadable(f"is the error {value}, in {typed.coordinate} of {file}")
     if isinstance(value, str):
         return re.sub(r"\r\n?", "\n", unescape(value))
     if isinstance(value, bool):
@@ -140,5 +129,5 @@ def _cell(saved: Any, typed: Any, path: Path) -> str | BadItem:
     if is_plain and saved.number_format in ("General", "@", with_its_decimals):
         return text
     formatted = Formatted(text)
-    formatted.place = f"{typed.coordinate} of {path}"
+    formatted.place = f"{typed.coordinate} of {file}"
     return formatted

@@ -96,7 +96,9 @@ def _ids_or_text(column: Column, columns: Sequence[Column]) -> Column:
 
 def _is_said_elsewhere(column: Column, words: Sequence[str], columns: Sequence[Column]) -> bool:
     """What looks like ids is text if a file without ids says it too, as G1234次列车 does."""
-    for other in columns if words else ():
+    if not words:
+        return False
+    for other in columns:
         # Where the other file has the same first words, they are ids on both sides.
         is_keyed_alike = 2 * len(set(words) & set(first_words(other))) > len(set(words))
         if other is not column and other.ids is None and not other.doubt and not is_keyed_alike:

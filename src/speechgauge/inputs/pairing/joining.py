@@ -8,13 +8,9 @@ from typing import Any
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, advice, some, warn
 from speechgauge.core.wording import natural_key
-from speechgauge.inputs.columns.column import (
-    Column,
-    flatten,
-    one_of_each,
-    require_distinct,
-    without_empty_references,
-)
+from speechgauge.inputs.columns.cells import flatten, without_empty_references
+from speechgauge.inputs.columns.column import Column, one_of_each
+from speechgauge.inputs.formats.table import require_distinct
 from speechgauge.inputs.pairing.first_words import settle_first_words
 from speechgauge.inputs.pairing.spare_ids import settle_spare_columns
 from speechgauge.inputs.paths import is_audio_name, stem, without_audio_suffix
@@ -48,6 +44,15 @@ def pair_columns(
     given = [replace(column, ids=matched.get(id(column.ids))) for column in given]
     given = _follow_order(given, ids, order_is_enough=order_is_enough)
     return _corpus([_aligned(column, ids) for column in given], ids)
+
+
+def pair_with_prompt(columns: Sequence[Column], *, in_order: bool) -> Corpus:
+    """As ``pair_columns``, but one clip as ``reference_audio`` is the prompt of every item."""
+    prompt = next((column for column in columns if column.name == "reference_audio"), None)
+    if prompt is None or not is_audio_name(prompt.origin) or len(columns) == 1:
+        return pair_columns(columns, in_order=in_order)
+    corpus = pair_columns((c for c in columns if c is not prompt), in_order=in_order)
+    return corpus.with_columns({**corpus.columns, prompt.name: [prompt.cells[0]] * len(corpus)})
 
 
 def _or_in_order(case: str) -> str:
@@ -254,10 +259,12 @@ def _corpus(columns: Sequence[Column], ids: Sequence[str] | None) -> Corpus:
     for column in columns:
         by_name.setdefault(column.name, []).append(column.cells)
     merged = {
-        name: [flatten(row) for row in zip(*several, strict=True)] if several[1:] else several[0]
+        name: [flatten(row) for row in zip(*several, strict=True)]
+        if len(several) > 1
+        else several[0]
         for name, several in by_name.items()
     }
-    if by_name.get("references", [])[1:]:
+    if len(by_name.get("references", [])) > 1:
         files = ", ".join(column.label for column in columns if column.name == "references")
         merged["references"] = without_empty_references(list(merged["references"]), files)
     in_files = any(column.origin for column in columns)

@@ -5,16 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.errors import (
-    BadItem,
-    InputError,
-    OptionError,
-    warn,
-)
+from speechgauge.core.errors import BadItem, InputError, OptionError, warn
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.stretches import (
-    with_stretches,
-)
+from speechgauge.inputs.columns.stretches import with_stretches
 from speechgauge.inputs.paths import (
     any_found,
     find_base,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,9 @@ from speechgauge.core.wording import natural_key
 from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.inputs.pairing.first_words import settle_document_names
+from speechgauge.inputs.pairing.joining import pair_with_prompt
 from speechgauge.inputs.paths import stem
+from speechgauge.inputs.sources import Sources
 from speechgauge.latency.long_form import cut_into_sentences
 from speechgauge.text.identification import possible_languages
 from speechgauge.text.languages import UNKNOWN, detect_language, language_code, written_with_spaces
@@ -62,24 +65,29 @@ def is_cut_alike(columns: Sequence[Column], cut: Corpus) -> bool:
 
 
 def resegmented(
-    corpus: Corpus,
-    output: Column | None,
-    segments: Any,
-    lang: str | None,
-    *,
-    by_file: bool,
-    in_order: bool,
+    columns: list[Column], output: Column | None, sources: Sources, lang: str | None
 ) -> Corpus:
     """An item for each sentence of the references, with its part of the output.
 
-    ``output`` is None where the corpus has the predictions itself. ``by_file`` says that each
-    of its rows is a file, and so a document.
+    ``output`` is None where a manifest has the predictions, in a row for each document.
     """
-    if "references" not in corpus.columns or not (output or "predictions" in corpus.columns):
+    references = next((column for column in columns if column.name == "references"), None)
+    if references is None or not (output or any(c.name == "predictions" for c in columns)):
         raise InputError("Resegmenting needs predictions and references.")
-    if segments is not None:
-        corpus = _with_recordings(corpus, segments)
-    has_documents = DOCUMENT in corpus.columns
+    if references.documents and all(column.name != DOCUMENT for column in columns):
+        columns = [*columns, replace(references, name=DOCUMENT, cells=references.documents)]
+    has_documents = sources.segmentation is not None or any(c.name == DOCUMENT for c in columns)
+    by_file, has_several = references.ids_from == "folder", len(sources.of("references")) > 1
+    if by_file and has_several:
+        raise InputError("With a folder of documents, give --references once.")
+    if (has_several or references.is_merged) and not (output or has_documents):
+        raise InputError(
+            "Where each row is a document, it can have one reference. For several, give a row "
+            f"for each sentence, and a column {DOCUMENT}."
+        )
+    corpus = pair_with_prompt(columns, in_order=sources.in_order)
+    if sources.segmentation is not None:
+        corpus = _with_recordings(corpus, sources.segmentation, sources.encoding)
     if output is None:
         names = _names(corpus.columns[DOCUMENT]) if has_documents else corpus.ids
         output = Column("predictions", corpus.columns["predictions"], documents=names)
@@ -90,16 +98,16 @@ def resegmented(
     for at, name in enumerate(_names(corpus.columns.get(DOCUMENT, ["all"] * len(corpus)))):
         places.setdefault(name, []).append(at)
     predictions: dict[int, Any] = {}
-    for name, parts in _outputs(output, list(places), in_order=in_order).items():
+    for name, parts in _outputs(output, list(places), in_order=sources.in_order).items():
         own = corpus.take(places[name])
         predictions.update(zip(places[name], _cut(parts, own, lang), strict=True))
     cut = [predictions[at] for at in range(len(corpus))]
     return corpus.with_columns({**corpus.columns, "predictions": cut})
 
 
-def _with_recordings(corpus: Corpus, segments: Any) -> Corpus:
+def _with_recordings(corpus: Corpus, segments: Any, encoding: str | None) -> Corpus:
     segments = os.fspath(segments) if isinstance(segments, os.PathLike) else segments
-    names = [segment["wav"] for segment in Segmentation(segments).segments]
+    names = [segment["wav"] for segment in Segmentation(segments, encoding=encoding).segments]
     if len(names) != len(corpus):
         raise InputError(
             f"The segmentation has {counted(len(names), 'segment')}, but there are "
@@ -121,9 +129,9 @@ def _in_sentences(corpus: Corpus) -> Corpus:
     ids = []
     for at, item in enumerate(corpus.ids):
         row = {name: cells[at] for name, cells in corpus.columns.items()} | {DOCUMENT: item}
-        count = len(sentences(row["references"]))
+        count = len(_sentences(row["references"]))
         for name, cell in row.items():
-            cells = sentences(cell) if name in _BY_SENTENCE else [cell] * count
+            cells = _sentences(cell) if name in _BY_SENTENCE else [cell] * count
             if len(cells) != count:
                 raise InputError(
                     f"{corpus.label(item)} has {counted(count, 'sentence')} in its references, "
@@ -134,7 +142,7 @@ def _in_sentences(corpus: Corpus) -> Corpus:
     return Corpus(columns, ids)
 
 
-def sentences(cell: Any) -> list[Any]:
+def _sentences(cell: Any) -> list[Any]:
     if isinstance(cell, str):
         return [line for line in cell.split("\n") if line.strip()] or [""]
     listed = cell.tolist() if hasattr(cell, "tolist") else cell
@@ -156,11 +164,12 @@ def _outputs(output: Column, documents: Sequence[str], *, in_order: bool) -> dic
                     f"({some(ids, 3)}). Sort them, or give --in-order to join them as they stand."
                 )
             return {documents[0]: list(output.cells)}
-        if len(output.cells) != len(documents) or (names and documents[1:] and not in_order):
+        if len(output.cells) != len(documents) or (names and len(documents) > 1 and not in_order):
+            named = f" ({some(names, 3)})" if names else ""
             raise InputError(
                 f"The references have {counted(len(documents), 'document')} "
                 f"({some(documents, 3)}), and {output.label} has "
-                f"{counted(len(output.cells), 'item')}{f' ({some(names, 3)})' * bool(names)}. "
+                f"{counted(len(output.cells), 'item')}{named}. "
                 "Give a line for each document, in order, or name them alike. --documents says "
                 "which document each reference is of."
             )
@@ -176,8 +185,10 @@ def _outputs(output: Column, documents: Sequence[str], *, in_order: bool) -> dic
 
 def _cut(parts: Sequence[Any], document: Corpus, lang: str | None) -> list[Any]:
     """One prediction for each of the document's sentences, or the reason why there is none."""
-    texts = [text for part in parts for text in sentences(part)] or [""]
-    firsts = [sentences(c)[0] if isinstance(c, list) else c for c in document.columns["references"]]
+    texts = [text for part in parts for text in _sentences(part)] or [""]
+    firsts = [
+        _sentences(c)[0] if isinstance(c, list) else c for c in document.columns["references"]
+    ]
     references = [cell if isinstance(cell, str) else "" for cell in firsts]
     for text in texts:
         if not isinstance(text, str):
@@ -186,12 +197,12 @@ def _cut(parts: Sequence[Any], document: Corpus, lang: str | None) -> list[Any]:
     given = own if own and isinstance(own, str) else lang
     code = language_code(given) if given else possible_languages(references)[0]
     code = detect_language(references) if code == UNKNOWN else code
-    # Chinese has no space where a cue ends, but two Latin words there must not become one.
-    joined = texts[0] + "".join(
-        " " * (written_with_spaces(code) or (before[-1:] + text[:1]).isascii()) + text
-        for before, text in pairwise(texts)
-    )
+    pieces = [texts[0]]
+    for before, text in pairwise(texts):
+        # Chinese has no space where a cue ends, but two Latin words there must not become one.
+        is_spaced = written_with_spaces(code) or (before[-1:] + text[:1]).isascii()
+        pieces.append(f" {text}" if is_spaced else text)
     try:
-        return cut_into_sentences(joined, references, code)
+        return cut_into_sentences("".join(pieces), references, code)
     except BadItem as problem:
         return [problem] * len(document)

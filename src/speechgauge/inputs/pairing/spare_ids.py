@@ -27,7 +27,7 @@ def settle_spare_columns(columns: list[Column]) -> list[Column]:
                 warn(f"{table.label}: {what} was read as id.")
                 found[table.label] = ids
                 break
-    if files[1:]:
+    if len(files) > 1:
         _require_rows_in_step([f for f in files if f.ids is None and f.label not in found])
     return [
         replace(c, ids=found[c.label], ids_from="stated") if c.label in found else c

@@ -15,7 +15,7 @@ HEADER = ("id", "audio", "text", "speaker")
 # Each process times the reading alone, without its imports.
 CLOCKED = """
 import csv, json, sys, time
-from speechgauge.inputs.columns.column_files import read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.inputs.columns.manifest import manifest_columns, read_manifest
 path, start = sys.argv[1], time.process_time()
@@ -23,7 +23,7 @@ rows = len({})
 print(rows, time.process_time() - start)
 """
 OURS = "read_manifest(path)"
-PAIRED = "pair_columns([*manifest_columns(path), read_text_column(path + '.hyp', 'predictions')])"
+PAIRED = "pair_columns([*manifest_columns(path), read_column_file(path + '.hyp', 'predictions')])"
 PEERS = {
     "tsv": "list(csv.DictReader(open(path, encoding='utf-8'), delimiter='\\t'))",
     "csv": "list(csv.DictReader(open(path, encoding='utf-8')))",

@@ -12,8 +12,9 @@ from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.archives import extract
 from speechgauge.inputs.columns.manifest import read_manifest
-from speechgauge.inputs.columns.table_column import require_one_system
+from speechgauge.inputs.columns.systems import require_one_system
 from speechgauge.inputs.formats.readers import read_table
+from speechgauge.inputs.formats.table import InputFile
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.paths import is_audio_name, walk
 
@@ -67,7 +68,7 @@ def _manifest_among(names: Sequence[str]) -> str:
 
 def _refuse_ways_out(manifest: Path, folder: Path) -> None:
     """Before the reader looks for any file, so that no answer depends on what the server holds."""
-    table = read_table(manifest)
+    table = read_table(InputFile(manifest))
     for header, cells in zip(table.headers, table.columns, strict=True):
         holds_names = meaning(header) in ("id", "audio", "reference_audio")
         for number, cell in enumerate(cells, 1):

@@ -13,7 +13,7 @@ from speechgauge.cli.flags import add_cluster_arguments, read_slurm
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, counted
 from speechgauge.core.files import write_atomically
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.columns.manifest import manifest_columns
 from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.latency.timeline import timeline_svg
@@ -143,14 +143,14 @@ def _read_corpus(arguments: argparse.Namespace) -> Corpus:
     if bool(arguments.manifest) == bool(arguments.source):
         raise InputError("Give the source speech as a manifest or with --source, and not both.")
     if arguments.source:
-        columns = {"audio": read_audio_column(arguments.source, "audio")}
+        columns = {"audio": read_column_file(arguments.source, "audio")}
     else:
         columns = {c.name: c for c in manifest_columns(arguments.manifest)}
     source = next((columns[name] for name in _SOURCE_COLUMNS if name in columns), None)
     if source is None:
         raise InputError(f"{arguments.manifest} has no audio column for the source speech.")
     if arguments.target:
-        target, count = read_text_column(arguments.target, "references"), len(source.cells)
+        target, count = read_column_file(arguments.target, "references"), len(source.cells)
         # Blank lines past the last source are no items.
         if target.ids is None and not any(str(cell).strip() for cell in target.cells[count:]):
             target = replace(target, cells=target.cells[:count])

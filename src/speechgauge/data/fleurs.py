@@ -8,7 +8,7 @@ from speechgauge.core.corpus import AUDIO_SUFFIXES
 from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.data.fetching import HubSource, fetch_archive, fetch_file, local_folder
 from speechgauge.data.recipe import Choice, Part, pick_language
-from speechgauge.inputs.columns.column import require_distinct
+from speechgauge.inputs.formats.table import require_distinct
 from speechgauge.inputs.paths import stem, walk
 from speechgauge.inputs.text_files import read_lines
 

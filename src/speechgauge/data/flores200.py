@@ -7,7 +7,7 @@ from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.data.fetching import Source, fetch_archive, local_folder
 from speechgauge.data.recipe import Choice, Part, pick_language
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.column_files import read_audio_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.paths import walk
 from speechgauge.inputs.text_files import read_lines
 
@@ -20,7 +20,7 @@ SOURCE = Source(
 
 
 def read_flores(source: str, target: str, split: str, speech_dir: Path, choice: Choice) -> Part:
-    speech = read_audio_column(speech_dir, "reference_audio")
+    speech = read_column_file(speech_dir, "reference_audio")
     if choice.data_dir is None:
         root = fetch_archive(SOURCE, choice.cache_dir)
     else:

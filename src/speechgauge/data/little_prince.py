@@ -10,6 +10,7 @@ from speechgauge.data.fetching import Source, fetch_archive, local_folder
 from speechgauge.data.recipe import UNKNOWN_LICENCE, Choice, Field, Part, Recipe
 from speechgauge.inputs.columns.column import read_ids
 from speechgauge.inputs.formats.readers import read_table
+from speechgauge.inputs.formats.table import InputFile
 from speechgauge.inputs.paths import exists, require_inside, resolve_paths, walk
 from speechgauge.inputs.text_files import AnyPath, as_path
 
@@ -58,7 +59,7 @@ def _find_index(folder: Path, origin: object) -> Path:
 
 
 def _entries(index: Path) -> list[dict[str, Any]]:
-    table = read_table(index)
+    table = read_table(InputFile(index))
     columns = dict(zip(table.headers, table.columns, strict=True))
     if absent := [key for key in _TEXTS if key not in columns]:
         raise InputError(

@@ -14,7 +14,7 @@ from speechgauge.core.scorer import Scorer
 from speechgauge.core.signature import protocol_of
 from speechgauge.engine.plan import Plan
 from speechgauge.engine.result import Scored
-from speechgauge.inputs.columns.column import typed
+from speechgauge.inputs.columns.cells import typed
 from speechgauge.inputs.columns.stretches import require_times_used
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, is_path

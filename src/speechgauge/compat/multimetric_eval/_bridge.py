@@ -13,7 +13,7 @@ from speechgauge.engine.plan import Task
 from speechgauge.engine.scoring import score_corpus
 from speechgauge.engine.summary import Reporting
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.column_files import read_audio_column, read_text_column
+from speechgauge.inputs.columns.column_files import read_column_file
 from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.metrics.registry import parse_options, scorer_class
 
@@ -43,8 +43,7 @@ def read_column(name: str, given: Any, suffixes: tuple[str, ...] = _FOLDER_SUFFI
             raise InputError(f"{name} must be a list or a path, not {type(given).__name__}.")
         return Column(name, list(given))
     require_path(given)
-    read = read_audio_column if name in AUDIO_COLUMNS else read_text_column
-    column = read(given, name)
+    column = read_column_file(given, name)
     if column.ids_from == "folder":
         return _only(suffixes, column) if name in AUDIO_COLUMNS else column
     cells = [cell.strip() if isinstance(cell, str) else cell for cell in column.cells]

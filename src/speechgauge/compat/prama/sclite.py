@@ -17,7 +17,7 @@ from speechgauge.compat.prama._types import (
 )
 from speechgauge.core.errors import counted, some, warn
 from speechgauge.inputs.formats.nist import NistFile, Segment, Utterance, pair_stm_ctm, pair_trn
-from speechgauge.inputs.text_files import decode, named_encoding, split_lines
+from speechgauge.inputs.text_files import decode, split_lines
 from speechgauge.report.errors import AlignedUtterance
 from speechgauge.text.alignment import ascii_lower, ascii_words_and_characters
 from speechgauge.text.sclite.markup import Markup, split_words, word_splitter
@@ -121,8 +121,7 @@ def _refuse_what_is_left_out(options: ScliteOptions) -> None:
 
 def _file(name: str, content: str | bytes, options: ScliteOptions) -> NistFile:
     if isinstance(content, bytes):
-        with named_encoding(_ENCODINGS.get((options.encoding or "").lower())):
-            content = decode(content, name)
+        content = decode(content, name, _ENCODINGS.get((options.encoding or "").lower()))
     return NistFile(name, split_lines(content.lstrip("\ufeff")))
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import speechgauge
 from speechgauge import BadItemsError, InputError, ModelError, define_metric
-from speechgauge.metrics.recognition.cer_consistency import CerConsistency
 from speechgauge.engine import plan
+from speechgauge.metrics.recognition.cer_consistency import CerConsistency
 from support.samples import AUDIO, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")

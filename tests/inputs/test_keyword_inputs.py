@@ -78,6 +78,7 @@ def test_load_add_and_combine():
     assert is_right(load(keywords=Path(write("names", "\n".join(FOR_ALL)))).compute(**TEXTS))
     for module in (load(), speechgauge.combine(["error_rate", "cjk_chrf"], lang="en")):
         module.add(**{name: own[0] for name, own in TEXTS.items()}, keywords=FOR_EACH[0])
+        module.add_batch(predictions=[], references=[], keywords=[])
         module.add_batch(**{name: own[1:] for name, own in TEXTS.items()}, keywords=FOR_EACH[1:])
         assert is_right(module.compute())
     stock = evaluate.combine([load(), speechgauge.load("cjk_chrf")])
@@ -179,13 +180,18 @@ def test_a_tables_column(command, cells, suffix):
     assert "keyword" not in command("score", name, "--column=keywords=none", "--json").out
 
 
-def test_a_row_may_leave_its_keywords_out(command):
+def test_an_object_may_leave_its_keywords_out(command):
     rows = [dict(zip(TEXTS, own, strict=True)) for own in zip(*TEXTS.values(), strict=True)]
     rows[0]["keywords"], rows[1]["keywords"] = "Ann, New York", "Bob"
     write("table.jsonl", "\n".join(map(json.dumps, rows)))
-    write("table.tsv", "\n".join(map("\t".join, [rows[0], *(row.values() for row in rows)])))
-    for name in ("table.jsonl", "table.tsv"):
-        assert is_right(command("score", name, "--lang=en", "--json").scores)
+    assert is_right(command("score", "table.jsonl", "--lang=en", "--json").scores)
+
+
+@pytest.mark.parametrize(("name", "mark"), [("table.tsv", "\t"), ("table.csv", ",")])
+def test_a_short_row_does_not_score_its_keywords_as_a_text(command, name, mark):
+    rows = "references,predictions,keywords\nann flew,ann flew,Ann\nbob stayed,Bob\n"
+    refused = command("score", write(name, rows.replace(",", mark)), "--lang=en")
+    assert refused.code == 2 and f"line 3 of {name} has 2 cells, not 3" in refused.err
 
 
 def test_a_comma_may_be_part_of_a_keyword():
@@ -252,3 +258,9 @@ def test_what_is_given_in_the_wrong_place_is_refused():
     for cause, call in refusals.items():
         with pytest.raises(speechgauge.InputError, match=cause):
             call()
+
+
+def test_an_empty_list_holds_no_keyword():
+    for call in (load().compute, speechgauge.score):
+        with pytest.raises(speechgauge.InputError, match="keywords holds no keyword"):
+            call(**TEXTS, keywords=[])

@@ -14,10 +14,10 @@ from speechgauge.core.options import Options
 from speechgauge.core.progress import Say
 from speechgauge.core.signature import protocol_of
 from speechgauge.engine.job import Task
-from speechgauge.inputs.column import typed
+from speechgauge.inputs.columns.cells import typed
+from speechgauge.inputs.columns.stretches import require_times_used
 from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.sources import Reading, Sources, is_path
-from speechgauge.inputs.stretches import require_times_used
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.metrics.registry import is_offered
 from speechgauge.runs.folder.identity import digest

@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import Any
 
 from speechgauge.core.errors import InputError, some, warn
-from speechgauge.inputs.column import Column, one_of_each
-from speechgauge.inputs.first_words import first_words
+from speechgauge.inputs.columns.column import Column, one_of_each
+from speechgauge.inputs.columns.line_ids import has_id_mark
 from speechgauge.inputs.headers import INDEX, fold, suggests_id
-from speechgauge.inputs.line_ids import has_id_mark
+from speechgauge.inputs.pairing.first_words import first_words
 from speechgauge.inputs.paths import stem
 
 
@@ -27,7 +27,7 @@ def settle_spare_columns(columns: list[Column]) -> list[Column]:
                 warn(f"{table.label}: {what} was read as id.")
                 found[table.label] = ids
                 break
-    if files[1:]:
+    if len(files) > 1:
         _require_rows_in_step([f for f in files if f.ids is None and f.label not in found])
     return [
         replace(c, ids=found[c.label], ids_from="stated") if c.label in found else c

@@ -5,13 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.errors import (
-    BadItem,
-    InputError,
-    OptionError,
-    warn,
-)
-from speechgauge.inputs.column import Column
+from speechgauge.core.errors import BadItem, InputError, OptionError, warn
+from speechgauge.inputs.columns.column import Column
+from speechgauge.inputs.columns.stretches import with_stretches
 from speechgauge.inputs.paths import (
     any_found,
     find_base,
@@ -21,9 +17,6 @@ from speechgauge.inputs.paths import (
     without_audio_suffix,
 )
 from speechgauge.inputs.sources import Sources
-from speechgauge.inputs.stretches import (
-    with_stretches,
-)
 
 
 def look_up(

@@ -255,7 +255,7 @@ def test_events_are_told_with_their_times():
     laugh = {"event": "laughter", "start": 2.84, "end": 4.3}
     details = {"events": [[]], "times": [[]], "reference_events": [["laughter"]]}
     details["reference_times"] = [[laugh, {**laugh, "start": 6, "end": 7}]]
-    told = verdict_html(SimpleNamespace(details=details, values={}))
+    told = verdict_html(SimpleNamespace(values={}), details)
     assert "Events in reference_audio: laughter at 2.8 to 4.3 s, 6.0 to 7.0 s." in told
     assert "Events in audio: none found." in told
 

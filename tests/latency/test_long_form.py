@@ -9,9 +9,12 @@ from rapidfuzz.distance import Levenshtein
 
 import speechgauge
 from speechgauge import BadItemsError, InputError
+from speechgauge.app.scoring import score as score_for_visitor
+from speechgauge.core.corpus import Corpus
 from speechgauge.latency import soft_alignment
 from speechgauge.latency.long_form import align_by_edits
 from speechgauge.latency.soft_alignment import align_softly
+from speechgauge.metrics.registry import parse_options, scorer_class
 
 SENTENCES = ["Guten Morgen.", "Wie geht es?"]
 PLACES = [
@@ -78,17 +81,23 @@ def test_an_empty_talk_costs_quality_and_has_no_latency(latency):
     assert math.isnan(latency([empty])["long_yaal"])
 
 
+def in_the_demo(traces, **options):
+    scorers, corpus = [scorer_class("simul_latency")], Corpus({"traces": traces}, None, "trace")
+    return score_for_visitor(scorers, corpus, parse_options(options), "").scores
+
+
 @pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 @pytest.mark.parametrize(
     "score",
     [
         lambda **given: speechgauge.load("simul_latency").compute(**given),
         lambda **given: speechgauge.score(**given, metrics="simul_latency").scores,
+        in_the_demo,
     ],
 )
 def test_a_recording_without_a_trace_is_refused_or_counted(score):
     given = {"traces": [TALK], "segmentation": [*SEGMENTS, {**SEGMENTS[0], "wav": "other.wav"}]}
-    with pytest.raises(BadItemsError, match=r"of other\.wav is not among the traces"):
+    with pytest.raises(InputError, match=r"of other\.wav is not among the traces"):
         score(**given)
     scores = score(**given, on_error="skip")
     assert (scores["long_yaal"], scores["simul_latency_skipped"]) == (1250, 1)

@@ -58,6 +58,8 @@ def score(
     if len(corpus) > ITEMS:
         raise InputError(f"There are {len(corpus):,} items, over this demo's limit of {ITEMS:,}.")
     options = {"cache": False, **options, "per_item": True}
+    for scorer in scorers:
+        corpus = scorer.completed(corpus, options)
     try:
         [run] = score_request(Request(corpus, confined_tasks(scorers, corpus, options, folder)))
     except BadItemsError as error:

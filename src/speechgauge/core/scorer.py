@@ -144,7 +144,7 @@ class Scorer(ABC):
 
     @classmethod
     def completed(cls, corpus: Corpus, options: Options) -> Corpus:
-        """With a bad item for each that the options name and the corpus lacks."""
+        """With a bad item for each that the options name and the corpus still lacks."""
         return corpus
 
     @classmethod

@@ -64,16 +64,18 @@ SEGMENTATION_OPTIONS = {
 def with_missing_talks(corpus: Corpus, options: Options) -> Corpus:
     """A bad item for each recording of the option's segmentation that has no trace."""
     segmentation = Segmentation(options["segmentation"])
-    found = set()
-    for cell in corpus.columns.get("traces", corpus.columns.get("predictions", ())):
+    found, cells = set(), corpus.columns.get("traces", corpus.columns.get("predictions", ()))
+    for cell in cells:
         with suppress(BadItem):
             fields = trace_fields(cell)
             # The reader of a log has joined it to the segmentation, and marked what it lacks.
             if fields.get("segments") is not None:
                 return corpus
             found.add(segmentation.recording(source_of(fields)))
-    missing = [wav for wav in segmentation.recordings if wav not in found]
-    bad = [BadItem(f"of {wav} is not among the traces") for wav in missing]
+    marked = {cell.args[0] for cell in cells if isinstance(cell, BadItem)}
+    causes = {wav: f"of {wav} is not among the traces" for wav in segmentation.recordings}
+    missing = [wav for wav, cause in causes.items() if wav not in found and cause not in marked]
+    bad = [BadItem(causes[wav]) for wav in missing]
     columns = {
         name: [*cells, *([cells[0]] * len(bad) if name == "lang" else bad)]
         for name, cells in corpus.columns.items()

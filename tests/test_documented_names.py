@@ -100,7 +100,8 @@ def test_functions_take_their_keywords(page):
             parameters = inspect.signature(pkgutil.resolve_name(name)).parameters
             taken = {*parameters}
             if any(own.kind is own.VAR_KEYWORD for own in parameters.values()):
-                taken.update(known_options(), COLUMNS, flags)
+                declared = re.findall(r'"(\w+)": Option\(', page.read_text(encoding="utf-8"))
+                taken.update(known_options(), COLUMNS, flags, declared)
             assert {keyword.arg for keyword in call.keywords if keyword.arg} <= taken, name
 
 

@@ -25,7 +25,16 @@ from speechgauge.metrics.registry import scorer_class
 from support.samples import ROOT
 
 # Installed with evaluate, or with the packages that a module with a model lists.
-BROUGHT = {"datasets", "huggingface_hub", "numpy", "safetensors", "tokenizers", "yaml"}
+BROUGHT = {
+    "datasets",
+    "huggingface_hub",
+    "numpy",
+    "pandas",
+    "safetensors",
+    "tokenizers",
+    "tqdm",
+    "yaml",
+}
 # Every module has the code that reads audio, which runs only when it is given some.
 FOR_AUDIO = {"av", "soundfile", "soxr"}
 # Imported inside functions of shared files, which only a module with one of these options calls.
@@ -53,9 +62,28 @@ def unbundled(text):
     return namespace["PACKAGE"], namespace["FILES"]
 
 
-def sources_of(name):
+def sources_of(name, follows):
+    """The library's files that the module's script leads to, by the imports that are followed."""
     script = (ROOT / "metrics" / name / f"{name}.py").read_text(encoding="utf-8")
-    return reachable(read_source(script, name).library).values()
+    waiting = [*read_source(script, name).library]
+    every, found = reachable(waiting), {}
+    while waiting:
+        if (module := waiting.pop()) not in found:
+            found[module] = source = every[module]
+            waiting += [other for other in source.library if follows(module, source, other)]
+    return found.values()
+
+
+def is_for_a_corpus(module, source, other):
+    """A module's request has a corpus, and so neither reads files nor shows a run."""
+    shown = ("speechgauge.inputs.", "speechgauge.tables.", "speechgauge.runs.frame")
+    return not (module.startswith("speechgauge.runs.") and other.startswith(shown))
+
+
+def is_no_reader(module, source, other):
+    """The readers are imported only when a request names files."""
+    is_imported_late = re.search(rf"(?m)^ +from {other} import", source.text)
+    return not (module == "speechgauge.runs.work" and is_imported_late)
 
 
 def test_the_loader_fetches_one_file_beside_the_script(space):
@@ -80,13 +108,13 @@ def test_the_library_is_whole_and_is_the_source_line_for_line():
         assert not re.search(r"(?m)^\s*(from|import) speechgauge\b", text), path
         assert not re.search(r"""(import_module|files|PackageLoader)\(f?["']speechgauge\b""", text)
         # Only Python files are copied, so none may look for data beside itself.
-        assert "__file__" not in text, path
+        assert not re.search(r"(?<![.\"])__file__", text), path
 
 
 def test_the_requirements_cover_the_import_graph(space):
     lines = listed((space / "requirements.txt").read_text())
     assert "speechgauge" not in (space / "requirements.txt").read_text()
-    sources = sources_of(space.name)
+    sources = sources_of(space.name, is_for_a_corpus)
     imported = {package for source in sources for package in source.imported}
     asked_for_on_use = {import_name(name) for source in sources for name in source.optional}
     scorer = scorer_class(space.name)
@@ -124,13 +152,13 @@ def test_the_overview_lists_all_that_its_pages_import():
     names = set(map(import_name, listed(files["requirements.txt"].decode())))
     modules = ["speechgauge.app.serving", *(scorer_class(n).__module__ for n in list_metrics())]
     imported = {package for source in reachable(modules).values() for package in source.imported}
-    # The Hub installs one, and the other is a back end that asks for itself.
-    assert imported - names - BROUGHT == {"gradio", "whisper"}
+    # The Hub installs Gradio, a back end asks for itself, and no page prints to a terminal.
+    assert imported - names - BROUGHT == {"gradio", "whisper", "rich"}
 
 
 def test_the_module_lists_what_it_imports_at_once(space):
     declared = listed((ROOT / "metrics" / space.name / "requirements.txt").read_text())
-    sources = sources_of(space.name)
+    sources = sources_of(space.name, is_no_reader)
     at_once = {package for source in sources for package in source.at_once}
     assert at_once - set(map(import_name, declared)) - BROUGHT == set()
     assert "speechgauge" not in map(distribution, declared)
@@ -230,7 +258,7 @@ def test_only_imports_are_renamed():
         "        needs,  # why\n"
         "    )\n"
         "    from {0}.engine import (\n"
-        "        job, scoring as m)  # why\n"
+        "        job, measuring as m)  # why\n"
         '    import_module(f"{0}.metrics.{{名}}")\n'
         "    odd = '''\\n''' + r'''\\''''\n"
         '    with needs("speech", "faster-whisper"):\n'

@@ -24,19 +24,13 @@ def columns_taken(line):
 def test_columns_line_up_when_they_hold_cjk():
     names = ["基线系统", "ｆｕｌｌ", "한국어", "plain"]
     data = {"mos": [3.0, 4.0] * 4, "speaker": names * 2}
-    run = speechgauge.score(data, "column:mos", by="speaker", confidence=False)
+    run = speechgauge.score(data, "column:mos", by="speaker")
     runs = dict.fromkeys(names, run)
-    texts = {
-        repr(run): ".0000",
-        repr(speechgauge.compare(runs)): "+0.0",
-        speechgauge.table(runs): "±",
-    }
-    for text, mark in texts.items():
-        lines = [
-            line for line in text.splitlines() if mark in line and any(n in line for n in names)
-        ]
-        assert len(lines) >= 3
-        assert len({columns_taken(line[: line.rindex(mark)]) for line in lines}) == 1
+    for text in (repr(run), repr(speechgauge.compare(runs)), speechgauge.table(runs)):
+        lines = [line for line in text.splitlines() if any(name in line for name in names)]
+        # The caption names the baseline too.
+        lines = [line for line in lines if not line.startswith("Scores on")]
+        assert len(lines) >= 3 and len(set(map(columns_taken, lines))) == 1
 
 
 def test_each_format_marks_a_score_and_keeps_a_name_as_text():

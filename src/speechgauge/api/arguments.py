@@ -7,10 +7,9 @@ from typing import Any
 from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import OptionError
 from speechgauge.core.options import boolean, choice, integer
-from speechgauge.inputs.formats.nist import ID_STYLES
 from speechgauge.inputs.headers import read_column_map
 from speechgauge.inputs.in_memory import is_for_each_item
-from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, is_path
+from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, is_path
 from speechgauge.report.error_report import UNITS
 from speechgauge.runs.slurm import Slurm, slurm_of
 

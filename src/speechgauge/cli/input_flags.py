@@ -3,9 +3,8 @@
 import argparse
 
 from speechgauge.core.errors import OptionError
-from speechgauge.inputs.formats.nist import ID_STYLES
 from speechgauge.inputs.headers import fold, read_column_map
-from speechgauge.inputs.sources import INPUT_SETTINGS, Sources, flag_of
+from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, flag_of
 
 _COLUMN_FLAGS = {
     "predictions": ("F", "the system's text"),

@@ -13,7 +13,7 @@ from typing import Any
 
 from speechgauge.core.errors import InputError, did_you_mean
 
-_OUR_FOLDER = Path(__file__).parents[1]
+_OUR_PACKAGE = __name__.partition(".")[0]
 _SPELLING = re.compile(r"(.+\.py|[^\W\d][\w.]*):([^\W\d]\w*)")
 
 
@@ -61,14 +61,16 @@ def describe(error: BaseException) -> str:
     """The error and its place in the user's code, as the command shows no traceback."""
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
     frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if _OUR_FOLDER not in Path(frame.filename).parents and not frame.filename.startswith("<")
+        (frame.f_code, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] != _OUR_PACKAGE
+        and not frame.f_code.co_filename.startswith("<")
     ]
     if not frames:
         return text
-    own = [frame for frame in frames if frame.filename == frames[0].filename][-1]
-    return f"{text} ({own.filename}, line {own.lineno}, in {own.name})"
+    file = frames[0][0].co_filename
+    code, line = [frame for frame in frames if frame[0].co_filename == file][-1]
+    return f"{text} ({file}, line {line}, in {code.co_name})"
 
 
 def _import(name: str) -> ModuleType:

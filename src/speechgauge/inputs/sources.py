@@ -8,9 +8,10 @@ from typing import Any
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.options import Options
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.formats.nist import ID_STYLES
 from speechgauge.inputs.headers import ColumnMap
 
+# How a speaker's name is read from an utterance's id, by the names that sclite's -i takes.
+ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
 # The fields of Sources that the command has as flags, and ``speechgauge.score`` as keywords.
 INPUT_SETTINGS = (
     "segmentation",

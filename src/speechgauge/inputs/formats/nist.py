@@ -12,8 +12,6 @@ from speechgauge.core.errors import InputError, some, warn
 from speechgauge.text.alignment import ascii_lower
 from speechgauge.text.sclite.markup import NO_WORD, escape_braces
 
-# How a speaker's name is read from an utterance's id, by the names that sclite's -i takes.
-ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
 _COMMENTS = (";;", "**")
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _TAG = re.compile(r"(?<!\\);\S")

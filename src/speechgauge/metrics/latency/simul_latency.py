@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItem, OptionError, counted
+from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, boolean, choice, string
-from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, each_item, fit, ratio
+from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, fit, ratio
 from speechgauge.latency.long_form import LONG_FORM_NAMES, resegment
 from speechgauge.latency.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
 from speechgauge.latency.trace import Trace, parse_trace
@@ -179,8 +179,8 @@ class SimulLatency(Scorer):
             signature = signature.replace(f"|{part}:?", f"|{part}:{found}")
         return signature
 
-    def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
-        return each_item(items, lambda item: self._row(item["traces"], item.get("references")))
+    def row(self, item: Item) -> Row:
+        return self._row(item["traces"], item.get("references"))
 
     def score(self, totals: Totals) -> dict[str, float]:
         scores = {k.name: ratio(*totals[k.name].tolist()) for k in MEAN_KEYS if k.name in totals}

@@ -1,6 +1,6 @@
 """Which clips are broken: clipped, cut off, noisy or silent, or with a long pause."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +8,9 @@ import regex
 
 from speechgauge.audio.cells import AUDIO, resembles_audio
 from speechgauge.audio.faults import Limits, inspect
-from speechgauge.core.errors import BadItem
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, number
-from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, each_item, fit, ratio
+from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, fit, ratio
 from speechgauge.text.cells import TEXTS
 
 # A letter of a script without spaces, or a Hangul syllable.
@@ -53,16 +52,10 @@ class AudioFaults(Scorer):
     def suits(cls, columns: Set[str]) -> Fit:
         return fit(run="audio" in columns)
 
-    def signature(self) -> Mapping[str, Any]:
-        return {name: self.options[name] for name in self.own_options}
-
-    def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
-        return each_item(items, self._row)
-
     def score(self, totals: Totals) -> dict[str, float]:
         return {key.name: ratio(totals[key.name], totals["items"]) for key in self.keys}
 
-    def _row(self, item: Item) -> Row:
+    def row(self, item: Item) -> Row:
         seen = inspect(item["audio"], Limits(**self.signature()))
         values = {key.name: key.name.removeprefix("fault_") in seen.faults for key in self.keys}
         details = {

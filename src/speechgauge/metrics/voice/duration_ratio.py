@@ -1,8 +1,7 @@
 """Whether the output is as long as its source, as dubbing needs."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Set
 from fractions import Fraction
-from typing import Any
 
 from speechgauge.audio.cells import AUDIO
 from speechgauge.core.errors import counted
@@ -45,11 +44,18 @@ class DurationRatio(Scorer):
     def suits(cls, columns: Set[str]) -> Fit:
         return fit(run={"audio", "reference_audio"} <= columns)
 
-    def signature(self) -> Mapping[str, Any]:
-        return {}
-
-    def measure(self, items: Sequence[Item]) -> list[Row]:
-        return [_row(item) for item in items]
+    def row(self, item: Item) -> Row:
+        output, source = item["audio"].facts(), item["reference_audio"].facts()
+        # Exact, so that a ratio of just 1.2 is within 20%.
+        exact = Fraction(output.frames, output.rate) / Fraction(source.frames, source.rate)
+        values = {
+            "items": 1,
+            "duration_ratio": float(exact),
+            "duration_within_20": abs(exact - 1) <= Fraction(20, 100),
+            "duration_within_40": abs(exact - 1) <= Fraction(40, 100),
+            "silent": output.silent or source.silent,
+        }
+        return Row(values, {"seconds": output.duration, "reference_seconds": source.duration})
 
     def score(self, totals: Totals) -> dict[str, float]:
         return {key.name: ratio(totals[key.name], totals["items"]) for key in self.keys}
@@ -58,17 +64,3 @@ class DurationRatio(Scorer):
         if not totals["silent"]:
             return []
         return [f"{counted(totals['silent'], 'item')} with a silent clip, scored by its length."]
-
-
-def _row(item: Item) -> Row:
-    output, source = item["audio"].facts(), item["reference_audio"].facts()
-    # Exact, so that a ratio of just 1.2 is within 20%.
-    exact = Fraction(output.frames, output.rate) / Fraction(source.frames, source.rate)
-    values = {
-        "items": 1,
-        "duration_ratio": float(exact),
-        "duration_within_20": abs(exact - 1) <= Fraction(20, 100),
-        "duration_within_40": abs(exact - 1) <= Fraction(40, 100),
-        "silent": output.silent or source.silent,
-    }
-    return Row(values, {"seconds": output.duration, "reference_seconds": source.duration})

@@ -121,7 +121,8 @@ def test_the_requirements_cover_the_import_graph(space):
     hears = any(wanted.kind.name in ("audio", "trace") for wanted in scorer.inputs)
     unused = {name for name, used in FOR_OPTIONS.items() if used.isdisjoint(scorer.own_options)}
     unused |= set() if hears else FOR_AUDIO
-    assert imported - set(map(import_name, lines)) - asked_for_on_use - BROUGHT - unused == set()
+    missing = imported - set(map(import_name, lines)) - asked_for_on_use - BROUGHT - unused
+    assert not missing, f"add them to metrics/{space.name}/requirements.txt"
 
 
 def test_no_space_needs_a_c_compiler():
@@ -160,7 +161,8 @@ def test_the_module_lists_what_it_imports_at_once(space):
     declared = listed((ROOT / "metrics" / space.name / "requirements.txt").read_text())
     sources = sources_of(space.name, is_no_reader)
     at_once = {package for source in sources for package in source.at_once}
-    assert at_once - set(map(import_name, declared)) - BROUGHT == set()
+    missing = at_once - set(map(import_name, declared)) - BROUGHT
+    assert not missing, f"add them to metrics/{space.name}/requirements.txt"
     assert "speechgauge" not in map(distribution, declared)
 
 

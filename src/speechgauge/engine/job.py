@@ -110,7 +110,7 @@ class Job:
 
     @cached_property
     def header(self) -> Measurements:
-        """A table with no rows yet. Finding the model for its signature may download it."""
+        """A table with no rows yet. This prepares the scorer, and may download its model."""
         scorer = self.scorer
         self._require_fitting_script()
         scorer.prepare(self._readable_items())

@@ -22,7 +22,7 @@ from speechgauge.runs.work import Work
 
 
 class Keeper(ExitStack):
-    """The engine's store. It writes each chunk to any folder, which it locks until its exit."""
+    """The engine's store. If there is a folder, it locks it and writes each chunk there."""
 
     def __init__(self, work: Work) -> None:
         super().__init__()

@@ -22,7 +22,8 @@ from speechgauge.app.form import AUTO, CHOICES
 from speechgauge.app.module_page import ModulePage
 from speechgauge.app.serving import build_app
 from speechgauge.app.snippets import python_snippet
-from speechgauge.core.wording import format_score, in_unit, written
+from speechgauge.core.score import in_unit, written
+from speechgauge.core.wording import format_score
 from speechgauge.metrics.registry import parse_options, scorer_class
 from support.samples import AUDIO, CLIPS
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import speechgauge
+from speechgauge.core.score import paper_decimals
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import paper_decimals
 
 AWKWARD = '=a|b_{c}&<i>50%\\input{x}$#~^"q"--[1]*'
 

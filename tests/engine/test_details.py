@@ -116,3 +116,34 @@ def test_mistakes_are_named(heard):
     circle = [define_metric(lambda b_x: 1, name="a"), define_metric(lambda a_x: 1, name="b")]
     with pytest.raises(InputError, match="wait for each other's details: a, b"):
         speechgauge.score(DATA, circle)
+
+
+def test_a_setting_that_begins_with_a_metrics_name_is_no_detail():
+    run = speechgauge.score(
+        {"mos": [1, 2]}, ["column:mos", lambda mos, mos_weight=2: mos * mos_weight]
+    )
+    assert run.scores["lambda"] == 3 and run.scores["lambda_signature"].endswith("function:lambda")
+
+
+def test_it_is_not_compared_where_the_other_metric_had_other_references(corpus):
+    def edits(error_rate_wer_alignment):
+        return len(error_rate_wer_alignment)
+
+    tables = corpus(), [{**row, "references": "the red train"} for row in corpus()]
+    runs = [speechgauge.score(rows, ["error_rate", edits], lang="en") for rows in tables]
+    with pytest.raises(InputError, match="against different references"):
+        speechgauge.compare(runs, keys="edits")
+
+
+def test_it_is_not_left_resting_on_a_metric_that_is_scored_again():
+    class Source(speechgauge.Scorer):
+        inputs, keys = ["x"], [speechgauge.Key("total", formula="x")]
+
+        def row(self, item):
+            return speechgauge.Row({"x": item["x"]}, {"twice": 2 * item["x"]})
+
+    metrics = [Source, lambda source_twice: source_twice]
+    run = speechgauge.score({"x": [1, 2]}, metrics)
+    with pytest.raises(InputError, match="lambda reads the details of source"):
+        speechgauge.score(run, Source)
+    assert speechgauge.score(run, metrics).scores["lambda"] == 3

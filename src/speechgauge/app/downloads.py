@@ -30,10 +30,6 @@ def _about(run: Run, upload: Path | None) -> dict[str, list[str]]:
     languages = {item: table.settings["lang"] for table in tables for item in table.ids}
     languages.update(zip(corpus.ids, corpus.columns.get("lang", ()), strict=False))
     files = {i: without_folder(file.as_posix(), upload) for i, file in corpus.audio_files.items()}
-    causes: dict[str, list[str]] = {}
-    for name, metric in run.metrics.items():
-        for item, cause in metric.skipped.items():
-            causes.setdefault(item, []).append(f"{name}: {cause}")
-    skipped = {item: "; ".join(own) for item, own in causes.items()}
+    skipped = {item: "; ".join(map(": ".join, own.items())) for item, own in run.skipped.items()}
     columns = {"file": files, "lang": languages, "skipped": skipped}
     return {name: [own.get(item, "") for item in corpus.ids] for name, own in columns.items()}

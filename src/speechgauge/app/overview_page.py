@@ -132,10 +132,8 @@ class OverviewPage:
 
 def _title(run: Run, manifest: str) -> str:
     """An item counts as skipped if any module skipped it."""
-    by_module = [metric.skipped for metric in run.metrics.values()]
-    items, skipped = len(run), len(set().union(*by_module))
+    items, skipped = len(run), len(run.skipped)
     scored = items - skipped if run.metrics else 0
     title = f"{counted(items, 'item')} in {manifest}: {scored:,} scored, {skipped:,} skipped"
-    return (
-        f"{title} by one module or more" if any(len(own) < skipped for own in by_module) else title
-    )
+    is_partial = any(len(causes) < len(run.metrics) for causes in run.skipped.values())
+    return f"{title} by one module or more" if is_partial else title

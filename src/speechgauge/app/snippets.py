@@ -45,13 +45,13 @@ def python_snippet(
     """``columns`` holds the code for each column. With ``org``, the module comes from the Hub."""
     library, path = ("evaluate", f"{org}/{scorer.name}") if org else ("speechgauge", scorer.name)
     settings = "".join(f", {n}={literal(v)}" for n, v in _shown([scorer], options).items())
+    is_apart = any(code.startswith(f'["{n}/') for n, code in columns.items() if "audio" in n)
     return "\n".join(
         [
             f"import {library}",
             "",
             f'metric = {library}.load("{path}"{settings})',
-            *[_APART]
-            * any(code.startswith(f'["{n}/') for n, code in columns.items() if "audio" in n),
+            *([_APART] if is_apart else []),
             "result = metric.compute(",
             *(f"    {name}={code}," for name, code in columns.items()),
             ")",
@@ -61,7 +61,7 @@ def python_snippet(
 
 
 def command_snippet(manifest: Path, scorers: Sequence[type[Scorer]], options: Options) -> str:
-    words = ["speechgauge", "score", *["--traces"] * (manifest.suffix.lower() == ".log")]
+    words = ["speechgauge", "score", *(["--traces"] if manifest.suffix.lower() == ".log" else [])]
     words += [manifest.as_posix(), "--metrics", ",".join(scorer.name for scorer in scorers)]
     for name, value in _shown(scorers, options).items():
         if name == "lang":
@@ -80,7 +80,8 @@ def _shown(scorers: Sequence[type[Scorer]], options: Options) -> dict[str, Any]:
         for name in scorer.own_options
         if runs_model(scorer, options) or not name.endswith("_model")
     ]
-    names += ["protocol"] * any(protocol_for(scorer, options) for scorer in scorers)
+    if any(protocol_for(scorer, options) for scorer in scorers):
+        names.append("protocol")
     names += ["on_error", "confidence", "resamples", "seed"]
     defaults = {n: v for scorer in scorers for n, v in scorer.with_defaults({}).items()}
     return {

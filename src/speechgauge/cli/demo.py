@@ -156,9 +156,10 @@ class _Demo:
             lang="en",
             output=folder,
             overwrite=True,
-        ).scores
-        lags = (f"{key.upper()} {scores[key]:.0f} ms" for key in ("laal", "atd"))
-        self._console.print(f"Latency: {', '.join(lags)}, real-time factor {scores['rtf']:.2f}\n")
+        ).by_key
+        lags = (f"{key.upper()} {scores[key].value:.0f} ms" for key in ("laal", "atd"))
+        factor = scores["rtf"].value
+        self._console.print(f"Latency: {', '.join(lags)}, real-time factor {factor:.2f}\n")
 
     def _show_transcripts(self, recogniser: Recogniser, corpus: Corpus) -> None:
         formula = EditFormula({**recogniser.options, "keywords": None}, {})

@@ -7,16 +7,9 @@ from typing import Any
 
 from speechgauge.core.errors import counted
 from speechgauge.core.options import COMMON_OPTIONS, check_options
+from speechgauge.core.score import in_unit, key_heading, paper_decimals, unit_decimals
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import (
-    format_p,
-    format_score,
-    in_unit,
-    is_defined,
-    key_heading,
-    paper_decimals,
-    unit_decimals,
-)
+from speechgauge.core.wording import format_p, format_score, is_defined
 from speechgauge.inputs.headers import our_name
 from speechgauge.runs.request import as_list
 from speechgauge.runs.run import Run

@@ -219,8 +219,9 @@ def _unlike_yardsticks(
     """For each input that both runs read, the items in which it differs, if any."""
     found = {}
     for parameter, column in tables[0].columns.items():
-        # The user's own metric may call an input by any name that a header can have.
-        name, other = meaning(parameter), tables[1].columns.get(parameter)
+        # The user's own metric may call an input by any name that a header can have. Before a
+        # bar stands the metric that read it, whose details this one reads.
+        name, other = meaning(parameter.rpartition("|")[2]), tables[1].columns.get(parameter)
         if name not in _YARDSTICKS or other is None or "predictions" in (column, other):
             continue
         two = dict(zip(ids, system.corpus.columns[other], strict=True))

@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from speechgauge.comparing.differences import Difference
-from speechgauge.core.score import Score
+from speechgauge.core.score import Score, in_unit, key_heading, paper_decimals
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import in_unit, key_heading, paper_decimals
 from speechgauge.tables.model import MISSING, Cell, Heading, Line, Table
 from speechgauge.tables.spreadsheet import table_of_values
 

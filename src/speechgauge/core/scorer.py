@@ -41,12 +41,16 @@ class Kind:
 
 @dataclass(frozen=True)
 class Input:
-    """Read from the column called ``name``, else from the first free column of ``fallbacks``."""
+    """Read from the column called ``name``, else from the first free column of ``fallbacks``.
+
+    One that ``may_be_a_detail`` is else read from the metric that its name begins with.
+    """
 
     name: str
     kind: Kind
     fallbacks: tuple[str, ...] = ()
     required: bool = True
+    may_be_a_detail: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,8 @@ class Scorer(ABC):
     own_options: ClassVar[Mapping[str, Option]] = {}
     # The text inputs that show the language, the best first; none if language plays no part.
     language_from: ClassVar[tuple[str, ...]] = ()
+    # Whether text in a script that the language is not written in is refused.
+    checks_script: ClassVar[bool] = True
     # The only language that its model was trained on, if there is one.
     trained_on: ClassVar[str | None] = None
     # A metric with a model gets its items a few at a time, and shows progress by them.

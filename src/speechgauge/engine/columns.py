@@ -39,7 +39,10 @@ def bind_columns(
             raise InputError(
                 f"{scorer.name} needs the column {' or '.join([wanted.name, *others])}, "
                 f"and was given {', '.join(columns) or 'nothing'}."
-                + advice(detail_hint(wanted.name) if scorer.is_own else "", on_page=RENAME_HEADERS)
+                + advice(
+                    detail_hint(wanted.name) if wanted.may_be_a_detail else "",
+                    on_page=RENAME_HEADERS,
+                )
             )
     return bound
 

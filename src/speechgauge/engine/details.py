@@ -15,9 +15,7 @@ def details_read(
     scorer: type[Scorer], columns: Collection[str], beside: Collection[str]
 ) -> dict[str, str]:
     """Each input that is no column and is called METRIC_DETAIL, with that metric's name."""
-    names = [
-        wanted.name for wanted in scorer.inputs if scorer.is_own and wanted.name not in columns
-    ]
+    names = [own.name for own in scorer.inputs if own.may_be_a_detail and own.name not in columns]
     sources = {name: _metric_in(name, beside) for name in names}
     return {name: source for name, source in sources.items() if source}
 
@@ -56,11 +54,13 @@ class Details:
 
     def resting_on(self, header: Measurements, metrics: Sequence[str]) -> Measurements:
         """The header of rows made from these metrics' details: all that shapes those shapes it."""
-        signature, settings = header.signature, dict(header.settings)
+        if not metrics:
+            return header
+        signature, settings = header.signature, {**header.settings, "reads": list(metrics)}
         columns, other_inputs = dict(header.columns), dict(header.other_inputs)
         for source in (table for metric in metrics for table in self._headers[metric].values()):
             signature += f"|reads:[{method_of(source.signature)}]"
-            columns.update({f"{source.metric}.{n}": c for n, c in source.columns.items()})
+            columns.update({f"{source.metric}|{n}": c for n, c in source.columns.items()})
             other_inputs.update(source.other_inputs)
             if "code" in source.settings:
                 settings["code"] = {**settings.get("code", {}), **source.settings["code"]}

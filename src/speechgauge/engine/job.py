@@ -170,8 +170,7 @@ class Job:
         """Judged by the first input that shows the language: an output may just be wrong."""
         scorer, lang = self.scorer, self.scorer.options["lang"]
         names = [name for name in scorer.language_from if name in self._values]
-        # A user's own metric, which declares no keys, makes what it likes of the language.
-        if not names or not scorer.keys or self._given_lang == UNKNOWN:
+        if not names or not scorer.checks_script or self._given_lang == UNKNOWN:
             return
         if self._given_lang is None and scorer.options.get("normalize") == "none":
             return  # No language's rules are applied.

@@ -235,4 +235,6 @@ def _resting_on(scorer: Scorer, table: Measurements) -> dict[str, NDArray[np.boo
             # An empty reference has no error rate of its own, but what is inserted there counts.
             if math.isclose(parts[kind][key], whole[key], abs_tol=1e-12):
                 found[key] = mask
+    if COUNTED in table.fields and not (counted := table.fields[COUNTED] > 0).all():
+        return {**dict.fromkeys(samples[0], counted), **found}
     return found

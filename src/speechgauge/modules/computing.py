@@ -69,8 +69,9 @@ def result_of(
     """A module's own dict. ``combine`` tells twins apart by its prefixes, and not by our label."""
     plain = replace(measured, label="")
     run = Run(corpus, {plain.name: plain}, Reporting.of(options))
-    for note in run.remarks if warns else ():
-        warn(str(replace(note, metric=measured.name)))
+    if warns:
+        for note in run.remarks:
+            warn(str(replace(note, metric=measured.name)))
     return run.flat()
 
 

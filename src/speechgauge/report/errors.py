@@ -126,7 +126,7 @@ def aligned_lines(utterance: AlignedUtterance, width: int, capitals: bool) -> It
         if number:
             yield ""
         for label, cells in zip(_LABELS, zip(*part, strict=True), strict=True):
-            yield _CONTINUED * bool(number) + label + "".join(cells)
+            yield (_CONTINUED if number else "") + label + "".join(cells)
 
 
 def _cells(column: Column, capitals: bool) -> list[str]:

@@ -11,8 +11,8 @@ from typing import Any
 from speechgauge.comparing.matching import partner_ids
 from speechgauge.core.corpus import COLUMNS, file_name
 from speechgauge.core.errors import InputError
+from speechgauge.core.score import key_heading, with_unit
 from speechgauge.core.scorer import Key, labelled
-from speechgauge.core.wording import key_heading, with_unit
 from speechgauge.latency.timeline import timeline_svg
 from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players

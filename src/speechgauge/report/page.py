@@ -12,9 +12,9 @@ from speechgauge.comparing.differences import Design
 from speechgauge.comparing.headings import asked_scores
 from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.files import write_output
+from speechgauge.core.score import key_heading, written
 from speechgauge.core.scorer import Note
 from speechgauge.core.version import __version__
-from speechgauge.core.wording import key_heading, written
 from speechgauge.report import sections, verdicts
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords

@@ -59,7 +59,9 @@ class Players:
             self.linked += 1
         else:
             return "not a file"
-        times = f"#t={stretch.start}" + f",{stretch.end}" * bool(stretch.end) if stretch else ""
+        times = f"#t={stretch.start}" if stretch else ""
+        if stretch and stretch.end:
+            times += f",{stretch.end}"
         self.sources.append(source or self._link(path) + times)
         return len(self.sources) - 1
 

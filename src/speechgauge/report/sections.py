@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.core.score import Score
-from speechgauge.core.scorer import Key
-from speechgauge.core.wording import is_defined, key_heading, written
+from speechgauge.core.score import Score, key_heading, written
+from speechgauge.core.scorer import Key, labelled
+from speechgauge.core.wording import is_defined
 from speechgauge.engine.groups import group_names
 from speechgauge.report.charts import Axis, histograms, mark
 from speechgauge.report.missed_keywords import keyword_tallies
@@ -106,17 +106,18 @@ def keyword_tables(views: Sequence[View]) -> list[Section]:
 def confusions(views: Sequence[View]) -> list[Section]:
     """Where a metric's details hold each item's label, and the one that it predicted."""
     matrices = []
-    for view in views:
+    for view, label in (
+        (v, tag) for v in views for tag in sorted({m.label for m in v.metrics.values()})
+    ):
+        given, heard = labelled(label, "label"), labelled(label, "predicted")
         pairs = Counter(
-            (own["label"], own["predicted"])
-            for own in view.items.details
-            if "label" in own and "predicted" in own
+            (own[given], own[heard]) for own in view.items.details if given in own and heard in own
         )
-        totals = Counter(label for label, _ in pairs.elements())
-        names = [*sorted(totals), *sorted({heard for _, heard in pairs} - set(totals))]
+        totals = Counter(name for name, _ in pairs.elements())
+        names = [*sorted(totals), *sorted({name for _, name in pairs} - set(totals))]
         rows = [(name, totals[name], [pairs[name, to] for to in names]) for name in sorted(totals)]
         if rows:
-            matrices.append({"view": view, "names": names, "rows": rows})
+            matrices.append({"view": view, "label": label, "names": names, "rows": rows})
     return matrices
 
 

@@ -8,8 +8,9 @@ from speechgauge.comparing.comparison import compare_pairings
 from speechgauge.comparing.differences import Comparison, Design, Difference
 from speechgauge.comparing.pairing import Pairing, Unlike, pair_up
 from speechgauge.comparing.systems_table import Ranking, SystemsTable
+from speechgauge.core.score import in_unit, paper_decimals, with_unit
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import in_unit, is_defined, paper_decimals, with_unit
+from speechgauge.core.wording import is_defined
 from speechgauge.report.charts import Axis, mark
 from speechgauge.report.views import View
 from speechgauge.runs.run import Run

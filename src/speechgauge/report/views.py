@@ -11,9 +11,8 @@ import numpy as np
 
 from speechgauge.comparing.headings import shown_keys
 from speechgauge.core.measurements import Floats
-from speechgauge.core.score import Score
+from speechgauge.core.score import Score, in_unit
 from speechgauge.core.scorer import Key, labelled
-from speechgauge.core.wording import in_unit
 from speechgauge.engine.measured import Measured
 from speechgauge.report.missed_keywords import Outcomes
 from speechgauge.runs.run import Run
@@ -90,8 +89,8 @@ class View:
     def skipped(self) -> dict[str, dict[str, list[str]]]:
         """For each skipped id, each cause with the metrics that gave it."""
         found: dict[str, dict[str, list[str]]] = {}
-        for name, metric in self.metrics.items():
-            for item, cause in metric.skipped.items():
+        for item, causes in self.run.skipped.items():
+            for name, cause in causes.items():
                 found.setdefault(item, {}).setdefault(cause, []).append(name)
         return found
 

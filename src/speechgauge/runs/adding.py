@@ -59,9 +59,7 @@ def tasks_to_add(run: Run, tasks: Sequence[Task], options: Options, request: Req
         raise OptionError(
             f"Name a metric to add to {run.name}, which has {', '.join(run.metrics)}."
         )
-    for name in run.metrics.keys() - {task.name for task in missing}:
-        # Now, as a metric whose class is not here would else stop the run at its end.
-        _ = run.metrics[name].values
+    _require_the_rest_can_stay(run, {task.name for task in missing})
     say = functools.cache(request.say)
     return [
         replace(
@@ -128,6 +126,17 @@ def _as_given(table: Measurements) -> Options:
     is_named = settings["lang"] != UNKNOWN and not settings.get("lang_found")
     protocol = None if "own" in settings else protocol_of(table.signature)
     return {**settings, "lang": settings["lang"] if is_named else None, "protocol": protocol}
+
+
+def _require_the_rest_can_stay(run: Run, again: set[str]) -> None:
+    for table in (table for table in run.tables.values() if table.metric not in again):
+        if sources := sorted(again.intersection(table.settings.get("reads", ()))):
+            raise OptionError(
+                f"{table.metric} reads the details of {sources[0]}, which would be scored again. "
+                "Name both."
+            )
+        # Without a user's class this raises, as it else would once all is measured.
+        _ = run.metrics[table.metric].values
 
 
 def _require_as_stored(run: Run, task: Task, given: Options) -> None:

@@ -1,4 +1,4 @@
-"""Scores as the flat dict of ``compute`` and JSON. Nothing reads such a dict back."""
+"""Scores as the flat dict of ``compute`` and JSON, and each item's as lists."""
 
 import math
 from collections.abc import Sequence
@@ -40,9 +40,10 @@ def item_columns(measured: Measured, corpus: Corpus) -> Lists:
     """
     counts = {key.name for key in measured.keys if key.count}
     scores: dict[str, dict[str, Any]] = {}
-    for name, table in measured.tables.items():
+    for name, values in measured.values_by_table.items():
+        table = measured.tables[name]
         own = measured.item_scores(table)
-        for key in measured.values_by_table[name] if table else ():
+        for key in values:
             cells = (plain_number(i.get(key, math.nan), is_count=key in counts) for i in own)
             scores.setdefault(key, {}).update(zip(table.ids, cells, strict=True))
     details = item_details(measured, corpus)

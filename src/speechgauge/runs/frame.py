@@ -13,6 +13,7 @@ def items_frame(
     corpus: Corpus,
     metrics: Iterable[Measured],
     items: Callable[[str], Iterable[Mapping[str, Any]]],
+    causes: Mapping[str, Mapping[str, str]],
     given: Any,
 ) -> Any:
     """``items`` gives a table's records. ``given`` has the index and ids of the scored frame."""
@@ -20,7 +21,6 @@ def items_frame(
 
     columns = {name: [*map(_shown, cells)] for name, cells in corpus.columns.items()}
     found: dict[str, dict[str, Any]] = {}
-    causes: dict[str, list[str]] = {}
     for metric in metrics:
         # A column of ready-made scores gives way to its numbers, and no other to a score.
         read = {column for table in metric.tables.values() for column in table.columns.values()}
@@ -32,10 +32,9 @@ def items_frame(
             cells.update({f"{metric.name}_{n}": cell for n, cell in record["details"].items()})
             for name, cell in cells.items():
                 found.setdefault(name, {})[record["id"]] = cell
-            if "skipped" in record:
-                causes.setdefault(record["id"], []).append(f"{metric.name}: {record['skipped']}")
     own = {name: [cells.get(i, math.nan) for i in corpus.ids] for name, cells in found.items()}
-    skipped = ["\n".join(causes[item]) if item in causes else None for item in corpus.ids]
+    told = {item: "\n".join(map(": ".join, own.items())) for item, own in causes.items()}
+    skipped = [*map(told.get, corpus.ids)]
     columns = {"skipped_given" if n == "skipped" else n: cells for n, cells in columns.items()}
     frame = pandas.DataFrame({"id": corpus.ids, **columns, **own, "skipped": skipped})
     if given is not None and "id" not in given.index.names:

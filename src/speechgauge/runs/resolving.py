@@ -8,7 +8,7 @@ from typing import Any
 
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.options import Options
-from speechgauge.core.scorer import Scorer
+from speechgauge.core.scorer import Scorer, labelled
 from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.engine.job import Task
 from speechgauge.metrics.own.finding import scorer_for
@@ -65,19 +65,19 @@ def with_options(task: Task, shared: Options) -> Task:
 
 def _require_its_own(scorer: type[Scorer], given: Options) -> None:
     allowed = [*scorer.own_options, *_FOR_ONE_METRIC]
-    for name in (name for name in given if name not in allowed):
+    if others := [name for name in given if name not in allowed]:
         raise OptionError(
-            f"{name} cannot be set for {scorer.name} alone, which takes {', '.join(allowed)}."
+            f"{others[0]} cannot be set for {scorer.name} alone, which takes {', '.join(allowed)}."
         )
 
 
 def _require_named_apart(tasks: Sequence[Task], options: Options) -> None:
-    # Whatever their case, as they also name files.
-    names = [task.name.casefold() for task in tasks]
-    for task in (task for task in tasks if names.count(task.name.casefold()) > 1):
+    # Labels also name files, in which case may not count.
+    names = [labelled(task.label.casefold(), task.scorer.name) for task in tasks]
+    if repeated := [name for name in names if names.count(name) > 1]:
         raise OptionError(
-            f"Two metrics are called {task.name}. Give one a label, as in "
-            f'--metrics LABEL=NAME or metrics={{"LABEL": ...}}.'
+            f"Two metrics are called {repeated[0]}. Give one a label, as in "
+            '--metrics LABEL=NAME or metrics={"LABEL": ...}.'
         )
     labels = [task.label or task.name for task in tasks]
     for label in (name.partition(".")[0] for name in options if "." in name):

@@ -74,6 +74,15 @@ class Run:
         return {name: table for own in self.metrics.values() for name, table in own.tables.items()}
 
     @cached_property
+    def skipped(self) -> dict[str, dict[str, str]]:
+        """For each item that was skipped, the cause by metric."""
+        found: dict[str, dict[str, str]] = {}
+        for name, metric in self.metrics.items():
+            for item, cause in metric.skipped.items():
+                found.setdefault(item, {})[name] = cause
+        return found
+
+    @cached_property
     def by_metric(self) -> dict[str, list[Score]]:
         clusters = cluster_names(self.corpus, self.reporting.resample_by)
         return {
@@ -171,15 +180,16 @@ class Run:
 
     def to_pandas(self) -> Any:
         """A row an item: its id, its columns, its scores and details, and why it was skipped."""
-        return items_frame(self.corpus, self.metrics.values(), self.items, self.given)
+        return items_frame(self.corpus, self.metrics.values(), self.items, self.skipped, self.given)
 
     def in_memory(self) -> "Run":
         """The run with its details, so that it no longer depends on a folder."""
-        # Without a user's class, only the folder knows each item's scores.
-        if not (self.stored_in and all(m.scorer_class.can_score for m in self.metrics.values())):
+        if not self.stored_in:
             return self
         run = copy(self)
-        run.stored_in = ()
+        # Without a user's class, only the folder knows each item's own scores.
+        if all(metric.scorer_class.can_score for metric in self.metrics.values()):
+            run.stored_in = ()
         run.metrics = {
             name: replace(
                 m, tables={n: with_details(t, self.items(n)) for n, t in m.tables.items()}

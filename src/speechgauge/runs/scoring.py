@@ -13,8 +13,9 @@ from speechgauge.runs.workers import scored_by_workers
 def score_request(request: Request) -> Iterator[Run]:
     """A run for each system in the data. All are checked before the first is scored."""
     works = work_of(request)
-    for later in () if request.has_workers else works[1:]:
-        check_plan(later.plan(), later.part, request.progress)
+    if not request.has_workers:
+        for later in works[1:]:
+            check_plan(later.plan(), later.part, request.progress)
     for work in works:
         run = scored_by_workers(work) if request.has_workers else None
         if run is None:

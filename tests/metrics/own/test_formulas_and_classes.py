@@ -152,6 +152,29 @@ def test_a_run_whose_class_has_changed_opens_whole_and_is_not_scored_by_it(corpu
         speechgauge.compare([run, speechgauge.score(corpus(), later)])
 
 
+def test_scoring_an_edited_class_again_keeps_the_details_of_the_others(command, corpus):
+    write("x.csv", corpus())
+    command("score", "x.csv", "--metrics", "error_rate,mine.py:WithScore", "--output", "a")
+    items = Path("a/items/error_rate.jsonl").read_bytes()
+    Path("mine.py").write_text(SCRIPT.replace('/ totals["words"]', '/ totals["words"] / 2'))
+    assert (
+        in_a_new_process("score", "a", "--metrics=mine.py:WithScore", "--output=a").returncode == 0
+    )
+    assert Path("a/items/error_rate.jsonl").read_bytes() == items and b"alignment" in items
+
+
+def test_items_left_out_are_not_counted_beside_one_with_no_score_of_its_own():
+    metric = define_metric(lambda e, w: {"e": e, "w": w} if e else {}, name="r", formula="e / w")
+    run = speechgauge.score({"e": [1, 0, 1, 0, 2], "w": [2, 1, 0, 1, 2]}, metric)
+    assert (run.by_key["r"].value, run.by_key["r"].items) == (1, 3)
+
+
+def test_a_formula_does_not_refuse_another_script():
+    metric = define_metric(lambda predictions, lang: {"n": len(predictions)}, name="n", formula="n")
+    texts = {"predictions": ["kyou wa ii tenki desu ne"] * 3}
+    assert speechgauge.score(texts, metric, lang="ja").scores["n"] == 72
+
+
 @pytest.mark.parametrize("formula", [None, "n / one"])
 def test_an_empty_dict_leaves_the_item_out(formula):
     @define_metric(formula=formula, name="n")
@@ -246,6 +269,7 @@ def one(self, item):
         ({"row": one, "keys": [Key("mean", better="less", formula="x")]}, "better is"),
         ({"row": one, "__init__": lambda self: None}, "__init__ must take"),
         ({"row": one, "own_options": {"seed": Option(1, int, "")}}, "Two options are called seed"),
+        ({"row": one, "own_options": {"words": Option({1}, set, "")}}, "must be texts, numbers"),
         ({"row": one, "keys": [Key("a")], "score": lambda *_: {"b": 1}}, "dict with its keys, a,"),
         ({"row": one, "keys": [Key("a")], "score": lambda _, t: t["y"]}, "raised KeyError: 'y'"),
     ],

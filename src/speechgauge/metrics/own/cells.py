@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
+from inspect import Parameter
 from typing import Any
 
 from speechgauge.audio.cells import AUDIO, resembles_clip
@@ -53,12 +54,15 @@ class Audio(Mapping[str, Any]):
         return True
 
 
-def named_input(name: str, *, required: bool = True, kind: Kind | None = None) -> Input:
+def named_input(name: str, default: Any = Parameter.empty, kind: Kind | None = None) -> Input:
     """Tables are read under our names for their columns, and the user may know only theirs."""
     ours = usual_name(name)
     generic = dict(zip(AUDIO_COLUMNS, EITHER_KIND, strict=True)).get(ours)
     kind = kind or (AUDIO if meaning(name) in AUDIO_COLUMNS else _CELL)
-    return Input(name, kind, tuple(n for n in (ours, generic) if n and n != name), required)
+    fallbacks = tuple(own for own in (ours, generic) if own and own != name)
+    required = default is Parameter.empty
+    # utmos_floor=2 is a setting, even beside utmos.
+    return Input(name, kind, fallbacks, required, may_be_a_detail=required or default is None)
 
 
 def for_the_user(item: Item, names: Collection[str]) -> dict[str, Any]:

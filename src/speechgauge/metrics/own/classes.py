@@ -23,7 +23,7 @@ from speechgauge.metrics.own.made import OwnScorer, Recipe, as_a_name, make_scor
 # The methods that stored rows are scored with. A class that has one is needed for its runs.
 _FOR_STORED_ROWS = ("score", "score_item", "notes", "complete_signature", "title_of", "keys_of")
 # A run has settings of its own by these names.
-_RESERVED_OPTIONS = {"by", "resample_by", "code", "own", "lang_found", "formula", "scorer"}
+_RESERVED_OPTIONS = {"by", "resample_by", "code", "own", "lang_found", "reads", "formula", "scorer"}
 
 
 class Guard(OwnScorer):

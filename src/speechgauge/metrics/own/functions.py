@@ -62,11 +62,7 @@ def define_metric(
 
 def function_scorer(function: Callable[..., Any]) -> type[Scorer]:
     own, parameters = UserFunction.of(function), _parameters(function)
-    inputs = tuple(
-        named_input(name, required=required)
-        for name, required in parameters.items()
-        if name not in _CONTEXT
-    )
+    inputs = tuple(named_input(*own) for own in parameters.items() if own[0] not in _CONTEXT)
     if not inputs:
         raise OptionError(f"The metric {own.name} needs a parameter that names a column.")
     better, formula = getattr(function, "better", None), getattr(function, "formula", None)
@@ -82,6 +78,8 @@ def function_scorer(function: Callable[..., Any]) -> type[Scorer]:
     declared = {
         "inputs": inputs,
         "language_from": tuple(wanted.name for wanted in inputs) if "lang" in parameters else (),
+        # A function makes what it likes of the language.
+        "checks_script": False,
         "uses_model": any(wanted.kind is AUDIO for wanted in inputs),
     }
     documented = inspect.getdoc(function) if inspect.isroutine(function) else None
@@ -101,13 +99,11 @@ def function_scorer(function: Callable[..., Any]) -> type[Scorer]:
     return guarded(type(own.name, (Scorer,), {**declared, "__module__": __name__}), own, recipe)
 
 
-def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
-    """Each one's name, and whether it is required."""
+def _parameters(function: Callable[..., Any]) -> dict[str, Any]:
+    """Each one's name, and its default."""
     kinds = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
     # What functools.partial has bound is the user's choice, and no column may replace it.
     inner = inspect.unwrap(function)
     bound = inner.keywords if isinstance(inner, functools.partial) else {}
     declared = inspect.signature(function).parameters.values()
-    return {
-        p.name: p.default is p.empty for p in declared if p.kind in kinds and p.name not in bound
-    }
+    return {p.name: p.default for p in declared if p.kind in kinds and p.name not in bound}

@@ -1,11 +1,14 @@
 """The scorer classes that are made as the program runs, around what a user wrote."""
 
 import copyreg
+import json
+import os
 import re
 from abc import ABCMeta
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, cast
 
+from speechgauge.core.errors import OptionError
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.scorer import Scorer
 
@@ -30,7 +33,14 @@ class OwnScorer(Scorer):
     users_code: ClassVar[UserFunction | None] = None
 
     def settings(self) -> dict[str, Any]:
-        return {**super().settings(), "own": self.definition}
+        try:
+            stored = json.loads(json.dumps(super().settings(), default=os.fspath))
+        except (TypeError, ValueError):
+            raise OptionError(
+                f"A run stores the options of {self.name}, so they must be texts, numbers or "
+                "paths, or lists or dicts of those."
+            ) from None
+        return {**stored, "own": self.definition}
 
     def functions(self) -> list[UserFunction]:
         return [*super().functions(), *filter(None, [self.users_code])]

@@ -7,6 +7,8 @@ import pytest
 
 import speechgauge
 from speechgauge import OptionError
+from speechgauge.core.corpus import Corpus
+from speechgauge.trainer.scoring import score_everywhere
 from support.samples import AUDIO, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
@@ -43,6 +45,7 @@ def test_both_are_stored_shared_out_added_and_compared(command, store, corpus, f
         ("chrf", "better"),
         ("plain_chrf", "better"),
     ]
+    assert "\nplain: cjk_chrf|" in command("table", "a", "b").out
     assert "| chrF++ ↑ | chrF (plain) ↑ |" in command("table", "a", "b", "--format=markdown").out
 
 
@@ -68,6 +71,19 @@ def test_two_recognisers_in_python_and_in_the_report():
     assert run.to_pandas().bad_cer_consistency_transcript[0] == "zebra"
     speechgauge.write_report(run)
     assert '["heard (bad)","zebra"]' in Path("report.html").read_text("utf-8")
+
+
+def test_a_metrics_own_option_wins_over_one_for_all():
+    metrics = {"raw": ("error_rate", {"normalize": "none"}), "clean": "error_rate"}
+    texts = {"predictions": ["hello world"], "references": ["Hello, world."]}
+    for_all = {"lang": "en", "normalize": "standard"}
+    for scores in (
+        speechgauge.score(texts, metrics, **for_all).scores,
+        speechgauge.combine(metrics, **for_all).compute(**texts),
+        speechgauge.combine(metrics).compute(**texts, **for_all),
+        score_everywhere(speechgauge.combine(metrics), Corpus(texts), [0], for_all),
+    ):
+        assert (scores["raw_wer"], scores["clean_wer"]) == (1, 0)
 
 
 def test_what_is_added_does_not_take_a_labelled_metrics_options(corpus):

@@ -29,7 +29,7 @@ def asked_scores(names: Collection[str], metrics: Iterable[Measured]) -> list[st
     known.update({score: [score] for scores in known.values() for score in scores})
     for name in names:
         if name not in known:
-            raise OptionError(f"The runs share no score {name!r}. {did_you_mean(name, known)}")
+            raise OptionError(f"The runs share no score {name!r}. {did_you_mean(str(name), known)}")
     return list(dict.fromkeys(score for name in names for score in known[name]))
 
 

@@ -110,7 +110,7 @@ def pair_up(
             )
         signed = ours.signature_of(a), theirs.signature_of(b)
         _require_same_method(baseline, system, (a, b), signed)
-        signatures += signed
+        signatures += map(ours.told_apart, signed)
     return Pairing(baseline, system, (ours, theirs), signatures, notes)
 
 
@@ -180,13 +180,14 @@ def _require_same_method(
         for name in ("lang", *scorer.own_options)
         if name in model.settings and model.settings[name] != own.get(name)
     }
+    same = "the same code" if scorer.is_own else "this release"
     words = [_setting(name, value) for name, value in options.items()]
     if ("keywords" in model.columns) != ("keywords" in table.columns):
         words.append(f"{'the' if 'keywords' in model.columns else 'no'} column keywords")
     raise Unlike(
         f"{baseline.name} and {system.name} differ in the signature of {table.metric}: "
         f"{method_difference(*signatures)}. "
-        f"Score {run.name} again with {' and '.join(words) or 'this release'}.",
+        f"Score {run.name} again with {' and '.join(words) or same}.",
         signatures,
     )
 

@@ -87,7 +87,7 @@ def systems_table(
             label = _group_label(block.test_set, group, design)
             own_results = {run: own[group] for run, own in results.items()}
             columns += _columns(own_keys, own_results, group, label, comparison, system_of)
-        signatures += [own[""].metrics[metric].signature for own in results.values()]
+        signatures += [rows.told_apart(rows.signature) for rows in block.rows.values()]
     columns = [replace(own, unranked=unranked) for own in _arranged(columns, [*wanted], design)]
     notes = [
         *(note for pairing in pairings for note in pairing.notes),

@@ -194,7 +194,7 @@ class Job:
         if not self._candidates:
             return
         scorer, kind = self.scorer, type(self.scorer)
-        if not scorer.uses_model:
+        if not (scorer.uses_model or self._reads):
             rivals = [kind(self._options(kind, lang), scorer.columns) for lang in self._candidates]
             for rival in rivals:
                 rival.prepare(self._readable_items())

@@ -103,6 +103,10 @@ class Measured:
         parts = {t.settings["lang"]: self.signature_of(t) for t in self._tables_in_use().values()}
         return across_languages_signature(parts) if len(parts) > 1 else next(iter(parts.values()))
 
+    def told_apart(self, signature: str) -> str:
+        """As it is printed among others. The label is no part of the method."""
+        return f"{self.label}: {signature}" if self.label else signature
+
     def signature_of(self, table: Measurements) -> str:
         """With what only the rows show filled in."""
         if not (scored := table.scored()):

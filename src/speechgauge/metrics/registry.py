@@ -68,7 +68,7 @@ def users_options(scorers: Iterable[type[Scorer]]) -> dict[str, Option]:
     options = {name: option for scorer in own for name, option in scorer.own_options.items()}
     for declared in (COMMON_OPTIONS, PROTOCOL_OPTION, *(s.own_options for s in scorers)):
         for name in options.keys() & declared.keys():
-            if declared[name] != options[name]:
+            if declared[name].parse != options[name].parse:
                 raise OptionError(f"Two options are called {name}. Rename yours.")
     return options
 

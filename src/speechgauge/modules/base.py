@@ -62,6 +62,8 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
         self.options = parse_options(arguments, [self.scorer_class])
         if "lang" in self.options:
             language_code(self.options["lang"])
+        # Those that ``combine`` was given for it alone. They win over any that are for all.
+        self.pinned_options: Options = {}
         self._declared = _declared_columns(self, columns)
         self.pending = Pending(self.scorer_class)
         super().__init__(**{"timeout": _TIMEOUT, **stock})

@@ -25,6 +25,7 @@ class Computing(Protocol):
     """What is needed here of a module."""
 
     options: dict[str, Any]
+    pinned_options: Options
     pending: Pending
     meeting: Meeting
 
@@ -45,7 +46,12 @@ def compute_together(
     """
     with abandoned_on_error(modules):
         tasks = [
-            _task(module, label, columns, {**(defaults or {}), **module.options, **options})
+            _task(
+                module,
+                label,
+                columns,
+                {**(defaults or {}), **module.options, **options, **module.pinned_options},
+            )
             for module, label in zip(modules, labels or [""] * len(modules), strict=True)
         ]
         texts = [_texts_to_pool(*pair, tasks) for pair in zip(modules, tasks, strict=True)]

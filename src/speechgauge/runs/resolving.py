@@ -45,7 +45,7 @@ def resolve(
         prefix = f"{metric.label or scorer.name}."
         own = {n.removeprefix(prefix): v for n, v in options.items() if n.startswith(prefix)}
         own.update(metric.options)
-        _require_its_own(scorer, own)
+        require_its_own(scorer, own)
         return Task(scorer, parsed(own, [scorer]), metric.label)
 
     distinct = [metric for at, metric in enumerate(metrics) if metric not in metrics[:at]]
@@ -63,7 +63,7 @@ def with_options(task: Task, shared: Options) -> Task:
     return replace(task, options={**shared, **task.options})
 
 
-def _require_its_own(scorer: type[Scorer], given: Options) -> None:
+def require_its_own(scorer: type[Scorer], given: Options) -> None:
     allowed = [*scorer.own_options, *_FOR_ONE_METRIC]
     if others := [name for name in given if name not in allowed]:
         raise OptionError(

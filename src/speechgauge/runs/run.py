@@ -235,7 +235,8 @@ class Run:
             if len(first) < len(groups):
                 remarks.append(f"These are the first {most_groups} values of {column}.")
         parts = self.by_language.values() or [self]
-        remarks += dict.fromkeys(p.metrics[name].signature for name in self.metrics for p in parts)
+        signed = (part.metrics[name] for name in self.metrics for part in parts)
+        remarks += dict.fromkeys(own.told_apart(own.signature) for own in signed)
         return [*tables[:-1], replace(tables[-1], remarks=remarks)]
 
     def __repr__(self) -> str:

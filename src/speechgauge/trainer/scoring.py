@@ -32,7 +32,11 @@ def score_everywhere(
     rank, modules = rank_and_processes()[0], our_modules(evaluation)
     given = {m: {**parse_options(m.options, [scorer_of(m)]), **options} for m in modules}
     tasks = {
-        module: Task(scorer_of(module), {**_DEFAULTS, **given[module]}, label)
+        module: Task(
+            scorer_of(module),
+            {**_DEFAULTS, **given[module], **getattr(module, "pinned_options", {})},
+            label,
+        )
         for module, label in zip(modules, twin_labels(evaluation, modules), strict=True)
     }
     ranks = TrainingRank(corpus, set(own))

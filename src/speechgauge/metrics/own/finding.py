@@ -7,8 +7,9 @@ from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.measurements import Measurements, Totals
 from speechgauge.core.scorer import Key, Scorer, labelled
-from speechgauge.metrics.own.classes import Guard, class_scorer, name_of
+from speechgauge.metrics.own.classes import class_scorer, name_of
 from speechgauge.metrics.own.functions import function_scorer
+from speechgauge.metrics.own.guard import Guard
 from speechgauge.metrics.own.made import Made, OwnScorer, make_scorer
 from speechgauge.metrics.own.means import COLUMN_PREFIX, column_scorer, mean_scorer
 from speechgauge.metrics.registry import scorer_class
@@ -24,7 +25,8 @@ class _WithoutItsClass(OwnScorer):
         raise InputError(
             f"The scores of {self.name} are worked out by the class {needed}, as it was when the "
             f"run was scored. Give --scorer FILE.py:{needed.partition('@')[0]} or, in Python, "
-            "import that class before you open the run."
+            "import that class before you open the run. One that gives "
+            "other scores now is passed over."
         )
 
 

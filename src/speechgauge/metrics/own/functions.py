@@ -92,6 +92,8 @@ def function_scorer(function: Callable[..., Any]) -> type[Scorer]:
         )
     formulas = formula if isinstance(formula, Mapping) else {own.name: formula}
     directions = better if isinstance(better, Mapping) else dict.fromkeys(formulas, better)
+    if others := directions.keys() - formulas.keys():
+        raise OptionError(f"better names {others.pop()!r}, for which {own.name} has no formula.")
     keys = [
         Key(n, summary or text, directions.get(n), formula=text) for n, text in formulas.items()
     ]

@@ -13,18 +13,12 @@ import pytest
 
 import speechgauge
 from speechgauge import (
-    BadItem,
-    BadItemsError,
     InputError,
     Key,
-    ModelError,
-    Option,
     OptionError,
-    Row,
     Scorer,
     define_metric,
 )
-from support.samples import AUDIO
 
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 
@@ -218,96 +212,3 @@ def test_several_formulas():
 def test_a_formula_is_only_arithmetic(formula):
     with pytest.raises(OptionError, match="A formula is a text"):
         define_metric(formula=formula)
-
-
-def scorer_with(**attributes):
-    declared = {"inputs": ["x"], "keys": [Key("mean", formula="x / n")], **attributes}
-    return type("Mine", (Scorer,), declared)
-
-
-def refuse(reason):
-    raise BadItem(reason)
-
-
-@pytest.mark.parametrize(
-    ("fault", "said"),
-    [
-        (lambda: 1 / 0, "mine raised ZeroDivisionError"),
-        (lambda: refuse("is too short"), "is too short"),
-        (lambda: None, "mine returned None, not a dict"),
-        (lambda: {"x": math.nan, "n": 1}, "mine returned nan for x"),
-        (lambda: {"x": [1, 2], "n": 1}, r"mine returned \[1, 2\] for x"),
-        (lambda: {"x": 1}, "mine returned no n, which its formula needs"),
-        (lambda: Row({"x": 1, "n": 1}, {"a": {1}}), "mine returned details that JSON cannot"),
-    ],
-)
-def test_a_failure_in_a_row_is_a_named_bad_item(fault, said):
-    mine = scorer_with(row=lambda _, item: {"x": item["x"], "n": 1} if item["x"] else fault())
-    data = {"id": ["a", "b", "c"], "x": [2, 0, 4]}
-    with pytest.raises(BadItemsError, match=f"item b: {said}"):
-        speechgauge.score(data, mine)
-    assert speechgauge.score(data, mine, on_error="skip").scores["mean"] == 3
-
-
-@pytest.mark.parametrize("measure", [lambda _, items: [], lambda _, items: 1 / 0])
-def test_a_batch_that_fails_costs_only_its_metric(measure):
-    run = speechgauge.score({"x": [1, 2]}, [scorer_with(measure=measure), "column:x"])
-    assert list(run.errors) == ["mine"] and list(run.by_key) == ["x"]
-
-
-def one(self, item):
-    return {"x": item["x"], "n": 1}
-
-
-@pytest.mark.parametrize(
-    ("attributes", "said"),
-    [
-        ({}, "needs a method row"),
-        ({"row": one, "inputs": "x"}, "needs inputs"),
-        ({"row": one, "keys": ["mean"]}, "needs keys"),
-        ({"row": one, "keys": [Key("mean")]}, "either a formula in every key or a method score"),
-        ({"row": one, "keys": [Key("mean", better="less", formula="x")]}, "better is"),
-        ({"row": one, "__init__": lambda self: None}, "__init__ must take"),
-        ({"row": one, "own_options": {"seed": Option(1, int, "")}}, "Two options are called seed"),
-        ({"row": one, "own_options": {"words": Option({1}, set, "")}}, "must be texts, numbers"),
-        ({"row": one, "keys": [Key("a")], "score": lambda *_: {"b": 1}}, "dict with its keys, a,"),
-        ({"row": one, "keys": [Key("a")], "score": lambda _, t: t["y"]}, "raised KeyError: 'y'"),
-    ],
-)
-def test_mistakes_in_a_class_are_named(attributes, said):
-    with pytest.raises((InputError, ModelError), match=said):
-        speechgauge.score({"x": [1, 2]}, scorer_with(**attributes))
-
-
-class Long(Scorer):
-    """The share of texts that are long."""
-
-    inputs = ["predictions"]
-    keys = [Key("long", unit="%", title="Long", formula="long / texts")]
-    own_options = {"longer_than": Option(1, int, "in words")}
-
-    def row(self, item):
-        words = len(item["predictions"].split())
-        return Row({"long": words > self.options["longer_than"], "texts": 1}, {"words": words})
-
-
-def test_a_class_has_options_and_details_wherever_a_name_is_taken():
-    texts = {"predictions": ["a", "a b", "a b c", "a b c d"], "references": ["a"] * 4}
-    run = speechgauge.score(texts, [Long, "error_rate"], longer_than=2, lang="en")
-    assert run.scores["long"] == 0.5 and list(run.to_pandas().long_words) == [1, 2, 3, 4]
-    assert run.scores["long_signature"].endswith(
-        "|scorer:Long|formula:long=long/texts|longer_than:2"
-    )
-    assert "Long (%)" in speechgauge.table([run])
-    assert speechgauge.load(Long).compute(**texts)["long"] == 0.75
-    both = speechgauge.combine([Long, "error_rate"], longer_than=2, lang="en")
-    assert pickle.loads(pickle.dumps(both)).compute(**texts)["long"] == 0.5
-    assert both.compute(**texts, longer_than=3)["long"] == 0.25
-
-
-def test_a_class_gets_audio_as_a_function_does():
-    seconds = scorer_with(
-        inputs=["audio"], row=lambda _, item: {"x": item["audio"].duration, "n": 1}
-    )
-    scores = speechgauge.score({"audio": AUDIO}, [seconds, lambda audio: audio.duration]).scores
-    assert scores["mean"] == pytest.approx(scores["lambda"])

@@ -51,10 +51,10 @@ def librispeech():
 
 def utmos_loop(model, clips, device="cpu"):
     import torch
-    from scoring import read
 
     from speechgauge.models.voice import utmos_strong
     from speechgauge.models.weights import fill
+    from support.scoring import read
 
     weights = utmos_strong.renamed(torch.load(model / utmos_strong.RELEASE_FILE))
     network = fill(utmos_strong.empty_network(), weights).to(device)
@@ -67,8 +67,9 @@ def utmos_loop(model, clips, device="cpu"):
 
 
 def speaker_loop(model, clips, device="cpu"):
-    from scoring import cosine, read
     from transformers import Wav2Vec2FeatureExtractor, WavLMForXVector
+
+    from support.scoring import cosine, read
 
     extractor = Wav2Vec2FeatureExtractor.from_pretrained(model)
     network = WavLMForXVector.from_pretrained(model).to(device)
@@ -87,7 +88,8 @@ def speaker_loop(model, clips, device="cpu"):
 def emotion_loop(model, clips, device="cpu"):
     import torch
     from funasr import AutoModel
-    from scoring import cosine, read
+
+    from support.scoring import cosine, read
 
     quiet = {"disable_update": True, "disable_pbar": True}
     threads = torch.get_num_threads()
@@ -105,10 +107,10 @@ def emotion_loop(model, clips, device="cpu"):
 
 
 def clap_loop(model, clips, device="cpu"):
-    from scoring import cosine, read
     from transformers import ClapModel, ClapProcessor
 
     from speechgauge.metrics.registry import known_options
+    from support.scoring import cosine, read
 
     processor = ClapProcessor.from_pretrained(model)
     network = ClapModel.from_pretrained(model).to(device)
@@ -144,10 +146,10 @@ RACES = {
 def race(metric, model, folder, rounds):
     import numpy as np
     import torch
-    from scoring import scores
 
     from speechgauge.audio import clip
     from speechgauge.models.runtime import unload_models
+    from support.scoring import scores
 
     make_loop, key, title, target = RACES[metric]
     loop, columns = make_loop(model, librispeech())
@@ -186,7 +188,7 @@ def forget_heard_clips(cache):
 
 def score_long_clip(metric, model, path):
     """In a process of its own. Prints the megabytes in use once the model is loaded."""
-    from scoring import scores
+    from support.scoring import scores
 
     short = librispeech()[:1]
     options = {OPTIONS[metric]: model, "device": "cpu", "cache": False}

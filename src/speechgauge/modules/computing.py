@@ -42,16 +42,15 @@ def compute_together(
 ) -> list[dict[str, Any] | None]:
     """Each module's result. All check their items before any model loads, and share audio.
 
-    ``options`` win over a module's own, and those over ``defaults``. Twins need ``labels``.
+    Two modules of one metric need ``labels``.
     """
+
+    def options_of(module: Computing) -> Options:
+        return {**(defaults or {}), **module.options, **options, **module.pinned_options}
+
     with abandoned_on_error(modules):
         tasks = [
-            _task(
-                module,
-                label,
-                columns,
-                {**(defaults or {}), **module.options, **options, **module.pinned_options},
-            )
+            _task(module, label, columns, options_of(module))
             for module, label in zip(modules, labels or [""] * len(modules), strict=True)
         ]
         texts = [_texts_to_pool(*pair, tasks) for pair in zip(modules, tasks, strict=True)]

@@ -9,10 +9,8 @@ import evaluate
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer, labelled
-from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.inputs.in_memory import snapshot
 from speechgauge.metrics.own.finding import scorer_for
-from speechgauge.metrics.own.means import COLUMN_PREFIX
 from speechgauge.metrics.registry import parse_options, users_options
 from speechgauge.modules.arguments import column_names, is_ours, scorers_of
 from speechgauge.modules.base import (
@@ -137,17 +135,12 @@ class Module(SpeechgaugeMetric):
         return self._scorer_class
 
 
-def _scorer(given: Any) -> type[Scorer]:
-    is_in_a_file = names_a_function(given) and not given.startswith(COLUMN_PREFIX)
-    return scorer_for(find_function(given, {}) if is_in_a_file else given)
-
-
 def load(name: Any, **options: Any) -> SpeechgaugeMetric:
     """The ``evaluate.Metric`` called ``name``. ``options`` hold for every ``compute``.
 
     ``name`` can also be ``"column:NAME"``, or the user's own function or Scorer subclass.
     """
-    return Module(_scorer(name), **options)
+    return Module(scorer_for(name), **options)
 
 
 def combine(
@@ -162,7 +155,7 @@ def combine(
     if isinstance(modules, str) or not modules:
         raise OptionError(f"combine takes a list of modules, not {modules!r}.")
     given = [*map(as_metric, modules.values() if isinstance(modules, Mapping) else modules)]
-    found = [m.given if hasattr(m.given, "compute") else _scorer(m.given) for m in given]
+    found = [m.given if hasattr(m.given, "compute") else scorer_for(m.given) for m in given]
     scorers = [*(own for own in found if isinstance(own, type)), *scorers_of(found)]
     # Here too, as modules from elsewhere never see them.
     stock = {*EVALUATE_ARGUMENTS, "columns"}

@@ -9,10 +9,8 @@ from typing import Any
 from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer, labelled
-from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.engine.job import Task
-from speechgauge.metrics.own.finding import scorer_for
-from speechgauge.metrics.own.means import COLUMN_PREFIX
+from speechgauge.metrics.own.finding import loaded_if_named, scorer_for
 from speechgauge.metrics.registry import known_options, parse_options
 from speechgauge.runs.request import Metric
 from speechgauge.text.languages import language_code
@@ -30,16 +28,13 @@ def resolve(
     """
     imported: dict[str, ModuleType] = {}
 
-    def found(value: Any) -> Any:
-        is_named = names_a_function(value) and not value.startswith(COLUMN_PREFIX)
-        return find_function(value, imported) if is_named else value
-
     def parsed(given: Options, scorers: Sequence[type[Scorer]]) -> dict[str, Any]:
         takers = {name for name, own in known_options(given, scorers).items() if own.or_function}
-        return parse_options({n: found(v) if n in takers else v for n, v in given.items()}, scorers)
+        found = {n: loaded_if_named(v, imported) if n in takers else v for n, v in given.items()}
+        return parse_options(found, scorers)
 
     def task_of(metric: Metric) -> Task:
-        scorer = scorer_for(found(metric.given))
+        scorer = scorer_for(metric.given, imported)
         if metric.label and not re.fullmatch(r"[^\W_]\w*", metric.label):
             raise OptionError(f"A label has only letters, digits and _, unlike {metric.label!r}.")
         prefix = f"{metric.label or scorer.name}."

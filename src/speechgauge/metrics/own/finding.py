@@ -1,12 +1,14 @@
 """The scorer for whatever a user gives as a metric, and for the rows of a stored run."""
 
 from collections.abc import Iterator, Mapping
+from types import ModuleType
 from typing import Any, NoReturn
 
 from speechgauge.core.errors import InputError, OptionError
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.measurements import Measurements, Totals
 from speechgauge.core.scorer import Key, Scorer, labelled
+from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.metrics.own.classes import class_scorer, name_of
 from speechgauge.metrics.own.functions import function_scorer
 from speechgauge.metrics.own.guard import Guard
@@ -30,8 +32,15 @@ class _WithoutItsClass(OwnScorer):
         )
 
 
-def scorer_for(metric: Any) -> type[Scorer]:
-    """From a metric's name, ``column:NAME``, a function or a Scorer subclass."""
+def loaded_if_named(value: Any, imported: dict[str, ModuleType]) -> Any:
+    """``file.py:name`` stands for that function or class. ``imported`` has the files run so far."""
+    is_named = names_a_function(value) and not value.startswith(COLUMN_PREFIX)
+    return find_function(value, imported) if is_named else value
+
+
+def scorer_for(metric: Any, imported: dict[str, ModuleType] | None = None) -> type[Scorer]:
+    """From a name, ``column:NAME``, ``file.py:name``, a function or a Scorer subclass."""
+    metric = loaded_if_named(metric, {} if imported is None else imported)
     if isinstance(metric, str) and metric.startswith(COLUMN_PREFIX):
         return column_scorer(metric.removeprefix(COLUMN_PREFIX).strip())
     if isinstance(metric, str):

@@ -43,7 +43,6 @@ class Reporting:
 def scores_of(measured: Measured, reporting: Reporting, clusters: Clusters) -> list[Score]:
     """In the order in which the metric gives them."""
     keys = {key.name: key for key in measured.keys}
-    scored = len(measured.ids) - len(measured.skipped)
     bounds = _bounds(measured, reporting, clusters) if reporting.confidence else {}
     headlines = measured.headlines([k for k in measured.score_keys if k.name in measured.values])
     return [
@@ -51,7 +50,7 @@ def scores_of(measured: Measured, reporting: Reporting, clusters: Clusters) -> l
             keys[name],
             plain_number(value, is_count=keys[name].count),
             *bounds.get(name, (math.nan, math.nan)),
-            items=len(measured.partly_defined.get(name, range(scored))),
+            items=len(measured.partly_defined.get(name, range(measured.items_scored))),
             signature=measured.signature,
             headline=keys[name] in headlines,
         )

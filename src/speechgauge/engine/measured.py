@@ -121,6 +121,10 @@ class Measured:
     def skipped(self) -> dict[str, str]:
         return {i: cause for table in self.tables.values() for i, cause in table.skipped.items()}
 
+    @cached_property
+    def items_scored(self) -> int:
+        return len(self.ids) - len(self.skipped)
+
     def scorer(self, table: Measurements) -> Scorer:
         """Made from what the table stores, and nothing else."""
         return self.scorer_class(self.scorer_class.with_defaults(table.settings), table.columns)

@@ -38,9 +38,9 @@ def check_plan(plan: Plan, part: Part, progress: Progress) -> None:
 def measure_plan(plan: Plan, part: Part, store: Store, progress: Progress) -> dict[str, Measured]:
     """By name, the rows of each metric that is not among the plan's ``errors`` afterwards."""
     check_plan(plan, part, progress)
-    keys, ids = _Keys(plan), plan.ids_in(part)
-    stored = store.open(plan) if plan.headers() else {}
-    parts = {job: [stored.get(job, header)] for job, header in plan.headers().items()}
+    keys, ids, headers = _Keys(plan), plan.ids_in(part), plan.headers()
+    stored = store.open(plan) if headers else {}
+    parts = {job: [stored.get(job, header)] for job, header in headers.items()}
     for table in stored.values():
         plan.details.add(table)
     done = {job: set(table.ids) for job, table in stored.items()}

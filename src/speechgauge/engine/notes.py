@@ -25,9 +25,8 @@ def notes_of(measured: Measured, corpus: Corpus, reporting: Reporting) -> list[N
     if others:
         notes = [Note(f"The overall scores are plain means over {', '.join(parts)}.")]
         notes += [replace(note, lang=lang) for lang, own in parts.items() for note in own]
-    scored = len(measured.ids) - len(measured.skipped)
-    notes += _on_partly_defined(measured, scored)
-    if reporting.confidence and scored < 2:
+    notes += _on_partly_defined(measured)
+    if reporting.confidence and measured.items_scored < 2:
         ends = worded(", so its ends are NaN", on_page="")
         notes.append(Note(f"An interval needs at least two items{ends}."))
     return [replace(note, metric=measured.name) for note in notes]
@@ -68,7 +67,8 @@ def _naming_items(note: str | Note, table: Measurements, corpus: Corpus) -> Note
     return replace(note, text=f"{note.text} See {some(marked)}.")
 
 
-def _on_partly_defined(measured: Measured, scored: int) -> list[Note]:
+def _on_partly_defined(measured: Measured) -> list[Note]:
+    scored = measured.items_scored
     alike: dict[int, list[str]] = {}
     for key in measured.keys:
         ids = measured.partly_defined.get(key.name)

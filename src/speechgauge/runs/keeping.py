@@ -37,13 +37,14 @@ class Keeper(ExitStack):
         if folder is None or self._stored is None:
             return {}
         self.enter_context(locked(folder))
-        afresh = [job for job in plan.headers() if not job.rows_can_be_reused]
+        jobs = plan.headers()
+        afresh = [job for job in jobs if not job.rows_can_be_reused]
         writer = self._writer = RunWriter(
             folder, *self._stored, overwrite=request.overwrite, afresh=[job.name for job in afresh]
         )
         for metric in dict.fromkeys(job.task.name for job in afresh if writer.takes_up):
             request.say(f"{metric} uses code with no version, so none of its rows are reused.")
-        tables = {job: self._earlier_rows(writer, job, plan) for job in plan.headers()}
+        tables = {job: self._earlier_rows(writer, job, plan) for job in jobs}
         if rows := sum(map(len, tables.values())):
             wanted = counted(len(self._stored[1]) * len(plan.tasks), "row")
             request.say(f"Resuming: {folder} already holds {rows:,} of {wanted}.")

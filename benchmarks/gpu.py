@@ -25,8 +25,8 @@ from timing import figure, heading
 from voice import OPTIONS, RACES, write_model
 
 import speechgauge
-from speechgauge.models.cache import forget_outputs
 from speechgauge.models.devices import described, resolve_device, supports
+from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.runtime import unload_models
 
 CLIPS = Path(speechgauge.__file__).parent / "demo/clips"

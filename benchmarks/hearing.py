@@ -25,7 +25,7 @@ from timing import data_folder, figure, heading
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from speechgauge.models.cache import forget_outputs
+from speechgauge.models.outputs import forget_outputs
 from support import damage, event_clips
 from support.scoring import read, scores
 

@@ -22,7 +22,6 @@ from speechgauge.core.files import cache_root
 from speechgauge.metrics.recognition.cer_consistency import CerConsistency
 from speechgauge.models.asr.backends import get_recogniser
 from speechgauge.models.asr.conversion import converted
-from speechgauge.models.asr.recogniser import batched
 
 MODEL = "openai/whisper-base"
 RATE = 16_000
@@ -93,7 +92,8 @@ def encoder_and_decoder_seconds(paths):
         start = time.perf_counter()
         encoded = list(pool.map(engine.model.encode, features))
         encoder = time.perf_counter() - start
-        batches = [engine._storage(np.concatenate(batch)) for batch in batched(encoded, 8)]
+        starts = range(0, len(encoded), 8)
+        batches = [engine._storage(np.concatenate(encoded[at : at + 8])) for at in starts]
         start = time.perf_counter()
         list(pool.map(lambda batch: whisper.generate(engine, batch), batches))
     return encoder, time.perf_counter() - start

@@ -13,10 +13,12 @@ import csv
 import logging
 import os
 import resource
+import sqlite3
 import sys
 import tempfile
 import time
 import warnings
+from contextlib import closing
 from pathlib import Path
 
 import soundfile
@@ -58,12 +60,14 @@ def utmos_loop(model, clips, device="cpu"):
 
     weights = utmos_strong.renamed(torch.load(model / utmos_strong.RELEASE_FILE))
     network = fill(utmos_strong.empty_network(), weights).to(device)
+    rater = torch.cat([network.domain_emb, network.judge_emb], dim=1)
 
-    def loop(audio):
-        clips = (torch.from_numpy(read(path))[None].to(device) for path in audio)
-        return [utmos_strong.opinion(network, clip).item() for clip in clips]
+    def opinion(path):
+        frames = network.wav2vec2(torch.from_numpy(read(path))[None].to(device)).last_hidden_state
+        states, _ = network.blstm(torch.cat([frames, rater.expand(*frames.shape[:2], -1)], dim=2))
+        return network.projection(states).mean().item() * 2 + 3
 
-    return loop, {"audio": clips[:8]}
+    return lambda audio: [*map(opinion, audio)], {"audio": clips[:16]}
 
 
 def speaker_loop(model, clips, device="cpu"):
@@ -136,7 +140,7 @@ def clap_loop(model, clips, device="cpu"):
 
 # The plain loop, the key whose values it returns, what is timed, and the target.
 RACES = {
-    "utmos": (utmos_loop, "utmos", "utmos", 1.0),
+    "utmos": (utmos_loop, "utmos", "utmos", 1.1),
     "speaker_sim": (speaker_loop, "speaker_sim", "speaker_sim, one prompt for ten outputs", 1.6),
     "emotion2vec_sim": (emotion_loop, "emotion2vec_sim", "emotion similarity and accuracy", 1.4),
     "para_event_f1": (clap_loop, "para_fidelity", "both CLAP scores", 1.8),
@@ -181,9 +185,9 @@ def race(metric, model, folder, rounds):
 
 def forget_heard_clips(cache):
     """The checksums of the weights stay: making them is part of loading a model."""
-    for path in cache.glob("outputs/*/*"):
-        if b'"float32"' in path.read_bytes():
-            path.unlink()
+    for path in cache.glob("outputs/*.sqlite"):
+        with closing(sqlite3.connect(path)) as store, store:
+            store.execute("DELETE FROM outputs WHERE CAST(entry AS TEXT) LIKE '%float32%'")
 
 
 def score_long_clip(metric, model, path):

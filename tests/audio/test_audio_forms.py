@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgauge.audio.cells import read_clip
-from speechgauge.audio.clip import Clip, make_room
+from speechgauge.audio.clip import Clip
 from speechgauge.audio.levels import cut_at_pauses, is_speechless
 from speechgauge.core.errors import BadItem
 from speechgauge.inputs.in_memory import as_cells
@@ -259,7 +259,7 @@ def test_noise_and_clicks_are_speechless_but_speech_in_noise_is_not():
     assert not is_speechless(np.pad(SPEECH[RATE // 2 :][: RATE // 5], RATE), RATE)
 
 
-def test_room_is_made_for_a_chunk_that_several_models_share():
+def test_held_clips_are_decoded_once_however_large_together():
     decodings = []
 
     def decode(number):
@@ -267,13 +267,10 @@ def test_room_is_made_for_a_chunk_that_several_models_share():
         return np.full(8_000_000, number / 10, np.float32), RATE
 
     clips = [Clip(partial(decode, number)) for number in range(4)]
-    for clip in clips:
-        clip.facts()
-    make_room(clips)
-    try:
-        for clip in clips * 3:
-            clip.samples()
-    finally:
-        make_room(())
-    # Once to check each, and at most once more for all three models.
-    assert max(map(decodings.count, range(4))) == 2
+    holds = [clip.hold() for clip in clips]
+    for clip in clips * 3:
+        clip.samples(), list(clip.blocks())
+    assert decodings == [0, 1, 2, 3]
+    holds.clear()
+    clips[0].samples()
+    assert decodings == [0, 1, 2, 3, 0]

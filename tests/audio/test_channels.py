@@ -55,7 +55,7 @@ def test_outputs_are_cached_under_the_samples_that_were_heard():
 
 
 def test_a_long_clip_is_mixed_alike_in_every_block(tmp_path, monkeypatch):
-    for name in ("_BLOCK", "_USUAL_ROOM"):
+    for name in ("BLOCK", "_ROOM"):
         monkeypatch.setattr(f"speechgauge.audio.clip.{name}", 20_000)
     long = np.concatenate([np.zeros(50_000, np.float32), SPEECH[1:], SPEECH])
     assert np.array_equal(samples(as_file(tmp_path, np.stack([long, -long], axis=1))), long)

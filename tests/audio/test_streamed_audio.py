@@ -169,7 +169,7 @@ def test_floats_of_a_known_scale_are_read():
 
 
 def test_a_long_clip_is_never_whole_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(clips, "_USUAL_ROOM", 1 << 20)
+    monkeypatch.setattr(clips, "_ROOM", 1 << 20)
     long = np.resize(SPEECH, 12 << 20)
     soundfile.write(tmp_path / "a.wav", long, RATE)
     clip = read_clip(tmp_path / "a.wav", {})

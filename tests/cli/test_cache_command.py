@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from speechgauge.models.cache import building, read_output, write_output
+from speechgauge.models.cache import building
+from speechgauge.models.outputs import read_outputs, write_outputs
 from speechgauge.models.voice.sim_o import SIM_O
 from speechgauge.models.voice.utmos_strong import RELEASE
 
@@ -22,7 +23,7 @@ STRANGERS = (
 def cache(tmp_path, monkeypatch):
     root = tmp_path / "cache"
     monkeypatch.setenv("SPEECHGAUGE_CACHE", str(root))
-    write_output("key", {"text": "heard"}, disk=True)
+    write_outputs({"key": {"text": "heard"}}, disk=True)
     for name in (MODEL, *STRANGERS):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("12345")
@@ -39,10 +40,15 @@ def test_clear_removes_only_what_is_ours(command, cache):
     with building(download := cache / "datasets/0123456789ab-set.zip") as new:
         new.mkdir()
     assert command("cache", "clear").code == 0
-    assert read_output("key", disk=True) is None and (cache / MODEL).exists()
+    assert not read_outputs(["key"], disk=True) and (cache / MODEL).exists()
     assert command("cache", "clear", "--all").code == 0
     assert not (cache / MODEL).exists() and not download.exists()
     assert all((cache / name).exists() for name in STRANGERS)
+
+
+def test_clear_removes_the_outputs_of_the_last_release(command, cache):
+    (old := cache / "outputs/ab" / ("0" * 62)).write_text("{}")
+    assert "Removed 2 files" in command("cache", "clear").err and not old.exists()
 
 
 @pytest.mark.parametrize("release", [RELEASE, SIM_O], ids=lambda release: release.name)

@@ -13,7 +13,7 @@ import soundfile
 import speechgauge
 from speechgauge.core import signature
 from speechgauge.core.errors import ModelError
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.metrics.translation.overlap import Bleu
 from support.samples import AUDIO, PROMPTS
@@ -146,7 +146,7 @@ def test_people_are_shown_lines_and_file_names(command, score):
 @pytest.mark.parametrize("flags", [(), ("--overwrite",)])
 @pytest.mark.parametrize("suffix", ["rows", "items"])
 def test_a_truncated_part_is_scored_again(score, store, corpus, files, monkeypatch, suffix, flags):
-    monkeypatch.setattr(plan, "_TEXT_CHUNK", 5)
+    monkeypatch.setattr(chunks, "_TEXT_CHUNK", 5)
     measure = ErrorRate.measure
 
     def fails_midway(self, items):

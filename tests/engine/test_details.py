@@ -6,7 +6,7 @@ import pytest
 
 import speechgauge
 from speechgauge import BadItemsError, InputError, ModelError, define_metric
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 from speechgauge.metrics.recognition.cer_consistency import CerConsistency
 from support.samples import AUDIO, TEXTS
 
@@ -59,7 +59,7 @@ def test_it_is_added_to_a_stored_run_with_no_model(heard, measured):
 def test_the_command_reads_what_an_earlier_call_stored(command, corpus, score, monkeypatch):
     script = "def runs(error_rate_wer_alignment):\n    return len(error_rate_wer_alignment)\n"
     Path("mine.py").write_text(script)
-    monkeypatch.setattr(plan, "_TEXT_CHUNK", 5)
+    monkeypatch.setattr(chunks, "_TEXT_CHUNK", 5)
     flags = ["--metrics", "error_rate,mine.py:runs"]
     whole = score(corpus(), *flags).scores
     assert score(corpus(), "--metrics", "error_rate", "--output", "run").code == 0

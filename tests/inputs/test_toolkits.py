@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import speechgauge
-from speechgauge.audio import decoding
+from speechgauge.audio import recordings
 from speechgauge.audio.cells import read_clip
 from speechgauge.inputs.columns.column_files import read_column_file
 
@@ -250,7 +250,7 @@ def test_many_stretches_decode_no_more_than_the_file(tmp_path, monkeypatch, suff
         return blocks
 
     for name in ("_sndfile_blocks", "_av_blocks"):
-        monkeypatch.setattr(decoding, name, counting(getattr(decoding, name)))
+        monkeypatch.setattr(recordings, name, counting(getattr(recordings, name)))
     cells = [{"path": path, "start": at / 10, "end": (at + 1) / 10} for at in range(40)]
     parts = [read_clip(cell, {}).samples() for cell in cells]
     assert np.array_equal(np.concatenate(parts), whole[: len(RAMP)])

@@ -166,7 +166,7 @@ def test_cjk_speech_has_word_times(data, lang):
     clip = read_clip(min((data / "speech_cjk" / lang).iterdir()), options)
     recogniser = get_recogniser(options)
     texts, _, ends = zip(*recogniser.time_words([clip])[0]["words"], strict=True)
-    heard = recogniser.transcribe([clip])[0]["text"]
+    heard = recogniser.loop().outputs([clip])[0]["text"]
     assert "".join(texts) == "".join(filter(str.isalnum, heard))
     assert list(ends) == sorted(ends)
     assert 0.7 < ends[-1] / clip.facts().duration <= 1

@@ -71,30 +71,37 @@ def test_signature_names_no_local_path(case, model_folder):
 def test_order_batch_size_and_cache_do_not_matter(case, fresh_cache, monkeypatch):
     import torch
 
+    from speechgauge.metrics.voice.audio_model import ListeningScorer
     from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper
-    from speechgauge.models.cache import forget_outputs
+    from speechgauge.models.outputs import forget_outputs
+    from speechgauge.models.voice.listener import Listener
 
-    # Their models take one window at a time, by design.
-    unbatched = ("dnsmos", "emotion2vec_sim", "speaker_sim", "utmos")
-    sizes, generate = [], CTranslate2Whisper.generate
+    sizes, generate, run = [], CTranslate2Whisper.generate, Listener.run
+    voice = issubclass(scorer_class(case.name), ListeningScorer)
 
     def seen_by_torch(layer, inputs):
-        # A text model begins with the first kind of layer, and CLAP's audio encoder with the other.
-        if isinstance(layer, torch.nn.Embedding | torch.nn.BatchNorm2d) and inputs[0].ndim > 1:
+        # A text model begins with the first kind of layer. Voice models are seen in their loop.
+        if isinstance(layer, torch.nn.Embedding) and inputs[0].ndim > 1 and not voice:
             sizes.append(len(inputs[0]))
+
+    def seen_by_a_listener(self, step, inputs):
+        sizes.append(len(inputs))
+        return run(self, step, inputs)
 
     def seen_by_whisper(self, engine, encoded):
         sizes.append(encoded.shape[0])
         return generate(self, engine, encoded)
 
     monkeypatch.setattr(CTranslate2Whisper, "generate", seen_by_whisper)
+    monkeypatch.setattr(Listener, "run", seen_by_a_listener)
     backwards = case.rows(range(case.size - 1, -1, -1))
     with torch.nn.modules.module.register_module_forward_pre_hook(seen_by_torch):
         for size, cache in ((2, False), (1, True)):
             forget_outputs()
             sizes.clear()
             case.expect(case.compute(backwards, batch_size=size, cache=cache))
-            if scorer_class(case.name).uses_model and case.name not in unbatched:
+            # DNSMOS takes one window at a time, by design.
+            if scorer_class(case.name).uses_model and case.name != "dnsmos":
                 assert max(sizes) == size
     case.expect(case.compute(case.columns))
 

@@ -10,6 +10,7 @@ import torch
 import speechgauge
 from speechgauge import ModelError, OptionError
 from speechgauge.core import progress
+from speechgauge.core.cores import cores
 from speechgauge.core.corpus import Corpus
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.models import devices, runtime
@@ -85,23 +86,19 @@ def test_a_missing_cuda_library_is_named_and_no_smaller_batch_advised(fresh_cach
     assert "batch" not in str(raised.value)
 
 
-@pytest.mark.parametrize(
-    "error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory"), MemoryError()]
-)
-def test_a_halved_batch_is_remembered_for_its_model(monkeypatch, error):
-    monkeypatch.setattr(runtime, "_FITTING", {})
-    sizes = []
+def test_ctranslate2_goes_on_with_half_a_batch(fresh_cache, monkeypatch, request):
+    request.addfinalizer(runtime.FITTING.clear)
+    sizes, generate = [], CTranslate2Whisper.generate
 
-    def cramped(batch):
-        sizes.append(len(batch))
-        if len(batch) > 2:
-            raise error
-        return batch
+    def cramped(self, engine, encoded):
+        sizes.append(encoded.shape[0])
+        if encoded.shape[0] > 1:
+            raise RuntimeError("CUDA failed with error out of memory")
+        return generate(self, engine, encoded)
 
-    for model in ("a", "a", "b"):
-        with runtime.computing(model, {"device": "cpu"}):
-            assert runtime.in_batches(cramped, [1, 2, 3, 4], 4) == [1, 2, 3, 4]
-    assert sizes == [4, 2, 2, 2, 2, 4, 2, 2]
+    monkeypatch.setattr(CTranslate2Whisper, "generate", cramped)
+    assert consistency(2, device="cpu")["wer_consistency"] == 0
+    assert sizes == [2, 1, 1]
 
 
 def test_running_out_of_memory_while_loading_is_a_message(machine, monkeypatch):
@@ -120,9 +117,9 @@ def test_only_the_cores_of_the_allocation_count(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(16)), raising=False)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
-    assert devices.cores() == 16
+    assert cores() == 16
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "6")
-    assert devices.cores() == 6
+    assert cores() == 6
 
 
 def test_batches_follow_the_model_and_the_free_memory(monkeypatch):
@@ -131,7 +128,7 @@ def test_batches_follow_the_model_and_the_free_memory(monkeypatch):
         return size.windows_at_once(device)
 
     assert [at_once(500, size, "cpu") for size in (LARGE, BASE)] == [2, 16]
-    assert [at_once(free, LARGE, "cuda:0") for free in (0.1, 10, 70)] == [1, 7, 32]
+    assert [at_once(free, LARGE, "cuda:0") for free in (0.1, 10, 70)] == [1, 7, 54]
     assert at_once(0.2, BASE, "cpu") == 2
 
 

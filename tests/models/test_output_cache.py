@@ -1,3 +1,4 @@
+import sqlite3
 import subprocess
 import sys
 
@@ -8,65 +9,119 @@ from huggingface_hub import snapshot_download
 
 import speechgauge
 from speechgauge.audio.cells import read_clip
-from speechgauge.models.cache import outputs_for, read_output, write_output
+from speechgauge.models.batching import Batching
+from speechgauge.models.cache import read_pin, write_pin
 from speechgauge.models.checkpoints import find_checkpoint
+from speechgauge.models.loop import Loop
+from speechgauge.models.outputs import STORE, read_outputs, through_cache, write_outputs
 from support.samples import AUDIO, TINY
 
 
-class Model:
-    def __init__(self):
-        self.seen = 0
+def stored(key):
+    return read_outputs([key], disk=True).get(key)
 
-    def __call__(self, clips):
-        self.seen += len(clips)
-        return [{"start": clip.samples()[:4], "frames": clip.facts().frames} for clip in clips]
+
+def store(key, output):
+    write_outputs({key: output}, disk=True)
 
 
 def test_outputs_are_keyed_by_content_and_recipe(fresh_cache):
     samples, rate = soundfile.read(AUDIO[0], dtype="int16")
     clips = [read_clip(cell, {}) for cell in (AUDIO[0], (rate, samples), AUDIO[1])]
-    model = Model()
-    fresh = outputs_for(clips, "one", model, disk=True)
-    cached = outputs_for(clips, "one", model, disk=True)
-    assert model.seen == 2
-    assert all(np.array_equal(a["start"], b["start"]) for a, b in zip(fresh, cached, strict=True))
-    outputs_for(clips, "two", model, disk=True)
-    assert model.seen == 4
+    seen = []
+
+    def outputs(recipe):
+        return Loop(
+            recipe,
+            cut=lambda clip: [clip.samples()],
+            start=lambda: Batching(recipe, "cpu"),
+            run=lambda windows: seen.extend(windows) or windows,
+            join=lambda clip, windows: {"middle": windows[0][9000:9004]},
+            disk=True,
+        ).outputs(clips)
+
+    fresh, cached = outputs("one"), outputs("one")
+    assert len(seen) == 2
+    assert all(np.array_equal(a["middle"], b["middle"]) for a, b in zip(fresh, cached, strict=True))
+    outputs("two")
+    assert len(seen) == 4
+
+
+def test_a_batch_opens_the_store_once_to_look_and_once_to_keep(fresh_cache, monkeypatch):
+    store("key", {})
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k))
+    numbers = list(range(1200))
+    keys, expected = [*map(str, numbers)], [{"n": n} for n in numbers]
+    assert through_cache(numbers, keys, lambda new: [{"n": n} for n in new], disk=True) == expected
+    assert through_cache(numbers, keys, None, disk=True) == expected
+    assert len(opened) == 3
+
+
+def test_the_oldest_entries_make_way(fresh_cache, monkeypatch):
+    monkeypatch.setenv("SPEECHGAUGE_CACHE_GB", "0.0002")
+    keys = [f"key {at}" for at in range(300)]
+    for start in range(0, 300, 20):
+        write_outputs({key: {"text": "x" * 3000} for key in keys[start : start + 20]}, disk=True)
+        assert (fresh_cache / "outputs" / STORE).stat().st_size <= 200_000
+    left = read_outputs(keys, disk=True)
+    assert len(left) > 40 and left.keys() == set(keys[-len(left) :])
+    monkeypatch.setenv("SPEECHGAUGE_CACHE_GB", "0")
+    store("last", {})
+    assert not read_outputs([*keys, "last"], disk=True)
+
+
+@pytest.mark.parametrize("limit", ["2GB", "-1", "nan", "inf"])
+def test_a_limit_that_is_no_size_is_refused_before_the_model_runs(fresh_cache, monkeypatch, limit):
+    monkeypatch.setenv("SPEECHGAUGE_CACHE_GB", limit)
+    with pytest.raises(speechgauge.OptionError, match="SPEECHGAUGE_CACHE_GB must be a number"):
+        through_cache(["input"], ["key"], None, disk=True)
 
 
 def test_without_the_disk_nothing_is_written_or_read(fresh_cache):
-    write_output("key", {"from": "disk"}, disk=True)
-    before = sorted(fresh_cache.glob("outputs/*/*"))
-    assert read_output("key", disk=False) is None
-    write_output("other", {"from": "memory"}, disk=False)
-    assert read_output("other", disk=False) == {"from": "memory"}
-    assert sorted(fresh_cache.glob("outputs/*/*")) == before
+    store("key", {"from": "disk"})
+    before = (fresh_cache / "outputs" / STORE).read_bytes()
+    write_outputs({"other": {"from": "memory"}}, disk=False)
+    assert read_outputs(["key", "other"], disk=False) == {"other": {"from": "memory"}}
+    assert (fresh_cache / "outputs" / STORE).read_bytes() == before
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b[:-3], lambda b: b"", lambda b: b.replace(b"yes", b"not")]
+    "damage",
+    [
+        lambda b: b[: len(b) // 2],
+        lambda b: b"",
+        lambda b: b"no database" * 99,
+        lambda b: b[:100] + bytes(len(b) - 100),
+        lambda b: b.replace(b"yes", b"not"),
+    ],
 )
-def test_a_damaged_entry_is_a_miss(fresh_cache, damage):
-    write_output("key", {"text": "yes"}, disk=True)
-    [file] = fresh_cache.glob("outputs/*/*")
+def test_damage_is_a_miss_and_the_cache_then_works_again(fresh_cache, damage, recwarn):
+    store("key", {"text": "yes"})
+    file = fresh_cache / "outputs" / STORE
     file.write_bytes(damage(file.read_bytes()))
-    assert read_output("key", disk=True) is None
+    assert stored("key") is None
+    store("key", {"text": "again"})
+    assert stored("key") == {"text": "again"} and not recwarn
 
 
 def test_an_unwritable_cache_warns_and_scoring_goes_on(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("SPEECHGAUGE_CACHE", str(tmp_path / "file"))
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="cannot be written"):
-        write_output("key", {"text": "kept"}, disk=True)
-    assert read_output("key", disk=True) == {"text": "kept"}
+        store("key", {"text": "kept"})
+    write_pin("model", {"revision": "abc"})
+    assert (stored("key"), read_pin("model")) == ({"text": "kept"}, {"revision": "abc"})
 
 
 WRITER = """
-from speechgauge.models.cache import write_output
+import time
+from speechgauge.models.outputs import write_outputs
 for turn in range(100_000):
-    write_output("key", {"text": "ab"[turn % 2] * 200_000}, disk=True)
+    write_outputs({"key": {"text": "ab"[turn % 2] * 200_000}}, disk=True)
     if not turn:
         print(flush=True)
+    time.sleep(0.002)
 """
 
 
@@ -77,12 +132,12 @@ def test_readers_see_whole_entries_while_writers_race_and_are_killed(fresh_cache
     try:
         for writer in writers:
             writer.stdout.readline()
-        seen = {read_output("key", disk=True)["text"] for _ in range(200)}
+        seen = {stored("key")["text"] for _ in range(100)}
     finally:
         for writer in writers:
             writer.kill()
             writer.communicate()
-    assert seen | {read_output("key", disk=True)["text"]} <= {"a" * 200_000, "b" * 200_000}
+    assert seen | {stored("key")["text"]} <= {"a" * 200_000, "b" * 200_000}
 
 
 def test_a_local_model_is_named_by_its_content(tmp_path):

@@ -133,6 +133,7 @@ def test_the_confusion_matrix_counts_labels_against_what_was_heard(report, store
         for a, b in pairs
     ]
     monkeypatch.setattr(EmotionSimilarity, "signature", lambda self: {})
+    monkeypatch.setattr(EmotionSimilarity, "read_ahead", lambda self, items: None)
     monkeypatch.setattr(EmotionSimilarity, "measure", lambda self, items: rows)
     manifest = [{"audio": a, "labels": label} for a, (label, _) in zip(AUDIO, pairs, strict=True)]
     page = report(store("run", manifest, "--metrics", "emotion2vec_sim"))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from speechgauge.core.errors import ModelError
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.metrics.translation.overlap import Bleu
 from support.samples import AUDIO, PROMPTS
@@ -19,7 +19,7 @@ from support.samples import AUDIO, PROMPTS
 @pytest.fixture
 def measured(monkeypatch):
     """Makes chunks of five, and lists the ids that error_rate measures."""
-    monkeypatch.setattr(plan, "_TEXT_CHUNK", 5)
+    monkeypatch.setattr(chunks, "_TEXT_CHUNK", 5)
     ids, measure = [], ErrorRate.measure
 
     def spy(self, items):
@@ -106,9 +106,9 @@ _KILLED_IN_THE_THIRD_CHUNK = """
 import os, signal, sys
 from speechgauge.cli.main import main
 from speechgauge.metrics.recognition.error_rate import ErrorRate
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 
-plan._TEXT_CHUNK, measure = 5, ErrorRate.measure
+chunks._TEXT_CHUNK, measure = 5, ErrorRate.measure
 ErrorRate.measure = lambda self, items: (
     os.kill(os.getpid(), signal.SIGKILL) if items[0]["id"] == "u10" else measure(self, items)
 )

@@ -15,7 +15,7 @@ import pytest
 import speechgauge
 from speechgauge.cli.main import main
 from speechgauge.core.errors import SpeechgaugeError
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
@@ -139,7 +139,7 @@ def whole_run():
     ],
 )
 def test_the_old_run_or_the_new_one_is_left_whole(corpus, files, monkeypatch, name, fault):
-    monkeypatch.setattr(plan, "_TEXT_CHUNK", 3)
+    monkeypatch.setattr(chunks, "_TEXT_CHUNK", 3)
     for manifest, rows in {"old.jsonl": corpus(4), "new.jsonl": corpus(5, seed=1)}.items():
         Path(manifest).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     preparations, change = CHANGES[name]

@@ -10,7 +10,7 @@ import pytest
 
 import speechgauge
 from speechgauge.core.errors import ModelError
-from speechgauge.engine import plan
+from speechgauge.engine import chunks
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.metrics.translation.overlap import Bleu
 from support.samples import AUDIO, PROMPTS
@@ -36,7 +36,7 @@ def write(name, text="mine"):
 @pytest.fixture
 def measured(monkeypatch):
     """Makes chunks of five, and lists what error_rate measures. It fails at any of ``fatal``."""
-    monkeypatch.setattr(plan, "_TEXT_CHUNK", 5)
+    monkeypatch.setattr(chunks, "_TEXT_CHUNK", 5)
     measure = ErrorRate.measure
 
     def spy(self, items):

@@ -9,6 +9,7 @@ from speechgauge.core.errors import OptionError
 from speechgauge.core.options import boolean, choice, integer
 from speechgauge.inputs.headers import read_column_map
 from speechgauge.inputs.in_memory import is_for_each_item
+from speechgauge.inputs.padded import LENGTHS, is_batch, without_padding
 from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, is_path
 from speechgauge.report.error_report import UNITS
 from speechgauge.runs.slurm import Slurm, slurm_of
@@ -25,6 +26,16 @@ _CHECKED = {
     "slurm": integer(1),
     "gpus": integer(0),
 }
+
+
+def with_padding_cut(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """A dict's column of lengths may mean anything, unless its audio is one array."""
+    if not isinstance(data, Mapping):
+        return data, without_padding(arguments)
+    own = {name: data[name] for name in LENGTHS if name in data and is_batch(data, name)}
+    lengths = {name: arguments.get(name, own.get(name)) for name in LENGTHS}
+    rest = {name: value for name, value in arguments.items() if name not in LENGTHS}
+    return {**data, **without_padding({**data, **lengths})}, rest
 
 
 def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

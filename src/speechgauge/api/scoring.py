@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from speechgauge.api.arguments import flags_and_options, slurm_in, sources_of
+from speechgauge.api.arguments import flags_and_options, slurm_in, sources_of, with_padding_cut
 from speechgauge.core.errors import ModelError, OptionError, warn
 from speechgauge.core.progress import progress_bar, say
 from speechgauge.core.wording import printable
@@ -51,6 +51,7 @@ def score(
             raise OptionError("output is for one run. Save each of these with its save method.")
         how = {"by": by, "resample_by": resample_by, "progress": progress, **arguments}
         return {name: score(run, metrics, **how) for name, run in data.items()}
+    data, arguments = with_padding_cut(data, arguments)
     flags, options = flags_and_options(arguments)
     request = Request(
         run_or_sources(sources_of(data, flags)),

@@ -10,7 +10,8 @@ import gradio as gr
 
 from speechgauge.app.limits import CLIP_SECONDS, SEGMENTATION_BYTES
 from speechgauge.audio.clip import Clip
-from speechgauge.audio.decoding import Block, Recording
+from speechgauge.audio.decoding import Block
+from speechgauge.audio.recordings import Recording
 from speechgauge.core.errors import BadItem, InputError
 
 _DEEPEST = 8

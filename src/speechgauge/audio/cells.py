@@ -2,16 +2,18 @@
 
 import os
 import stat
+import threading
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.clip import Clip
-from speechgauge.audio.decoding import Block, Recording, Stretch, array_block
+from speechgauge.audio.clip import Clip, is_clip
+from speechgauge.audio.decoding import Block, Header, Stretch, array_block
+from speechgauge.audio.recordings import Recording
 from speechgauge.core.corpus import AUDIO_COLUMNS, EITHER_KIND, Corpus, FileName, has_audio_suffix
 from speechgauge.core.errors import BadItem
 from speechgauge.core.file_names import as_on_disk, does_not_exist
@@ -20,9 +22,10 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import Kind
 
 CELLS_TO_JUDGE_BY = 20
-# The files whose stretches were read last. One that cannot seek keeps its samples on disk.
-_DISK_ROOM, _MOST_RECORDINGS = 8 << 30, 128
-_RECORDINGS = process_wide("recordings", lambda: Recent(_DISK_ROOM))
+# The cells that name one unchanged file share its headers, and its decoding for stretches.
+_RECORDINGS = process_wide("recordings", lambda: Recent(50_000))
+# A decoder has a place in its stream, and may stand in several cells.
+_TORCHCODEC = threading.Lock()
 
 
 class TextForAudio(BadItem):
@@ -31,13 +34,12 @@ class TextForAudio(BadItem):
 
 def read_clip(cell: Any, options: Options) -> Clip:
     """Nothing is decoded yet."""
-    # Not isinstance: a module from the Hub has its own copy of the class.
-    if hasattr(cell, "facts"):
+    if is_clip(cell):
         return cell
     if _is_path(cell):
         return _from_path(os.fspath(cell))
     if isinstance(cell, bytes | bytearray | memoryview):
-        return Clip(Recording(bytes(cell)).blocks)
+        return _from_recording(Recording(bytes(cell)))
     if hasattr(cell, "get_all_samples"):
         return Clip(partial(_decode_torchcodec, cell))
     if isinstance(cell, Mapping):
@@ -74,7 +76,7 @@ def resembles_clip(cell: Any) -> bool:
         return is_named and has_audio_suffix(os.fspath(cell))
     if isinstance(cell, tuple) and len(cell) == 2:
         return _is_array(cell[0]) != _is_array(cell[1]) and any(isinstance(c, int) for c in cell)
-    return hasattr(cell, "facts") or hasattr(cell, "get_all_samples")
+    return is_clip(cell) or hasattr(cell, "get_all_samples")
 
 
 def with_files_found(corpus: Corpus) -> Corpus:
@@ -157,17 +159,17 @@ def _from_path(name: str, stretch: Stretch | None = None) -> Clip:
     tick = 0.02 if status.st_ctime_ns % 10**9 else 2
     settled = time.time() - status.st_ctime > tick
     identity = (str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if stretch is None:
-        return Clip(lambda: Recording(path).blocks(), name, identity if settled else None)
-    decode = partial(_read_stretch, path, identity, stretch)
-    return Clip(decode, name, (identity, stretch) if settled else None, stretch)
+    recording = Recording(path)
+    if settled or stretch:
+        recording = _RECORDINGS.put(identity, recording)
+    return _from_recording(recording, name, (identity, stretch) if settled else None, stretch)
 
 
-def _read_stretch(path: Path, identity: Hashable, stretch: Stretch) -> Iterator[Block]:
-    recording = _RECORDINGS.get(identity) or Recording(path)
-    size = max(recording.spooled_bytes(), _DISK_ROOM // _MOST_RECORDINGS)
-    _RECORDINGS.put(identity, recording, min(size, _DISK_ROOM))
-    return recording.blocks(stretch)
+def _from_recording(
+    recording: Recording, name: str = "", identity: Any = None, stretch: Stretch | None = None
+) -> Clip:
+    decode, header = partial(recording.blocks, stretch), partial(recording.header, stretch)
+    return Clip(decode, name, identity, stretch, header=header, recording=recording)
 
 
 def stretch_of(cell: Any, start: float, end: float | None, channel: int | None = None) -> Any:
@@ -196,7 +198,10 @@ def cut_from(whole: Clip, stretch: Stretch) -> Clip:
         blocks, rates = zip(*whole.blocks(), strict=True)
         return stretch.cut(np.concatenate(blocks), rates[0])
 
-    return Clip(decode, whole.name, stretch=stretch)
+    def header() -> Header:
+        return stretch.of_header(whole.header())
+
+    return Clip(decode, whole.name, stretch=stretch, header=header, recording=whole.recording)
 
 
 def _from_mapping(cell: Mapping[str, Any], options: Options) -> Clip:
@@ -212,7 +217,7 @@ def _from_mapping(cell: Mapping[str, Any], options: Options) -> Clip:
     if cell.get("array") is not None:
         return _from_array(cell["array"], cell.get("sampling_rate", options.get("sampling_rate")))
     if isinstance(cell.get("bytes"), bytes | bytearray):
-        return Clip(Recording(bytes(cell["bytes"])).blocks, str(cell.get("path") or ""))
+        return _from_recording(Recording(bytes(cell["bytes"])), str(cell.get("path") or ""))
     if _is_path(cell.get("path")):
         return _from_path(os.fspath(cell["path"]))
     raise BadItem('is a dict with none of "array", "bytes" and "path"')
@@ -221,7 +226,12 @@ def _from_mapping(cell: Mapping[str, Any], options: Options) -> Clip:
 def _from_array(array: Any, rate: Any) -> Clip:
     if rate is None:
         raise BadItem("is an array with no rate: give (rate, array), or set sampling_rate")
-    return Clip(partial(array_block, array, rate))
+    return Clip(partial(array_block, array, rate), header=partial(_array_header, array, rate))
+
+
+def _array_header(array: Any, rate: Any) -> Header:
+    samples, rate = array_block(array, rate)
+    return Header(rate, len(samples), samples.size // len(samples))
 
 
 def _is_path(cell: Any) -> bool:
@@ -234,10 +244,11 @@ def _is_array(cell: Any) -> bool:
 
 def _decode_torchcodec(decoder: Any) -> Block:
     try:
-        decoded = decoder.get_all_samples()
+        with _TORCHCODEC:
+            decoded = decoder.get_all_samples()
     except RuntimeError as error:
         raise BadItem(f"cannot be decoded: {error}") from None
     return array_block(decoded.data, decoded.sample_rate)
 
 
-AUDIO = Kind("audio", _read_cell, Clip.facts, resembles_audio, options=("sampling_rate",))
+AUDIO = Kind("audio", _read_cell, resembles_audio, options=("sampling_rate",))

@@ -1,29 +1,48 @@
 """A clip: audio that is decoded when needed, so that memory does not grow with the corpus."""
 
 import hashlib
+import math
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from speechgauge.audio.channels import Channels, Signs, mixed
-from speechgauge.audio.decoding import Block, Samples, Spool, Stretch, checked
+from speechgauge.audio.decoding import (
+    BLOCK,
+    Block,
+    Header,
+    Samples,
+    Spool,
+    Stretch,
+    check_length,
+    checked,
+)
 from speechgauge.audio.levels import SILENCE, is_silent
+from speechgauge.audio.recordings import CHANGED
 from speechgauge.core.errors import BadItem, advice, counted, some, warn, worded
 from speechgauge.core.memory import Recent, process_wide
 
+T = TypeVar("T")
 Seconds = float
 
 # Lossy decoders overshoot 1 a little, and a sound card's offset is below a hundredth.
 _LOUD, _OFFSET = 4, 0.1
 _PEAK_OF_8_BITS, _PEAK_OF_16_BITS = 2**7, 2**15
-_BLOCK = 1 << 20
 
-# Lets several metrics share one decoding and one resampling: about 17 minutes at 16 kHz,
-# and more while several models take a chunk in turn.
-_USUAL_ROOM, _MOST_ROOM = 64 << 20, 1 << 30
-_SAMPLES = process_wide("samples", lambda: Recent(_USUAL_ROOM))
+# In bytes, about 17 minutes at 16 kHz. A longer clip is never in memory whole.
+_ROOM = 64 << 20
+_SAMPLES = process_wide("samples", lambda: Recent(_ROOM))
 _FACTS = process_wide("facts", lambda: Recent(50_000))
+_HOLDS: "weakref.WeakValueDictionary[Hashable, Hold]" = process_wide(
+    "holds", weakref.WeakValueDictionary
+)
+
+
+class Hold(dict[Hashable, Any]):
+    """While anyone has this, its clip is decoded once, and all that is made of it is kept."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +69,7 @@ class Clip:
     """``decode`` gives all the samples and their rate, or yields them in blocks.
 
     ``identity`` tells, without decoding, that two clips are the same unchanged file.
+    Clips of one ``recording``, such as its stretches, are best decoded one after the other.
     """
 
     def __init__(
@@ -58,40 +78,66 @@ class Clip:
         name: str = "",
         identity: Hashable | None = None,
         stretch: Stretch | None = None,
+        *,
+        header: Callable[[], Header] | None = None,
+        recording: Hashable | None = None,
     ) -> None:
         self.name, self.stretch = name, stretch
-        self._decode = decode
+        self._decode, self._read_header = decode, header
         self._identity = identity
-        self._facts: Facts | None = None
+        self._key = identity or object()
+        self.recording = recording or self._key
+        self._header: Header | None = None
+        self._facts: Facts | BadItem | None = None
+
+    def header(self) -> Header:
+        """Raises BadItem for a fault that shows without decoding. With no header, this decodes."""
+        if self._header is None:
+            if self._read_header is None:
+                facts = self.facts()
+                return Header(facts.rate, facts.frames, facts.channels)
+            try:
+                header = self._read_header()
+                check_length(header.frames, header.rate)
+            except BadItem as error:
+                raise self.problem(str(error)) from None
+            self._header = header
+        return self._header
+
+    @property
+    def was_decoded(self) -> bool:
+        return self._facts is not None
 
     def facts(self) -> Facts:
         """Decodes the clip on first use. Raises BadItem if it is not usable audio."""
         if self._facts is None:
-            self._facts = _FACTS.get(self._identity) or self._survey()
-            if self._identity is not None:
+            try:
+                self._facts = _FACTS.get(self._identity) or self._survey()
+            except BadItem as problem:
+                self._facts = BadItem(*problem.args)
+            if self._identity is not None and isinstance(self._facts, Facts):
                 _FACTS.put(self._identity, self._facts)
+        if isinstance(self._facts, BadItem):
+            raise BadItem(*self._facts.args)
         return self._facts
+
+    def hold(self) -> Hold:
+        return _HOLDS.setdefault(self._key, Hold())
+
+    def once(self, name: Hashable, make: Callable[[], T]) -> T:
+        """What ``make`` gives, which is made once for as long as the clip is held."""
+        hold = self.hold()
+        if name not in hold:
+            hold[name] = make()
+        return hold[name]
 
     def samples(self, rate: int | None = None) -> Samples:
         """Mono, read-only samples at ``rate``, or at the clip's own.
 
         A long clip's lie in a temporary file, so a model holds only the window that it hears.
         """
-        facts = self.facts()
-        rate = rate or facts.rate
-        samples = _SAMPLES.get((facts.digest, rate))
-        if samples is not None:
-            return samples
-        if 4 * facts.duration * max(rate, facts.rate) > _USUAL_ROOM:
-            samples = Spool(_resampled(self._again(), facts.rate, rate)).mapped()
-        elif rate == facts.rate:
-            samples = np.concatenate(list(self._again()))
-        else:
-            import soxr
-
-            samples = soxr.resample(self.samples(), facts.rate, rate)
-        _remember(facts.digest, rate, samples)
-        return samples
+        rate = rate or self.facts().rate
+        return self.once(rate, lambda: self._samples(rate))
 
     def problem(self, cause: str) -> BadItem:
         """``cause`` follows the clip's name, as in "is silent"."""
@@ -100,19 +146,47 @@ class Clip:
 
     def blocks(self) -> Iterator[Block]:
         """As decoded, with all channels. Each but the last is whole tenths of a second long."""
+        hold = self.hold()
+        if "blocks" in hold:
+            yield from hold["blocks"]
+            return
+        kept, size = list[Block](), 0
         try:
             decoded = self._decode()
-            yield from _evenly(checked([decoded] if isinstance(decoded, tuple) else decoded))
+            for block, rate in _evenly(
+                checked([decoded] if isinstance(decoded, tuple) else decoded)
+            ):
+                block.flags.writeable = False
+                size += block.nbytes
+                kept = [*kept, (block, rate)] if size <= _ROOM else []
+                yield block, rate
         except BadItem as error:
             raise self.problem(str(error)) from None
+        if kept:
+            hold["blocks"] = kept
+
+    def _samples(self, rate: int) -> Samples:
+        facts = self.facts()
+        if (samples := _SAMPLES.get((facts.digest, rate))) is not None:
+            return samples
+        if 4 * facts.duration * max(rate, facts.rate) > _ROOM:
+            spool = Spool(_resampled(self._again(), facts.rate, rate))
+            # It takes no memory, but must make way in time, as it takes disk.
+            return _remembered(facts.digest, rate, spool.mapped(), _ROOM // 4)
+        if rate == facts.rate:
+            return _remembered(facts.digest, rate, _joined(list(self._again())))
+        import soxr
+
+        return _remembered(facts.digest, rate, soxr.resample(self.samples(), facts.rate, rate))
 
     def _survey(self, scale: float = 1.0, signs: Signs = ()) -> Facts:
         """One pass, which keeps the samples only if they are few. An unusual clip takes more."""
         content, kept, channels = hashlib.sha256(), list[Samples](), Channels()
         frames, peak, total, silent = 0, 0.0, 0.0, True
         for block, rate in self.blocks():
-            peak = float(np.max([peak, block.max(), -block.min()]))
-            if not np.isfinite(peak):
+            # A NaN comes out of both, and being first, stays.
+            peak = max(float(block.max()), -float(block.min()), peak)
+            if not math.isfinite(peak):
                 raise self.problem(
                     worded(
                         "has NaN or infinite samples", on_page="has samples that are not numbers"
@@ -126,9 +200,9 @@ class Clip:
             if silent and (not frames or len(samples) >= rate // 10):
                 silent = is_silent(samples, rate)
             frames, width = frames + len(samples), block.shape[1]
-            total += float(samples.sum(dtype=np.float64))
+            total += float(samples.sum())
             channels.note(block, rate, signs)
-            kept = [*kept, samples] if 4 * frames <= _USUAL_ROOM else []
+            kept = [*kept, samples] if 4 * frames <= _ROOM else []
         # Dither or hiss alone is silence, however it is mixed.
         if peak > SILENCE * scale:
             if not signs and channels.signs():
@@ -146,7 +220,7 @@ class Clip:
         oddities = tuple(filter(odd.get, odd))
         facts = Facts(content.hexdigest(), rate, frames, silent, oddities, scale, signs, width)
         if kept:
-            _remember(facts.digest, rate, np.concatenate(kept))
+            self.hold()[rate] = _remembered(facts.digest, rate, _joined(kept))
         return facts
 
     def _full_scale(self) -> float:
@@ -171,7 +245,12 @@ class Clip:
             content.update(samples.data)
             yield samples
         if content.hexdigest() != facts.digest:
-            raise self.problem("changed while it was being scored")
+            raise self.problem(CHANGED)
+
+
+def is_clip(cell: Any) -> bool:
+    """Not isinstance: a module from the Hub has its own copy of the class."""
+    return hasattr(cell, "facts")
 
 
 def first_channel(clip: Clip) -> Clip:
@@ -181,7 +260,11 @@ def first_channel(clip: Clip) -> Clip:
     def blocks() -> Iterator[Block]:
         return ((block[:, 0], rate) for block, rate in clip.blocks())
 
-    return Clip(blocks, clip.name, stretch=clip.stretch)
+    def held() -> tuple[Clip, Hold]:
+        first = Clip(blocks, clip.name, stretch=clip.stretch)
+        return first, first.hold()
+
+    return clip.once("first channel", held)[0]
 
 
 def _evenly(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -193,14 +276,18 @@ def _evenly(blocks: Iterable[Block]) -> Iterator[Block]:
             raise BadItem("joins parts that differ in their number of channels")
         waiting.append(samples)
         length += len(samples)
-        size = _BLOCK - _BLOCK % (rate // 10)
+        size = BLOCK - BLOCK % (rate // 10)
         if length >= size:
-            joined = np.concatenate(waiting) if waiting[1:] else samples
+            joined = _joined(waiting)
             whole, length = length - length % size, length % size
             yield from ((joined[at : at + size], rate) for at in range(0, whole, size))
             waiting = [joined[whole:]]
     if length:
-        yield np.concatenate(waiting), rate
+        yield _joined(waiting), rate
+
+
+def _joined(blocks: list[Samples]) -> Samples:
+    return np.concatenate(blocks) if blocks[1:] else blocks[0]
 
 
 def _mixed(block: Samples, scale: float, signs: Signs) -> Samples:
@@ -235,13 +322,6 @@ def warn_of_oddities(clips: Iterable[tuple[str, Iterable[str]]]) -> None:
         warn(f"{counted(len(own), 'clip')} with {oddity}: {some(own, 3)}.")
 
 
-def make_room(clips: Iterable[Clip]) -> None:
-    """Keep these clips decoded, at their own rate and the models' 16 and 48 kHz."""
-    known = {clip._facts for clip in clips if clip._facts}
-    needed = sum(4 * (facts.frames + round(64_000 * facts.duration)) for facts in known)
-    _SAMPLES.capacity = min(max(needed, _USUAL_ROOM), _MOST_ROOM)
-
-
-def _remember(digest: str, rate: int, samples: Samples) -> None:
+def _remembered(digest: str, rate: int, samples: Samples, size: int | None = None) -> Samples:
     samples.flags.writeable = False
-    _SAMPLES.put((digest, rate), samples, samples.nbytes)
+    return _SAMPLES.put((digest, rate), samples, size or samples.nbytes)

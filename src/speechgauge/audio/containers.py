@@ -20,7 +20,7 @@ _UNKNOWN_LENGTH = 0x7FFF0000
 _UNKNOWN_AIFF_LENGTH = 0x7F000000
 # Wider ones are the blocks of a compressed format, which decode alone.
 _WIDEST_FRAME = 32
-_WAV = re.compile(rb"(?s)RIFF....WAVE")
+WAV = re.compile(rb"(?s)RIFF....WAVE")
 # A file that holds its own opening again is several files.
 _OPENINGS = [
     re.compile(pattern, re.DOTALL)
@@ -61,6 +61,12 @@ class PartFile(io.RawIOBase):
         self._at += len(content)
         return mended + content[len(mended) :] if mended else content
 
+    def descriptor(self) -> int | None:
+        """Of the file, at its start, if this part is all of a file on disk."""
+        is_all = self._part == Part(0, self._file.seek(0, io.SEEK_END))
+        self._file.seek(0)
+        return self._file.fileno() if is_all and isinstance(self._file, io.FileIO) else None
+
     def readable(self) -> bool:
         return True
 
@@ -84,8 +90,8 @@ class PartFile(io.RawIOBase):
 
 
 def whole_parts(content: Content) -> list[Part]:
-    """Raises BadItem if one is cut off. The decoders of FLAC and m4a notice that themselves."""
-    if _WAV.match(content):
+    """Raises BadItem if one is cut off. For FLAC, only its decoder can tell."""
+    if WAV.match(content):
         return list(_wav_parts(content)) or [Part(0, len(content))]
     starts = sorted({0, *_starts(content)})
     parts = [Part(*ends) for ends in zip(starts, [*starts[1:], len(content)], strict=True)]
@@ -116,9 +122,9 @@ def _wav_parts(content: Content) -> Iterator[Part]:
     """Each part must be whole, as it would have to be alone."""
     start, size = 0, len(content)
     while start < size:
-        header = _WAV.search(content, start + 1)
+        header = WAV.search(content, start + 1)
         end = header.start() if header else size
-        first, declared, byte_rate, frame = _wav_data(content, start, end)
+        first, declared, byte_rate, frame = wav_data(content, start, end)
         if first is None:
             yield Part(start, end)
             start = end
@@ -154,7 +160,7 @@ def _require_whole_frames(length: int, frame: int, *, is_last: bool) -> None:
         raise BadItem("has a header on each chunk, and chunks that end inside a sample")
 
 
-def _wav_data(content: Content, start: int, end: int) -> tuple[int | None, int, int, int]:
+def wav_data(content: Content, start: int, end: int) -> tuple[int | None, int, int, int]:
     """Where the samples begin, and the bytes that are declared, that make a second and a frame."""
     at, byte_rate, frame = start + 12, 0, 0
     while at + 8 <= end:
@@ -174,7 +180,7 @@ def _after_chunks(content: Content, at: int) -> int | None:
     size = len(content)
     while at <= size:
         header = content[at : at + 8]
-        if _WAV.match(content, at):
+        if WAV.match(content, at):
             return at
         is_padding = size - at < 512 and not any(content[at:])
         if len(header) < 8 or is_padding or re.match(rb"ID3[\2-\4]|APETAGEX", header):
@@ -202,7 +208,18 @@ def _declared_size(content: Content, start: int) -> int:
         return length if length < _UNKNOWN_AIFF_LENGTH else 0
     if head.startswith(b"\x1a\x45\xdf\xa3"):
         return _webm_segment_size(head)
+    if head[4:8] == b"ftyp":
+        return _mp4_media_end(content, start) - start
     return _mp3_indexed_size(content, _after_tag(content, start))
+
+
+def _mp4_media_end(content: Content, at: int) -> int:
+    """Each box begins with its size. One under 8 is unknown, or does not fit in 32 bits."""
+    while (size := int.from_bytes(content[at : at + 4], "big")) >= 8:
+        if content[at + 4 : at + 8] == b"mdat":
+            return at + size
+        at += size
+    return 0
 
 
 def _ogg_starts(content: Content) -> Iterator[int]:

@@ -22,6 +22,11 @@ def levels(samples: Samples, rate: int, frames_a_second: int = _FRAMES_A_SECOND)
 
 
 def is_silent(samples: Samples, rate: int) -> bool:
+    width = rate // _FRAMES_A_SECOND
+    middle = len(samples) // width // 2 * width
+    # Most clips show in one frame that they are not.
+    if len(samples) >= width and samples[middle : middle + width].std() >= 2 * SILENCE:
+        return False
     return bool(levels(samples, rate).max(initial=0) < SILENCE)
 
 
@@ -40,7 +45,8 @@ def is_speechless(samples: Samples, rate: int) -> bool:
 def _without_rumble(samples: Samples, rate: int) -> Samples:
     """Less its mean over 3 ms: below 200 Hz, even a steady noise has a level that wanders."""
     width = 3 * rate // 1000 | 1
-    mean = np.convolve(samples, np.full(width, 1 / width, np.float32), mode="valid")
+    sums = np.pad(samples, (1, 0)).cumsum(dtype=np.float64)
+    mean = ((sums[width:] - sums[:-width]) / width).astype(np.float32)
     return samples[width // 2 : width // 2 + len(mean)] - mean
 
 

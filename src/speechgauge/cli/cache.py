@@ -14,7 +14,8 @@ from speechgauge.cli.display import output_console, print_json
 from speechgauge.core.errors import counted
 from speechgauge.core.files import cache_root
 from speechgauge.core.progress import say
-from speechgauge.models.cache import forget_outputs, was_built
+from speechgauge.models.cache import was_built
+from speechgauge.models.outputs import STORE, forget_outputs
 from speechgauge.tables.model import Line, Table, headings
 from speechgauge.tables.terminal import print_tables
 
@@ -28,10 +29,11 @@ _FOLDERS = {
 _HASHED = ("[0-9a-f][0-9a-f]/*", r"[0-9a-f]{62}(\.[0-9a-f]{32}\.tmp)?")
 _MODELS = r"ctranslate2-[0-9a-f]{24}|utmos22_\w+\.pt|wavlm_large_finetune\.pth"
 _OURS = {
-    "outputs": _HASHED,
-    "pins": _HASHED,
-    "models": ("*", rf"({_MODELS})(\.[0-9a-f]{{32}}\.tmp)?"),
-    "datasets": ("*", r"[0-9a-f]{12}-.+"),
+    # 0.2.0 left a file for each output.
+    "outputs": [("*", rf"{re.escape(STORE)}(-journal)?"), _HASHED],
+    "pins": [_HASHED],
+    "models": [("*", rf"({_MODELS})(\.[0-9a-f]{{32}}\.tmp)?")],
+    "datasets": [("*", r"[0-9a-f]{12}-.+")],
 }
 
 
@@ -82,13 +84,13 @@ def _clear(names: list[str]) -> None:
 
 def _entries(name: str) -> Iterator[Path]:
     """What speechgauge itself put into the folder."""
-    places, spelling = _OURS[name]
-    for path in (cache_root() / name).glob(places):
-        if not re.fullmatch(spelling, path.name.removeprefix(".")):
-            continue
-        # A user's 202401011200-results is spelled like a download. Locks and scraps are hidden.
-        if name != "datasets" or path.name.startswith(".") or was_built(path):
-            yield path
+    for places, spelling in _OURS[name]:
+        for path in (cache_root() / name).glob(places):
+            if not re.fullmatch(spelling, path.name.removeprefix(".")):
+                continue
+            # A user's 202401011200-results is spelled like a download. Locks and scraps are hidden.
+            if name != "datasets" or path.name.startswith(".") or was_built(path):
+                yield path
 
 
 def _size(name: str) -> tuple[int, int]:

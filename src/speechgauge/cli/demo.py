@@ -164,7 +164,9 @@ class _Demo:
     def _show_transcripts(self, recogniser: Recogniser, corpus: Corpus) -> None:
         formula = EditFormula({**recogniser.options, "keywords": None}, {})
         clips = [read_clip(cell, {}) for cell in corpus.columns["audio"]]
-        for text, heard in zip(corpus.columns["text"], recogniser.transcribe(clips), strict=True):
+        for text, heard in zip(
+            corpus.columns["text"], recogniser.loop().outputs(clips), strict=True
+        ):
             if isinstance(heard, BadItem):
                 raise heard
             rate = formula.rate("wer", formula.row(text, heard["text"]).values)

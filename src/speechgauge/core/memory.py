@@ -49,14 +49,18 @@ class Recent:
             self._entries.move_to_end(key)
             return self._entries[key][0]
 
-    def put(self, key: Hashable, value: Any, size: int = 1) -> None:
+    def put(self, key: Hashable, value: Any, size: int = 1) -> Any:
+        """Returns the value that the key has now, which may be an earlier one."""
         with self._lock:
-            if size > self.capacity or key in self._entries:
-                return
+            if key in self._entries:
+                return self._entries[key][0]
+            if size > self.capacity:
+                return value
             self._entries[key] = (value, size)
             self._size += size
             while self._size > self.capacity:
                 self._size -= self._entries.popitem(last=False)[1][1]
+            return value
 
     def clear(self) -> None:
         with self._lock:

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 from speechgauge.core.memory import process_wide
@@ -94,3 +94,9 @@ def stepping(step: Step) -> Iterator[None]:
     finally:
         _STEP.reset(token)
     step.did(1)
+
+
+def part_of_step(share: float) -> AbstractContextManager[None]:
+    """Within it, this share of the current step is the whole step."""
+    whole = current_step()
+    return stepping(Step(whole.did, share, whole.items))

@@ -27,14 +27,13 @@ SEVERAL_REFERENCES = "several references"
 class Kind:
     """A kind of cell, such as text or audio.
 
-    ``read`` is cheap and ``verify`` may be slow; both raise BadItem. ``resembles`` tells whether
-    a cell was meant as this kind, so that an optional input leaves other modules' columns alone.
+    ``read`` is cheap, and raises BadItem. ``resembles`` tells whether a cell was meant as this
+    kind, so that an optional input leaves other modules' columns alone.
     ``options`` are those that ``read`` looks at.
     """
 
     name: str
     read: Callable[[Any, Options], Any]
-    verify: Callable[[Any], object] | None = None
     resembles: Callable[[Any], bool] | None = None
     options: tuple[str, ...] = ()
 
@@ -168,6 +167,12 @@ class Scorer(ABC):
 
     def check(self, item: Item) -> None:  # noqa: B027
         """Raise BadItem if the item cannot be scored. No model is loaded yet."""
+
+    def check_samples(self, item: Item) -> None:  # noqa: B027
+        """Like ``check``, but once the item's clips are decoded, and on any thread."""
+
+    def read_ahead(self, items: Sequence[Item]) -> None:  # noqa: B027
+        """Get these items' audio ready for ``measure``, on another thread."""
 
     def prepare(self, items: Iterable[Item]) -> None:  # noqa: B027
         """Look at the whole corpus, even in a shard, before anything is measured."""

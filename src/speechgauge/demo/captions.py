@@ -26,7 +26,7 @@ class LiveCaptions(GenericAgent):
         if not states.source:
             return ReadAction()
         clip = read_clip((RATE, np.array(states.source, dtype=np.float32)), {})
-        [heard] = self._recogniser.transcribe([clip])
+        [heard] = self._recogniser.loop().outputs([clip])
         if isinstance(heard, BadItem):
             raise heard
         words = heard["text"].split()[self._written : None if states.source_finished else -1]

@@ -1,13 +1,13 @@
 """One metric on one corpus: bind its columns, check every item, then measure any part of it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.clip import Clip
+from speechgauge.audio.clip import Clip, is_clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import (
     BadItem,
@@ -88,12 +88,29 @@ class Job:
             raise unsure_of_language(scorer_class.name, self._candidates, listens=True)
         self.scorer = scorer_class(self._options(scorer_class, lang), columns)
         self._problems: dict[int, BadItem] = {}
+        self._audio = [name for name, cells in self._values.items() if any(map(is_clip, cells))]
+        self._samples_checked: set[int] = set()
 
     def check(self, positions: Iterable[int]) -> None:
-        """Note the bad items among these. All of them are then reported at once."""
+        """Note the bad items among these, decoding nothing. All are then reported at once."""
         for position in positions:
             if problem := self._problem(position):
                 self._problems[position] = problem
+
+    def check_samples(self, positions: Iterable[int]) -> None:
+        """Note what only decoding shows. It is quick for clips that have been decoded."""
+        for position in positions if self._audio else ():
+            if position not in self._samples_checked and position not in self._problems:
+                self._samples_checked.add(position)
+                if problem := self._problem_in_samples(position):
+                    self._problems[position] = problem
+
+    def read_ahead(self, positions: Iterable[int]) -> None:
+        """On any thread, once the header is known. It notes no problem, so none is raised early."""
+        if self._audio:
+            checked = (at for at in positions if at not in self._problems)
+            good = (at for at in checked if self._problem_in_samples(at) is None)
+            self.scorer.read_ahead([*map(self._item, good)])
 
     def fatal_problems(self) -> dict[str, BadItem]:
         """The bad items so far, by id; none if they are to be skipped."""
@@ -101,9 +118,22 @@ class Job:
             return {}
         return {self.ids[at]: cause for at, cause in sorted(self._problems.items())}
 
+    @property
+    def has_clips(self) -> bool:
+        return bool(self._audio)
+
     def clips(self, positions: Sequence[int]) -> list[Clip]:
-        cells = (column[at] for column in self._values.values() for at in positions)
-        return [cell for cell in cells if isinstance(cell, Clip)]
+        cells = (self._values[name][at] for name in self._audio for at in positions)
+        return list(filter(is_clip, cells))
+
+    def clips_of(self, item: str) -> dict[str, Clip]:
+        """By column, for the item with this id."""
+        cells = ((name, self._values[name][self._positions[item]]) for name in self._audio)
+        return {self.scorer.columns[name]: cell for name, cell in cells if is_clip(cell)}
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {item: at for at, item in enumerate(self.ids)}
 
     def columns_as_read(self) -> dict[str, Sequence[Any]]:
         return {self.scorer.columns[name]: cells for name, cells in self._values.items()}
@@ -234,20 +264,29 @@ class Job:
                 yield item
 
     def _problem(self, position: int) -> BadItem | None:
+        return self._first_problem(position, Clip.header, self.scorer.check)
+
+    def _problem_in_samples(self, position: int) -> BadItem | None:
+        return self._first_problem(position, Clip.facts, self.scorer.check_samples)
+
+    def _first_problem(
+        self, position: int, look_at: Callable[[Clip], object], check: Callable[[Item], None]
+    ) -> BadItem | None:
+        """That of the item's cells, or else the scorer's."""
         item = self._item(position)
         causes = []
         for wanted in self._inputs:
             value = item[wanted.name]
             try:
-                if wanted.kind.verify is not None and not isinstance(value, BadItem):
-                    wanted.kind.verify(value)
+                if wanted.name in self._audio and is_clip(value):
+                    look_at(value)
             except BadItem as problem:
                 value = problem
             if isinstance(value, BadItem):
                 causes.append(f"{self.scorer.columns[wanted.name]} {value}")
         if not (causes or self._reads):
             try:
-                self.scorer.check(item)
+                check(item)
             except BadItem as problem:
                 return problem.with_traceback(None)
         return BadItem(*causes) if causes else None

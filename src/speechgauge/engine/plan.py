@@ -1,23 +1,25 @@
 """The jobs that take a corpus through some metrics: one a metric, or one for each language."""
 
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from speechgauge.audio.clip import make_room, oddities_of, warn_of_oddities
+from speechgauge.audio.clip import Clip, oddities_of, warn_of_oddities
+from speechgauge.audio.threads import on_threads
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItemsError, InputError, ModelError, OptionError
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.progress import Advance, Step, stepping
+from speechgauge.engine.chunks import Chunk, chunk_size, in_chunks, one_ahead
 from speechgauge.engine.columns import ReadColumns
 from speechgauge.engine.details import Details, details_read
 from speechgauge.engine.job import Job, Task
 from speechgauge.engine.language import warn_of_other_languages
 from speechgauge.engine.measured import Measured
 
-_TEXT_CHUNK = 2000
-_MODEL_CHUNK = 64
+_ITEMS_A_STEP = 500
 
 # The positions of the items that this process measures, or None for all.
 Part = Container[int] | None
@@ -29,6 +31,16 @@ class _Team:
 
     jobs: Sequence[Job]
     positions: Sequence[int]
+
+    def places_of(self, positions: Sequence[int]) -> Sequence[int]:
+        """In its own corpus, of those that it has."""
+        if isinstance(self.positions, range):
+            return positions
+        return [self._places[position] for position in positions if position in self._places]
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {position: at for at, position in enumerate(self.positions)}
 
 
 class Plan:
@@ -51,6 +63,7 @@ class Plan:
         self.errors: dict[str, str] = {}
         self._stop_at_failure = stop_at_failure
         self._teams: list[_Team] = []
+        self._chunks: list[Chunk] = []
         sources = {task: self._sources_of(task) for task in tasks}
         self.details = Details({name for own in sources.values() for name in own})
         for table in (table for metric in known for table in metric.tables.values()):
@@ -68,25 +81,29 @@ class Plan:
             warn_of_other_languages(task.scorer, corpus, task.options.get("lang"))
 
     def ids_in(self, part: Part) -> list[str]:
-        return [item for at, item in enumerate(self.corpus.ids) if part is None or at in part]
+        return [self.corpus.ids[at] for at in self._positions(part)]
 
     def check(self, part: Part, advance: Advance) -> None:
-        """Report the bad items of every metric and language together, before any model loads."""
-        odd: list[tuple[str, Sequence[str]]] = []
-        for job, chunk in self._steps(part):
-            job.check(chunk)
-            odd += self._oddities(job, chunk)
-            advance(len(chunk) / len(self.tasks))
-        warn_of_oddities(odd)
-        causes: dict[str, dict[str, None]] = {}
-        metrics: dict[str, None] = {}
-        for job in (job for team in self._teams for job in team.jobs):
-            for item, problem in job.fatal_problems().items():
-                metrics[job.task.name] = None
-                causes.setdefault(item, {}).update(dict.fromkeys(problem.args))
-        if causes:
-            problems = {item: "; ".join(found) for item, found in causes.items()}
-            raise BadItemsError(", ".join(metrics), problems, self.corpus.label)
+        """Before any model loads: every item's text and headers, and the first chunk's samples."""
+        positions = self._positions(part)
+        for start in range(0, len(positions), _ITEMS_A_STEP):
+            for job, own in self._places(positions[start : start + _ITEMS_A_STEP]).items():
+                job.check(own)
+                advance(len(own) / len(self.tasks))
+        self._chunks = self._in_chunks(positions)
+        for chunk in self._chunks[:1]:
+            chunk.decode(chunk.places)
+        self._check_samples()
+
+    def decode_all(self) -> None:
+        """For what cannot wait until the clips are measured. Bad items are refused."""
+        on_threads(Clip.facts, (clip for clip in self.clips() if not clip.was_decoded))
+        self._check_samples()
+
+    def clips(self) -> Iterator[Clip]:
+        """Those that were checked, in the order in which they are measured."""
+        for chunk in self._chunks:
+            yield from (clip for job, own in chunk.places.items() for clip in job.clips(own))
 
     def headers(self) -> dict[Job, Measurements]:
         """Each table, still empty, of the metrics whose models are found."""
@@ -103,16 +120,36 @@ class Plan:
         self, part: Part, done: Mapping[Job, Collection[str]], advance: Advance
     ) -> Iterator[tuple[Job, Measurements]]:
         """Chunks of each table, less the ids in ``done``."""
-        items = len(self.ids_in(part))
-        for job, chunk in self._steps(part):
-            left = [at for at in chunk if job.ids[at] not in done.get(job, ())]
-            with stepping(Step(advance, len(chunk) / len(self.tasks), items)):
-                if left and self._can_go_on(job):
-                    with self._failure_noted(job):
-                        table = job.measure(left)
-            if left and job.task.name not in self.errors:
-                self.details.add(table)
-                yield job, table
+        items = len(self._positions(part))
+
+        def left_in(chunk: Chunk) -> dict[Job, Sequence[int]]:
+            return {
+                job: [at for at in own if job.ids[at] not in done.get(job, ())]
+                for job, own in chunk.places.items()
+                if job.task.name not in self.errors
+            }
+
+        def get_ready(chunk: Chunk) -> None:
+            chunk.decode(left := left_in(chunk))
+            for job, own in left.items():
+                job.read_ahead(own)
+
+        with closing(one_ahead(self._chunks, get_ready)) as chunks:
+            for chunk in chunks:
+                left = left_in(chunk)
+                for job, own in left.items():
+                    job.check_samples(own)
+                if any(job.fatal_problems() for job in left):
+                    # To name all the bad items at once.
+                    chunks.close()
+                    self.decode_all()
+                for job, own in chunk.places.items():
+                    with stepping(Step(advance, len(own) / len(self.tasks), items)):
+                        table = self._measured(job, left.get(job, ()))
+                    if table is not None:
+                        self.details.add(table)
+                        yield job, table
+        warn_of_oddities(self._oddities(part))
 
     def columns_as_read(self) -> Iterator[tuple[str, Sequence[int], Sequence[Any]]]:
         """Each column that a job reads, with the positions of its items and their values."""
@@ -122,11 +159,25 @@ class Plan:
                 (name, team.positions, cells) for own in read for name, cells in own.items()
             )
 
-    def _oddities(self, job: Job, chunk: Sequence[int]) -> Iterator[tuple[str, Sequence[str]]]:
-        """What checking found odd in each clip, under its file's name or its item's."""
-        if any(map(oddities_of, job.clips(chunk))):
-            for at in chunk:
-                for clip in job.clips([at]):
+    def _measured(self, job: Job, places: Sequence[int]) -> Measurements | None:
+        if places and self._can_go_on(job):
+            with self._failure_noted(job):
+                return job.measure(places)
+        return None
+
+    def _check_samples(self) -> None:
+        """Of the items whose clips have been decoded."""
+        for chunk in self._chunks:
+            for job, own in chunk.places.items():
+                known = (at for at in own if all(clip.was_decoded for clip in job.clips([at])))
+                job.check_samples(known)
+        self._refuse_bad_items()
+
+    def _oddities(self, part: Part) -> Iterator[tuple[str, Sequence[str]]]:
+        """What decoding found odd in each clip, under its file's name or its item's."""
+        for job, own in self._places(self._positions(part)).items():
+            for at in own if job.has_clips else ():
+                for clip in filter(oddities_of, job.clips([at])):
                     yield clip.name or self.corpus.label(job.ids[at]), oddities_of(clip)
 
     def _add_team(self, tasks: Sequence[Task], lang: str | None, own: list[int] | None) -> None:
@@ -165,14 +216,40 @@ class Plan:
             self.errors.setdefault(job.task.name, f"It reads {failed[0]}, which was not scored.")
         return job.task.name not in self.errors
 
-    def _steps(self, part: Part) -> Iterator[tuple[Job, Sequence[int]]]:
+    def _places(self, positions: Sequence[int]) -> dict[Job, Sequence[int]]:
+        """For each job, where those of these items that it has are in its own corpus."""
+        places: dict[Job, Sequence[int]] = {}
         for team in self._teams:
-            places: Sequence[int] = range(len(team.positions))
-            if part is not None:
-                places = [at for at, position in enumerate(team.positions) if position in part]
-            for chunk in _chunks(team.jobs, places):
-                for job in team.jobs:
-                    yield job, chunk
+            if own := team.places_of(positions):
+                places.update(dict.fromkeys(team.jobs, own))
+        return places
+
+    def _positions(self, part: Part) -> Sequence[int]:
+        every = range(len(self.corpus))
+        return every if part is None else [at for at in every if at in part]
+
+    def _in_chunks(self, positions: Sequence[int]) -> list[Chunk]:
+        clips: dict[int, list[Clip]] = {}
+        for team in self._teams:
+            for job in (job for job in team.jobs if job.has_clips):
+                for at in team.places_of(positions):
+                    own = clips.setdefault(team.positions[at], [])
+                    own += [clip for clip in job.clips([at]) if clip not in own]
+        size = chunk_size([job for team in self._teams for job in team.jobs])
+        parts = in_chunks(positions, self.corpus.columns.get("lang"), clips, size)
+        return [Chunk(self._places(own)) for own in parts]
+
+    def _refuse_bad_items(self) -> None:
+        """Those of every metric and language together."""
+        causes: dict[str, dict[str, None]] = {}
+        metrics: dict[str, None] = {}
+        for job in (job for team in self._teams for job in team.jobs):
+            for item, problem in job.fatal_problems().items():
+                metrics[job.task.name] = None
+                causes.setdefault(item, {}).update(dict.fromkeys(problem.args))
+        if causes:
+            problems = {item: "; ".join(found) for item, found in causes.items()}
+            raise BadItemsError(", ".join(metrics), problems, self.corpus.label)
 
     @contextmanager
     def _failure_noted(self, job: Job) -> Iterator[None]:
@@ -199,18 +276,3 @@ def _stages(sources: Mapping[Task, Collection[str]]) -> Iterator[list[Task]]:
             raise OptionError(f"These metrics wait for each other's details: {', '.join(names)}.")
         yield ready
         waiting = [task for task in waiting if task not in ready]
-
-
-def _chunks(jobs: Sequence[Job], positions: Sequence[int]) -> Iterator[Sequence[int]]:
-    """With several models, room is made so that a chunk's audio stays in memory for every job."""
-    size = _TEXT_CHUNK
-    if models := [job for job in jobs if job.scorer.uses_model]:
-        size = max(_MODEL_CHUNK, *(job.scorer.options["batch_size"] or 1 for job in models))
-    listeners = models if len(models) > 1 else []
-    try:
-        for start in range(0, len(positions), size):
-            chunk = positions[start : start + size]
-            make_room(clip for job in listeners for clip in job.clips(chunk))
-            yield chunk
-    finally:
-        make_room(())

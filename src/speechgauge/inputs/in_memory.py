@@ -10,7 +10,7 @@ import numpy as np
 
 from speechgauge.audio.cells import read_clip
 from speechgauge.audio.clip import Clip
-from speechgauge.audio.decoding import Block
+from speechgauge.audio.decoding import Block, Header
 from speechgauge.core.errors import BadItem, InputError
 from speechgauge.text.cells import is_missing
 
@@ -83,14 +83,28 @@ def _audio_cells(column: Any) -> list[Any]:
         names.insert(0, source.column_name)
         source = source.source
     rows = source.select_columns(names[:1]).with_format("arrow")
-    return [Clip(partial(decode_row, rows, names, index)) for index in range(len(rows))]
+    return [row_clip(rows, names, index) for index in range(len(rows))]
 
 
-def decode_row(rows: Any, names: Sequence[str], index: int) -> Iterator[Block]:
+def row_clip(rows: Any, names: Sequence[str], index: int, name: str = "") -> Clip:
+    """The audio in a row of an Arrow table, which is fetched for each use."""
+    row = rows, names, index
+    return Clip(partial(_row_blocks, *row), name, header=partial(_row_header, *row))
+
+
+def _row_blocks(rows: Any, names: Sequence[str], index: int) -> Iterator[Block]:
+    return _fetched(rows, names, index).blocks()
+
+
+def _row_header(rows: Any, names: Sequence[str], index: int) -> Header:
+    return _fetched(rows, names, index).header()
+
+
+def _fetched(rows: Any, names: Sequence[str], index: int) -> Clip:
     cell = rows[index].to_pylist()[0]
     for name in names:
         cell = cell and cell[name]
     if cell is None:
         raise BadItem("is None")
     # The row's own clip has the name, which a message needs only once.
-    return read_clip(cell["bytes"] if cell.get("bytes") else cell, {}).blocks()
+    return read_clip(cell["bytes"] if cell.get("bytes") else cell, {})

@@ -14,7 +14,8 @@ from typing import Any
 
 from speechgauge.core.errors import ModelError, needs, some
 from speechgauge.core.progress import tell
-from speechgauge.models.cache import damaged, read_output, read_pin, write_output, write_pin
+from speechgauge.models.cache import damaged, read_pin, write_pin
+from speechgauge.models.outputs import read_outputs, write_outputs
 
 # A transformers model's files, apart from its weights.
 SETTINGS_FILES = ("*.json", "*.txt", "*.model")
@@ -103,14 +104,14 @@ def file_digest(path: Path) -> str:
     status = path.stat()
     large = status.st_size > 1 << 26
     key = f"digest:{path.resolve()}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-    if large and (known := read_output(key, disk=True)):
+    if large and (known := read_outputs([key], disk=True).get(key)):
         return known["sha256"]
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 22):
             digest.update(block)
     if large:
-        write_output(key, {"sha256": digest.hexdigest()}, disk=True)
+        write_outputs({key: {"sha256": digest.hexdigest()}}, disk=True)
     return digest.hexdigest()
 
 

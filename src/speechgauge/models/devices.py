@@ -20,9 +20,14 @@ PRECISION_OPTION = {
 }
 
 
+def may_be_gpu(option: str) -> bool:
+    """As far as can be told without torch."""
+    return option != "cpu" and (option != "auto" or _may_have_gpu())
+
+
 def resolve_device(option: str) -> str:
     """A device that exists. Avoids importing torch, which takes seconds, where there is no GPU."""
-    if option == "cpu" or (option == "auto" and not _may_have_gpu()):
+    if not may_be_gpu(option):
         return "cpu"
     refuse_inherited("gpu", "device=cpu")
     with needs("speech", "torch"):
@@ -61,13 +66,6 @@ def described(device: str) -> str:
     if torch and not (torch.cuda.is_available() or torch.backends.mps.is_available()):
         return f"the CPU, as torch {torch.__version__} can use no GPU here"
     return "the CPU"
-
-
-def cores() -> int:
-    """Those that this process was given, which on a cluster are few of the machine's."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"))
-    return min([allowed or 1, *(int(n) for n in limits if n.isdecimal() and int(n))])
 
 
 def free_memory(device: str) -> int:

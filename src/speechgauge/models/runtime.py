@@ -10,29 +10,21 @@ import random
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from speechgauge.core.errors import ModelError, SpeechgaugeError, needs
 from speechgauge.core.memory import process_wide
-from speechgauge.core.options import Options
 from speechgauge.core.progress import tell
 from speechgauge.models.checkpoints import Checkpoint, unavailable
 from speechgauge.models.devices import (
     FLOAT32,
     described,
     is_out_of_memory,
-    require_support,
-    resolve_device,
-    with_precision,
 )
 from speechgauge.models.forks import leave_inherited_threads, watch_forks
 from speechgauge.models.weights import build
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Movable(Protocol):
@@ -43,10 +35,8 @@ M = TypeVar("M", bound=Movable)
 
 _MODELS: dict[tuple[Hashable, str], Movable] = process_wide("models", dict)
 watch_forks(_MODELS)
-# For each model and device that ran out of memory, the largest batch that may still fit.
-_FITTING: dict[Hashable, int] = process_wide("fitting", dict)
-# The model that is being run, with its device and the precision to cast to.
-_RUNNING: ContextVar[tuple[str, str, str]] = ContextVar("running", default=("", "cpu", FLOAT32))
+# For each model and device that ran out of memory, the size of a batch that may still fit.
+FITTING: dict[Hashable, int] = process_wide("fitting", dict)
 
 
 def shared_model(key: Hashable, device: str, load: Callable[[], M]) -> M:
@@ -63,28 +53,11 @@ def shared_model(key: Hashable, device: str, load: Callable[[], M]) -> M:
             raise
         # Part of it may have moved, and would hold the memory that other models need.
         _MODELS.pop((key, device), None)
-        raise _too_large("The model", device) from error
+        raise too_large("The model", device) from error
     return model
 
 
-@contextmanager
-def computing(model: str, options: Options, *, autocast: bool = True) -> Iterator[None]:
-    """Within it, ``in_batches`` runs this model in the precision that the options ask for.
-
-    Without ``autocast``, the model's own weights have that precision.
-    """
-    device, precision = resolve_device(options["device"]), options.get("precision", FLOAT32)
-    require_support(precision, device)
-    token = _RUNNING.set(
-        (with_precision(model, options), device, precision if autocast else FLOAT32)
-    )
-    try:
-        yield
-    finally:
-        _RUNNING.reset(token)
-
-
-def _too_large(what: str, device: str) -> ModelError:
+def too_large(what: str, device: str) -> ModelError:
     ways = "" if device == "cpu" else ", a lower precision or device=cpu"
     memory = "main memory" if device == "cpu" else f"memory of {device}"
     return ModelError(f"{what} does not fit in the free {memory}. Choose a smaller model{ways}.")
@@ -94,17 +67,17 @@ def park_models() -> None:
     """Move every model to main memory, to free the GPU until its next use."""
     for model in _MODELS.values():
         model.to("cpu")
-    _free_gpu_memory()
+    free_gpu_memory()
 
 
 def unload_models() -> None:
     _MODELS.clear()
-    _FITTING.clear()
+    FITTING.clear()
     gc.collect()
-    _free_gpu_memory()
+    free_gpu_memory()
 
 
-def _free_gpu_memory() -> None:
+def free_gpu_memory() -> None:
     torch = sys.modules.get("torch")
     if torch is not None and torch.cuda.is_initialized():
         torch.cuda.empty_cache()
@@ -182,7 +155,7 @@ def loading(checkpoint: Checkpoint, option: str) -> Iterator[None]:
     # Loaders report a bad file with errors of many kinds.
     except Exception as error:
         if is_out_of_memory(error):
-            raise _too_large(f"The model {checkpoint.label}", "cpu") from error
+            raise too_large(f"The model {checkpoint.label}", "cpu") from error
         raise unavailable(checkpoint.label, option, error) from error
     finally:
         logging.set_verbosity(verbosity)
@@ -218,36 +191,12 @@ def load_pretrained(
         return build(model_class, checkpoint.path, unused, **more)
 
 
-def run_alone(run: Callable[[T], R], given: T) -> R:
-    """``in_batches`` for one input."""
-    return in_batches(lambda batch: [run(batch[0])], [given], 1)[0]
-
-
-def in_batches(
-    run: Callable[[Sequence[T]], Sequence[R]], inputs: Sequence[T], batch_size: int
-) -> list[R]:
-    """``run`` over batches. When memory runs out they are halved, and stay so for this model."""
+@contextmanager
+def inferring(device: str = "cpu", precision: str = FLOAT32) -> Iterator[None]:
+    """For running a model, under autocast if the precision is a lower one."""
     import torch
 
-    running = model, device, precision = _RUNNING.get()
-    results: list[R] = []
-    while len(results) < len(inputs):
-        batch_size = min(batch_size, _FITTING.get(running, batch_size))
-        batch = inputs[len(results) : len(results) + batch_size]
-        try:
-            with undisturbed(), full_precision(), torch.inference_mode(), ExitStack() as stack:
-                if precision != FLOAT32:
-                    kind = device.partition(":")[0]
-                    stack.enter_context(torch.autocast(kind, getattr(torch, precision)))
-                results.extend(run(batch))
-            continue
-        except (RuntimeError, MemoryError) as error:
-            if not is_out_of_memory(error):
-                raise
-            if len(batch) == 1:
-                raise _too_large("The work on one item", device) from error
-        batch_size = len(batch) // 2
-        if model:
-            _FITTING[running] = batch_size
-        _free_gpu_memory()
-    return results
+    with undisturbed(), full_precision(), torch.inference_mode(), ExitStack() as stack:
+        if precision != FLOAT32:
+            stack.enter_context(torch.autocast(device.partition(":")[0], getattr(torch, precision)))
+        yield

@@ -14,6 +14,7 @@ from speechgauge.core.errors import OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import is_for_each_item
+from speechgauge.inputs.padded import LENGTHS
 from speechgauge.metrics.registry import known_options, parse_options, users_options
 
 # "normalise" and "normalize" have 0.89.
@@ -31,13 +32,17 @@ def scorers_of(modules: Iterable[Any]) -> list[type[Scorer]]:
 
 def column_names(modules: Sequence[Any]) -> list[str]:
     """Ours, and those that the user's own metrics and modules from elsewhere read."""
-    names = list(COLUMNS)
+    return list(dict.fromkeys([*COLUMNS, *LENGTHS, *columns_read_by(modules)]))
+
+
+def columns_read_by(modules: Sequence[Any]) -> list[str]:
+    names = []
     for module in modules:
         if is_ours(module):
             names += [wanted.name for wanted in module.scorer_class.inputs]
         elif isinstance(module, evaluate.EvaluationModule):
             names += module._feature_names()
-    return list(dict.fromkeys(names))
+    return names
 
 
 def is_column(modules: Sequence[Any], name: str, value: Any) -> bool:
@@ -75,11 +80,28 @@ def combined_with(module: Any) -> Sequence[Any]:
 
     It sends every keyword to every module and tells them nothing, so only the stack shows it.
     """
+    call = _stock_call(module, evaluate.CombinedEvaluations.compute)
+    return call["self"].evaluation_modules if call else []
+
+
+def require_lengths_passed_on(module: Any, named: Mapping[str, Any]) -> None:
+    """The stock ``combine`` drops each keyword of a batch that the module has not declared."""
+    if any(wanted.kind.name == "audio" for wanted in module.scorer_class.inputs):
+        stock = evaluate.CombinedEvaluations
+        given = _stock_call(module, stock.add, stock.add_batch).get("kwargs", {})
+        if lost := [name for name in LENGTHS if name in given and name not in named]:
+            raise OptionError(
+                f"evaluate.combine does not pass {lost[0]} on. Load {module.name} with "
+                f'"{lost[0]}" among its columns, or use speechgauge.combine.'
+            )
+
+
+def _stock_call(module: Any, *methods: Any) -> Mapping[str, Any]:
+    """The variables of the call to one of these methods that has led to this module, if any."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
-        if frame.f_code is evaluate.CombinedEvaluations.compute.__code__:
-            modules = frame.f_locals["self"].evaluation_modules
-            return modules if module in modules else []
-    return []
+        if any(frame.f_code is method.__code__ for method in methods):
+            return frame.f_locals if module in frame.f_locals["self"].evaluation_modules else {}
+    return {}
 
 
 def meant_for(module: Any, modules: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,13 +19,16 @@ from speechgauge.core.errors import InputError, OptionError, did_you_mean
 from speechgauge.core.options import COMMON_OPTIONS, Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.in_memory import as_cells
+from speechgauge.inputs.padded import LENGTHS, without_padding
 from speechgauge.metrics.registry import known_options, parse_options
 from speechgauge.modules.arguments import (
     column_names,
+    columns_read_by,
     combined_with,
     is_column,
     meant_for,
     options_among,
+    require_lengths_passed_on,
     scorers_of,
 )
 from speechgauge.modules.computing import abandoned_on_error, compute_together
@@ -86,6 +89,7 @@ class SpeechgaugeMetric(evaluate.Metric, ABC):
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **columns: Any) -> None:
         """Store items for ``compute``: all of the batch or, after an error, none of it."""
+        require_lengths_passed_on(self, columns)
         batch = only_columns([self], predictions, references, columns)
         self.pending.extend(self.pending.stage(batch, self.options))
 
@@ -133,6 +137,9 @@ def only_columns(
                 raise OptionError(f"The option {name} goes to load or compute, not to add.{each}")
             _require_column(name, column_names(modules))
     given = {"predictions": predictions, "references": references, **named}
+    # A user's metric may have a column of its own by such a name.
+    if not LENGTHS.keys() & columns_read_by(modules):
+        given = without_padding(given)
     cells = {name: as_cells(name, column) for name, column in given.items() if column is not None}
     return with_files_found(Corpus(cells)).columns
 

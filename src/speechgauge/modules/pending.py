@@ -11,7 +11,7 @@ import numpy as np
 
 from speechgauge.audio.cells import TextForAudio
 from speechgauge.audio.clip import Clip
-from speechgauge.audio.decoding import Samples
+from speechgauge.audio.decoding import Header, Samples
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem, BadItemsError, InputError, OptionError
 from speechgauge.core.options import Options
@@ -116,6 +116,7 @@ class Pending:
             return BadItem(f"{value}; {_DECLARE}")
         if not isinstance(value, Clip):
             return value if isinstance(value, BadItem | str) else snapshot(cell)
+        hold = value.hold()
         try:
             facts = value.facts()
         except BadItem as problem:
@@ -129,7 +130,10 @@ class Pending:
             spool.write(block.astype(np.float32).tobytes())
         spool.flush()
         place = slice(offset, spool.tell())
-        return Clip(partial(_read_back, spool, place, facts.frames, facts.rate), value.name)
+        del hold
+        decode = partial(_read_back, spool, place, facts.frames, facts.rate)
+        header = partial(Header, facts.rate, facts.frames, facts.channels)
+        return Clip(decode, value.name, header=header)
 
 
 def _in_memory(clip: Clip) -> Clip:

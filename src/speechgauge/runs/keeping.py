@@ -1,6 +1,6 @@
 """Keeping a run: its rows as they are measured, and the whole of it at the end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -12,8 +12,8 @@ from speechgauge.engine.measured import Measured
 from speechgauge.engine.plan import Plan
 from speechgauge.runs.adding import described_beside, joined_to
 from speechgauge.runs.folder.claiming import locked
-from speechgauge.runs.folder.identity import Inputs
-from speechgauge.runs.folder.layout import Description, item_records
+from speechgauge.runs.folder.identity import Inputs, decoded_cell
+from speechgauge.runs.folder.layout import DESCRIPTION, Description, item_records
 from speechgauge.runs.folder.reading import read_items, with_details
 from speechgauge.runs.folder.writing import RunWriter
 from speechgauge.runs.guarding import files_named, places_of
@@ -29,14 +29,20 @@ class Keeper(ExitStack):
         self._work, self._request = work, work.request
         self._stored: tuple[Description, Corpus] | None = None
         self._writer: RunWriter | None = None
+        # Those of a run that began before all its clips were decoded.
+        self._early: Inputs | None = None
 
     def open(self, plan: Plan) -> Mapping[Job, Measurements]:
         request, folder = self._request, self._work.folder
-        if folder or request.in_memory or request.earlier is not None:
-            self._stored = self._described(plan)
-        if folder is None or self._stored is None:
+        if request.earlier is not None:
+            self._stored = self._described(plan, compares=True)
+        if folder is None:
+            if request.in_memory and self._stored is None:
+                self._stored = self._described(plan, compares=False)
             return {}
         self.enter_context(locked(folder))
+        if self._stored is None:
+            self._stored = self._described(plan, compares=(folder / DESCRIPTION).exists())
         jobs = plan.headers()
         afresh = [job for job in jobs if not job.rows_can_be_reused]
         writer = self._writer = RunWriter(
@@ -54,7 +60,8 @@ class Keeper(ExitStack):
         if self._writer is None:
             return chunk
         measured = Measured(job.task.scorer, {job.name: chunk}, job.task.label)
-        self._writer.add_part(job.name, chunk, item_records(measured, chunk))
+        samples = _digests(job, chunk.ids) if self._early else None
+        self._writer.add_part(job.name, chunk, item_records(measured, chunk), samples)
         return chunk if self._work.keeps_details else replace(chunk, details={})
 
     def finish(self, run: Run) -> Run:
@@ -64,15 +71,26 @@ class Keeper(ExitStack):
             return run
         in_parts = set(run.tables)
         run.description, run.corpus = self._stored
+        if self._early is not None:
+            run.description = replace(run.description, inputs=self._early.complete(run.corpus))
+            if self._writer is not None:
+                self._writer.complete(run.description.inputs)
         if earlier is not None:
             run = joined_to(earlier, run)
         if self._writer is not None:
             run.commit(self._writer, in_parts)
         return run
 
-    def _described(self, plan: Plan) -> tuple[Description, Corpus]:
+    def _described(self, plan: Plan, *, compares: bool) -> tuple[Description, Corpus]:
+        """To tell whether a stored run had the same audio, every clip is decoded first."""
         request, inputs = self._request, Inputs(plan)
-        description, corpus = inputs.describe(request.shard, self._work.reporting)
+        if compares:
+            plan.decode_all()
+        elif not all(clip.was_decoded for clip in plan.clips()):
+            self._early = inputs
+        description, corpus = inputs.describe(
+            request.shard, self._work.reporting, decodes=self._early is None
+        )
         description = replace(description, read_from=places_of(files_named(request)))
         if request.shard.count > 1:
             description = replace(description, outlines=inputs.outlines(request.shard.count))
@@ -88,3 +106,13 @@ class Keeper(ExitStack):
         if self._work.keeps_details or table.metric in plan.details.metrics:
             return with_details(table, read_items(*writer.items_files(job.name)))
         return table
+
+
+def _digests(job: Job, ids: Sequence[str]) -> dict[str, dict[str, str | None]]:
+    """For each of these items, those of its clips' samples by column."""
+    return {
+        item: {
+            column: decoded_cell(clip).get("sha256") for column, clip in job.clips_of(item).items()
+        }
+        for item in ids
+    }

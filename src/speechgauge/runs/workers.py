@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.audio.clip import warn_of_oddities
+from speechgauge.core.cores import cores
 from speechgauge.core.corpus import file_name
 from speechgauge.core.errors import InputError, OptionError, needs
 from speechgauge.core.files import write_atomically
@@ -20,7 +21,6 @@ from speechgauge.core.signature import short_digest
 from speechgauge.engine.plan import Plan
 from speechgauge.inputs.sources import Sources, is_path
 from speechgauge.metrics.registry import parse_options
-from speechgauge.models.devices import cores
 from speechgauge.runs.folder.claiming import held_run, locked, require_usable, writing
 from speechgauge.runs.folder.identity import Inputs
 from speechgauge.runs.folder.layout import (

@@ -16,6 +16,7 @@ from speechgauge.core.errors import BadItem, InputError, OptionError, did_you_me
 from speechgauge.core.options import COMMON_OPTIONS
 from speechgauge.engine.language import with_language_codes
 from speechgauge.inputs.in_memory import as_cells, snapshot
+from speechgauge.inputs.padded import without_padding
 from speechgauge.metrics.registry import parse_options
 from speechgauge.models.runtime import park_models, undisturbed
 from speechgauge.modules.arguments import column_names, is_column, scorers_of
@@ -195,7 +196,7 @@ class AudioEvaluationCallback(ScoreDirectionCallback):
         with torch.no_grad():
             examples = [self._examples.example(at) for at in batch]
             output = self._generate(self._trainer.model, examples)
-            named = output if isinstance(output, Mapping) else {"audio": output}
+            named = without_padding(output) if isinstance(output, Mapping) else {"audio": output}
             columns = {name: as_cells(name, column) for name, column in named.items()}
         for name, cells in columns.items():
             if name not in self._names:

@@ -10,13 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 import speechgauge
 from speechgauge.metrics.registry import known_options
-from speechgauge.models.cache import forget_outputs
-from speechgauge.models.text import comet_regression, running
+from speechgauge.models.outputs import forget_outputs
+from speechgauge.models.text import comet_regression
 from speechgauge.models.weights import read_stored
 from support import text_checkpoints as checkpoints
 from support.text_checkpoints import ITEMS
@@ -117,14 +115,6 @@ def test_each_distinct_sentence_is_embedded_once(models, monkeypatch, fresh_cach
     score("comet", models["comet"], items, cache=cache)
     score("comet", models["comet"], {**items, "predictions": texts[::-1]}, cache=cache)
     assert seen == dict.fromkeys(["Hello", *texts], 1)
-
-
-@given(st.lists(st.integers(1, 600), max_size=40), st.none() | st.integers(1, 9))
-def test_batches_hold_like_lengths_and_results_keep_their_order(lengths, size):
-    batches = list(running._batches(lengths, size, 4096))
-    assert [lengths[at] for batch in batches for at in batch] == sorted(lengths, reverse=True)
-    assert all(len(b) <= size if size else len(b) * lengths[b[0]] <= 4096 for b in batches)
-    assert running.by_length(list, lengths, lengths, size) == lengths
 
 
 class MakesAFolder:

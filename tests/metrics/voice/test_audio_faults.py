@@ -145,12 +145,12 @@ def test_the_size_of_the_blocks_changes_nothing(monkeypatch):
     clips = [np.concatenate([speech, np.zeros(50_000), np.clip(9 * speech[:9000], -1, 1), [0] * 9])]
     whole = faults(clips, 22_050)
     assert whole["audio_faults_faults_per_item"] == [["clipped", "cut_off", "long_pause"]]
-    monkeypatch.setattr("speechgauge.audio.clip._BLOCK", 5000)
+    monkeypatch.setattr("speechgauge.audio.clip.BLOCK", 5000)
     assert faults(clips, 22_050) == whole
 
 
 def test_a_long_clip_is_never_held_whole(tmp_path, monkeypatch):
-    for name in ("clip._BLOCK", "clip._USUAL_ROOM", "decoding._BLOCK", "faults._ZEROS_AT_ONCE"):
+    for name in ("clip.BLOCK", "clip._ROOM", "recordings.BLOCK", "faults._ZEROS_AT_ONCE"):
         monkeypatch.setattr(f"speechgauge.audio.{name}", 20_000)
     speech = read(AUDIO[0], 48_000)
     samples = np.concatenate([speech, np.zeros(120 * 48_000, np.float32), speech])

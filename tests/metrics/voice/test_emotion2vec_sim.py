@@ -56,7 +56,7 @@ def test_equals_funasr(folder, funasr_generate, tmp_path, variant):
 
 def test_either_input_is_enough_and_both_cost_one_pass(folder, fresh_cache, monkeypatch):
     passes, listen = [], Emotion2vec.listen
-    monkeypatch.setattr(Emotion2vec, "listen", lambda *a: passes.append(1) or listen(*a))
+    monkeypatch.setattr(Emotion2vec, "listen", lambda *a: passes.extend(a[2]) or listen(*a))
     both = emotion(folder, reference_audio=PROMPTS, labels=["sad"] * 4)
     # Text in references is for the other modules of a combination.
     labelled = emotion(folder, references=TEXTS, labels=["sad"] * 4)
@@ -103,7 +103,7 @@ def test_a_training_checkpoint_may_hold_objects(folder, tmp_path):
 
 
 def test_labels_that_cannot_be_scored_are_named_before_the_model_runs(folder, monkeypatch):
-    monkeypatch.setattr(Emotion2vec, "hear", None)
+    monkeypatch.setattr(Emotion2vec, "loop", None)
     with pytest.raises(BadItemsError) as raised:
         emotion(folder, labels=["calm", "sad", float("nan"), ""])
     problems = raised.value.problems

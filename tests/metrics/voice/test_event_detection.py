@@ -24,7 +24,7 @@ def clip(*parts):
 
 
 @pytest.fixture
-def events(model_folder, monkeypatch):
+def events(model_folder, fresh_cache, monkeypatch):
     axes = np.eye(len(PITCHES) + 1)
 
     def describe(_, texts):
@@ -36,7 +36,7 @@ def events(model_folder, monkeypatch):
 
     monkeypatch.setattr(Clap, "describe", describe)
     monkeypatch.setattr(Clap, "hear_apart", hear_apart)
-    monkeypatch.setattr(Clap, "hear", lambda _, clips: [axes[:1]] * len(clips))
+    monkeypatch.setattr(Clap, "listen", lambda _, model, windows: [axes[0]] * len(windows))
     model = random_models.clap(model_folder)
     return lambda audio, references, **options: scores(
         "para_event_f1", audio=audio, reference_audio=references, event_model=model, **options
@@ -125,7 +125,7 @@ def test_a_windows_embedding_depends_on_neither_its_level_nor_its_batch(model_fo
     from speechgauge.models.checkpoints import find_checkpoint
 
     checkpoint = find_checkpoint(str(random_models.clap(model_folder)), "event_model")
-    clap = Clap(checkpoint, {"device": "cpu", "cache": False, "batch_size": None})
+    clap = Clap(checkpoint, {"device": "cpu", "cache": False, "precision": "float32"})
     first, other = read(PROMPTS[0])[:20_000], noise(9000)
     alone = clap.hear_apart([first], 16_000)
     together = clap.hear_apart([other, first / 16], 16_000)

@@ -76,11 +76,10 @@ def test_the_released_clap_equals_one_clip_calls_of_transformers(data):
     assert result["para_event_f1_events_per_item"] == found[:-1]
 
 
-def test_the_formulas_on_known_events(model_folder, monkeypatch):
+def test_the_formulas_on_known_events(model_folder, fresh_cache, monkeypatch):
     # Each clip's length picks its events: a, b, both, none.
-    vectors = {1000: [1, 0, 0], 2000: [0, 1, 0], 3000: [0.6, 0.8, 0], 4000: [0.2, 0, 0.98]}
-    hear = lambda _, clips: [np.array([vectors[c.facts().frames]], float) for c in clips]  # noqa: E731
-    monkeypatch.setattr(Clap, "hear", hear)
+    vectors = {1000: [1, 0, 0], 2000: [0, 1, 0], 3000: [0.6, 0.8, 0], 4000: [0.199, 0, 0.98]}
+    monkeypatch.setattr(Clap, "listen", lambda *a: [np.array(vectors[len(w) // 3]) for w in a[2]])
     monkeypatch.setattr(Clap, "describe", lambda _, texts: np.eye(3)[:2])
 
     def summary(outputs, references):

@@ -15,6 +15,7 @@ from speechgauge.core.measurements import Measurements, Row
 from speechgauge.metrics.voice.audio_model import baseline, pair_values
 from speechgauge.metrics.voice.speaker_sim import SCALES, SpeakerSimilarity
 from speechgauge.models import runtime
+from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.voice import sim_o
 from speechgauge.models.voice.speakers import import_resemblyzer, resemblyzer_checkpoint
 from speechgauge.stats.bootstrap import resampled_scores
@@ -111,7 +112,8 @@ def test_equals_one_clip_calls_of_transformers(model_folder, family):
     outputs, prompts = list(map(embed, AUDIO)), list(map(embed, PROMPTS))
     cosines = np.array([[cosine(a, b) for b in prompts] for a in outputs])
     assert np.ptp(cosines) > 1e-3
-    result = scores("speaker_sim", audio=AUDIO, reference_audio=PROMPTS, speaker_model=folder)
+    columns = {"audio": AUDIO, "reference_audio": PROMPTS}
+    result = scores("speaker_sim", **columns, speaker_model=folder, batch_size=6, cache=False)
     assert "speaker_sim_scaled" not in result
     assert result["speaker_sim_per_item"] == pytest.approx(cosines.diagonal(), abs=1e-5)
     assert result["speaker_sim_baseline"] == pytest.approx(off_diagonal(cosines).mean(), abs=1e-5)
@@ -132,7 +134,13 @@ def test_sim_o_equals_seed_tts_eval(data, tmp_path, monkeypatch):
     columns = {name: [data / pair[name] for pair in pairs] for name in ("audio", "reference_audio")}
     result = scores("speaker_sim", **columns, speaker_model=weights, cache=False)
     assert result["speaker_sim_per_item"] == pytest.approx([p["cosine"] for p in pairs], abs=5e-6)
-    assert embeddings[0].tolist() == pytest.approx(expected["embedding_of_first_audio"], abs=2e-4)
+    gaps = np.abs(torch.cat(embeddings).numpy() - expected["embedding_of_first_audio"]).max(axis=1)
+    assert gaps.min() < 2e-4
+    # All in one padded batch.
+    forget_outputs()
+    result = scores("speaker_sim", **columns, speaker_model=weights, cache=False, batch_size=9)
+    assert result["speaker_sim_per_item"] == pytest.approx([p["cosine"] for p in pairs], abs=5e-6)
+    assert len(embeddings[-1]) > 1
 
 
 def test_sim_o_with_missing_weights_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import speechgauge
+from speechgauge.metrics.registry import scorer_class
+from speechgauge.models.asr.backends import get_recogniser
 from speechgauge.models.asr.whisper_ctranslate2 import CTranslate2Whisper, log_mel
+from speechgauge.models.asr.with_transformers import TransformersWhisper
 from speechgauge.models.checkpoints import find_checkpoint
 from support import recognisers
 from support.samples import AUDIO, TEXTS, TINY, read_tsv
@@ -193,7 +197,23 @@ def test_features_equal_transformers(length, bins):
     window = np.resize(CLIPS[0][8000:], length)
     theirs = transformers.WhisperFeatureExtractor(feature_size=bins)
     ours = log_mel(window, theirs.mel_filters.T.astype(np.float32))
-    assert np.abs(ours - theirs(window, sampling_rate=RATE).input_features[0]).max() < 2e-4
+    expected = theirs(window, sampling_rate=RATE).input_features[0]
+    assert np.abs(ours - expected).max() < 2e-4
+    whisper = SimpleNamespace(processor=SimpleNamespace(feature_extractor=theirs))
+    beside_a_loud_one = TransformersWhisper.features(whisper, [window, 9 * CLIPS[1]], "cpu")
+    assert np.abs(beside_a_loud_one[0].numpy() - expected).max() < 2e-4
+
+
+def test_a_batch_of_a_ctc_model_has_each_clips_own_frames():
+    name = "facebook/wav2vec2-base-960h"
+    options = {"lang": "en", "asr_model": name, "device": "cpu"}
+    ours = get_recogniser(scorer_class("cer_consistency").with_defaults(options))
+    model = transformers.AutoModelForCTC.from_pretrained(name)
+    windows = [CLIPS[0], CLIPS[1][:20_001], CLIPS[2][:7777]]
+    with torch.inference_mode():
+        alone = [ours.processor(own, sampling_rate=RATE, return_tensors="pt") for own in windows]
+        expected = [model(**inputs).logits[0].argmax(dim=-1).tolist() for inputs in alone]
+        assert ours.frame_tokens(windows) == expected
 
 
 @pytest.mark.parametrize("backend", ["ctranslate2", "transformers"])

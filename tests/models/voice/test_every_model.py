@@ -12,9 +12,9 @@ import soxr
 import torch
 
 from speechgauge import BadItemsError
-from speechgauge.audio import clip, decoding
+from speechgauge.audio import clip, recordings
 from speechgauge.metrics.registry import scorer_class
-from speechgauge.models.runtime import full_precision, park_models
+from speechgauge.models.runtime import FITTING, full_precision, park_models
 from speechgauge.models.voice.clap import Clap
 from speechgauge.models.voice.listener import equal_windows
 from speechgauge.models.voice.speakers import XVectorEncoder
@@ -115,7 +115,7 @@ def test_a_long_clip_is_the_mean_of_its_windows_with_a_voice(model_folder, monke
     heard, listen = [], XVectorEncoder.listen
     monkeypatch.setattr(XVectorEncoder, "listen", lambda *a: heard.extend(listen(*a)) or heard[-1:])
     long = np.concatenate([read(AUDIO[2])[:16_000], np.zeros(16_000), noise(16_000)])
-    (value,) = Model("wavlm", model_folder).values([(16_000, long)], cache=False)
+    (value,) = Model("wavlm", model_folder).values([(16_000, long)], cache=False, batch_size=1)
     first, last, reference = heard
     assert value == pytest.approx(cosine(first + last, reference), abs=1e-6)
 
@@ -125,8 +125,8 @@ def test_metrics_share_each_reading_and_resampling(model_folder, tmp_path, monke
     # Until its times have settled, a new file is not known by them.
     time.sleep(0.05)
     clip._SAMPLES.clear()
-    reads, resamplings, decode, resample = [], [], decoding.Recording.blocks, soxr.resample
-    monkeypatch.setattr(decoding.Recording, "blocks", lambda f: reads.append(f) or decode(f))
+    reads, resamplings, decode, resample = [], [], recordings.Recording.blocks, soxr.resample
+    monkeypatch.setattr(recordings.Recording, "blocks", lambda *a: reads.append(a) or decode(*a))
     monkeypatch.setattr(soxr, "resample", lambda *a: resamplings.append(a[2]) or resample(*a))
     models = [Model(which, model_folder) for which in ("wavlm", "emotion2vec", "clap")]
     options = {name: value for model in models for name, value in model.options.items()}
@@ -138,7 +138,8 @@ def test_metrics_share_each_reading_and_resampling(model_folder, tmp_path, monke
     assert resamplings.count(16_000) <= 2
 
 
-def test_running_out_of_memory_shrinks_the_batch(model_folder, fresh_cache, monkeypatch):
+def test_running_out_of_memory_shrinks_the_batch(model_folder, fresh_cache, monkeypatch, request):
+    request.addfinalizer(FITTING.clear)
     model, clips = Model("clap", model_folder), [(48_000, noise(9000, at)) for at in range(3)]
     expected = model.values(clips)
     sizes, listen = [], Clap.listen
@@ -150,7 +151,7 @@ def test_running_out_of_memory_shrinks_the_batch(model_folder, fresh_cache, monk
         return listen(self, loaded, windows)
 
     monkeypatch.setattr(Clap, "listen", cramped)
-    assert model.values(clips, cache=False) == pytest.approx(expected, abs=1e-5)
+    assert model.values(clips, cache=False, batch_size=4) == pytest.approx(expected, abs=1e-5)
     assert sizes[0] > 2 >= sizes[1]
 
 

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.inputs.formats.table import InputFile, Table, from_records
-from speechgauge.inputs.in_memory import as_cells, decode_row, is_datasets, is_iterable
+from speechgauge.inputs.in_memory import as_cells, is_datasets, is_iterable, row_clip
 from speechgauge.inputs.text_files import read_bytes
 
 
@@ -107,7 +105,7 @@ def _dataset_cells(dataset: Any, name: str) -> list[Any]:
     batches = (batch.column(0).combine_chunks() for batch in rows.iter(100))
     if is_datasets(kind, "Audio"):
         files = [file or "" for batch in batches for file in batch.field("path").to_pylist()]
-        return [Clip(partial(decode_row, rows, [name], at), file) for at, file in enumerate(files)]
+        return [row_clip(rows, [name], at, file) for at, file in enumerate(files)]
     cells = [cell for batch in batches for cell in batch.to_pylist()]
     if is_datasets(kind, "ClassLabel"):
         return [None if cell is None or cell < 0 else kind.int2str(cell) for cell in cells]

@@ -24,8 +24,14 @@ class Audio(Mapping[str, Any]):
     def __init__(self, clip: Clip) -> None:
         self._clip = clip
         self.path = clip.name or None
-        self.sampling_rate = clip.facts().rate
-        self.duration = clip.facts().duration
+
+    @property
+    def sampling_rate(self) -> int:
+        return self._clip.facts().rate
+
+    @property
+    def duration(self) -> float:
+        return self._clip.facts().duration
 
     @property
     def array(self) -> Samples:
@@ -102,10 +108,5 @@ def _as_float(value: Any) -> float:
         return math.nan
 
 
-_CELL = Kind(
-    "cell",
-    _read_cell,
-    lambda value: isinstance(value, Clip) and value.facts(),
-    options=AUDIO.options,
-)
+_CELL = Kind("cell", _read_cell, options=AUDIO.options)
 NUMBER = Kind("number", _read_number)

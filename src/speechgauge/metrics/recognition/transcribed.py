@@ -12,7 +12,7 @@ from speechgauge.core.scorer import Item, Note, Scorer, each_item
 from speechgauge.models.asr.backends import get_transcriber
 from speechgauge.models.asr.own_function import OwnRecogniser
 from speechgauge.models.asr.recogniser import Recogniser
-from speechgauge.models.cache import Output
+from speechgauge.models.outputs import Output
 from speechgauge.text.languages import UNKNOWN
 from speechgauge.text.normalise.normalisers import method_number
 
@@ -49,8 +49,11 @@ class TranscriptScorer(Scorer):
     def signature(self) -> Mapping[str, Any]:
         return self.recogniser.signature()
 
+    def read_ahead(self, items: Sequence[Item]) -> None:
+        self.recogniser.loop().read_ahead([item["audio"] for item in items])
+
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
-        outputs = iter(self.recogniser.transcribe([item["audio"] for item in items]))
+        outputs = iter(self.recogniser.loop().outputs([item["audio"] for item in items]))
         return each_item(items, lambda item: self._row(item, next(outputs)))
 
     def notes(self, totals: Totals) -> list[str | Note]:

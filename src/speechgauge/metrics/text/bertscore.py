@@ -20,8 +20,8 @@ from speechgauge.metrics.translation.learned import (
     unless_truncated,
 )
 from speechgauge.metrics.translation.overlap import reference_counts, with_reference_count
-from speechgauge.models.cache import Output
 from speechgauge.models.devices import PRECISION_OPTION, signed_precision
+from speechgauge.models.outputs import Output
 from speechgauge.models.text.token_matching import OPTION, TokenMatcher, Tokens
 from speechgauge.text.cells import TEXT, TEXTS, require_filled
 

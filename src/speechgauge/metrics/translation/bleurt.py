@@ -11,9 +11,9 @@ from speechgauge.metrics.translation.learned import (
     LearnedScorer,
     signed_truncation,
 )
-from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint
 from speechgauge.models.devices import PRECISION_OPTION, resolve_device, signed_precision
+from speechgauge.models.outputs import Output
 from speechgauge.models.runtime import shared_model
 from speechgauge.models.text.bleurt_network import OPTION, BleurtNetwork
 from speechgauge.models.text.running import cached_outputs

@@ -12,8 +12,8 @@ from speechgauge.metrics.translation.learned import (
     LearnedScorer,
     signed_truncation,
 )
-from speechgauge.models.cache import Output
 from speechgauge.models.devices import PRECISION_OPTION, signed_precision
+from speechgauge.models.outputs import Output
 from speechgauge.models.text.comet_scoring import CometScoring
 from speechgauge.text.cells import TEXT
 

@@ -7,7 +7,7 @@ from speechgauge.core.errors import BadItem, advice, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, boolean
 from speechgauge.core.scorer import Item, Scorer, ratio
-from speechgauge.models.cache import Output
+from speechgauge.models.outputs import Output
 from speechgauge.text.cells import require_filled
 
 TRUNCATE_OPTION = {

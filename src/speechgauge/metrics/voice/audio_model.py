@@ -12,8 +12,8 @@ from speechgauge.audio.cells import AUDIO
 from speechgauge.audio.clip import Clip
 from speechgauge.core.errors import BadItem, counted
 from speechgauge.core.measurements import Floats, Row, Totals
-from speechgauge.core.progress import current_step
 from speechgauge.core.scorer import Item, Scorer, ratio
+from speechgauge.models.loop import Loop
 
 _RATE = 16_000
 
@@ -23,7 +23,7 @@ class Hearing(Protocol):
 
     def signature(self) -> dict[str, str]: ...
 
-    def hear(self, clips: Sequence[Clip]) -> list[Floats | BadItem]: ...
+    def loop(self) -> Loop[Any, Any]: ...
 
 
 L = TypeVar("L", bound=Hearing)
@@ -58,7 +58,7 @@ class ListeningScorer(Scorer, Generic[L]):
     def signature(self) -> Mapping[str, Any]:
         return self.listener.signature()
 
-    def check(self, item: Item) -> None:
+    def check_samples(self, item: Item) -> None:
         problems = {}
         for name in self.audio_inputs:
             facts = item[name].facts()
@@ -71,10 +71,16 @@ class ListeningScorer(Scorer, Generic[L]):
                 problems[name] = item[name].problem("is silent")
         self._refuse(problems)
 
+    def clips_in(self, items: Sequence[Item]) -> list[Clip]:
+        return [item[name] for item in items for name in self.audio_inputs]
+
+    def read_ahead(self, items: Sequence[Item]) -> None:
+        self.listener.loop().read_ahead([*map(self.as_heard, self.clips_in(items))])
+
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
         names = self.audio_inputs
-        clips = [self.as_heard(item[name]) for item in items for name in names]
-        outputs = iter(self.listener.hear(clips))
+        found = self.listener.loop().outputs([*map(self.as_heard, self.clips_in(items))])
+        outputs = (o if isinstance(o, BadItem) else o["windows"].astype(np.float64) for o in found)
         rows: list[Row | BadItem] = []
         for item in items:
             heard: dict[str, Any] = {name: next(outputs) for name in names}
@@ -84,7 +90,6 @@ class ListeningScorer(Scorer, Generic[L]):
             except BadItem as problem:
                 rows.append(problem)
                 continue
-            current_step().did(1 / len(items))
             low_rate = any(item[name].facts().rate < _RATE for name in names)
             rows.append(Row({**row.values, "items": 1, "low_rate": low_rate}, row.details))
         return rows

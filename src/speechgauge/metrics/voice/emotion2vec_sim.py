@@ -156,7 +156,6 @@ class EmotionSimilarity(ListeningScorer[Emotion2vec]):
         return {**super().signature(), "label_map": label_map or None}
 
     def check(self, item: Item) -> None:
-        super().check(item)
         # Only an unusual label is worth fetching the model's files for, this early.
         if self._labelled and self._names(item["labels"]) not in self._usual_labels:
             self._label(item)

@@ -7,16 +7,22 @@ The prompts and limits were tuned with benchmarks/hearing.py. Any change is a ne
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import SILENCE, levels
 from speechgauge.core.measurements import Floats
+from speechgauge.models.loop import Loop
+from speechgauge.models.outputs import Output
 from speechgauge.models.voice.clap import Clap
 
 # Whatever a clip's own rate, so that a source and its output are heard alike.
 RATE = 16_000
+# Raised with any change to the windows, as it is in cache keys.
+_VERSION = 1
 
 # These compete for a window even when they are not asked for, or a sneeze would pass for a cough.
 # One wording is a poor guide to a sound, so each is the mean of several.
@@ -78,12 +84,12 @@ class EventDetector:
         self._names, self._sounds = list(sounds), np.array(list(sounds.values()))
         self._no_event = clap.describe([text for text in _NO_EVENT if text not in events])
 
-    def find(self, samples: Samples) -> list[Event]:
-        """In order of time. ``samples`` are at RATE."""
-        windows = sounding_windows(samples)
+    def find(self, sounds: Output) -> list[Event]:
+        """In order of time, from a clip's output of ``sounds_loop``."""
+        windows = [slice(*span) for span in sounds["spans"]]
         if not windows:
             return []
-        heard = self._clap.hear_apart([samples[window] for window in windows], RATE)
+        heard = sounds["embeddings"].astype(np.float64)
         best = (heard @ self._sounds.T).max(axis=1)
         to_beat = np.maximum((heard @ self._no_event.T).max(axis=1), _LEAST_COSINE)
         # Alone, one gasp of a laugh or a pant is often misnamed, so neighbours are named together.
@@ -105,6 +111,24 @@ class EventDetector:
         words = (name, *_KNOWN.get(name, ()))
         total = self._clap.describe([t.format(word) for word in words for t in _TEMPLATES]).sum(0)
         return total / np.linalg.norm(total)
+
+
+def sounds_loop(clap: Clap) -> Loop[Samples, Samples]:
+    """A clip's output has the ``spans`` of its windows, in samples, and their ``embeddings``."""
+
+    def spans(clip: Clip) -> list[slice]:
+        return clip.once(sounding_windows, lambda: sounding_windows(clip.samples(RATE)))
+
+    def cut(clip: Clip) -> list[Samples]:
+        samples = clip.samples(RATE)
+        return [samples[span] for span in spans(clip)]
+
+    def join(clip: Clip, embeddings: Sequence[Samples]) -> Output:
+        ends = [[span.start, span.stop] for span in spans(clip)]
+        return {"spans": ends, "embeddings": np.array(embeddings, np.float32)}
+
+    recipe, run = f"{clap.recipe()}:sounds-{_VERSION}", partial(clap.hear_apart, rate=RATE)
+    return Loop(recipe, cut, clap.start, run, join, clap.options["cache"])
 
 
 def sounding_windows(samples: Samples) -> list[slice]:

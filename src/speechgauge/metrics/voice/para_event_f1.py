@@ -7,18 +7,21 @@ from functools import cached_property
 from typing import Any
 
 from speechgauge.audio.cells import AUDIO
-from speechgauge.core.errors import OptionError, counted
+from speechgauge.core.errors import BadItem, OptionError, counted
 from speechgauge.core.measurements import Floats, Row, Totals
 from speechgauge.core.options import Option, Options, choice, list_of, number, string
+from speechgauge.core.progress import part_of_step
 from speechgauge.core.scorer import Fit, Input, Item, Key, fit, ratio
 from speechgauge.metrics.voice.audio_model import ListeningScorer, cosine
-from speechgauge.metrics.voice.event_detection import RATE, Event, EventDetector
+from speechgauge.metrics.voice.event_detection import Event, EventDetector, sounds_loop
 from speechgauge.models.checkpoints import find_checkpoint
 from speechgauge.models.devices import PRECISION_OPTION
 from speechgauge.models.voice.clap import Clap
 
 _EVENTS = ["laughter", "coughing", "sighing", "breathing heavily", "throat clearing"]
 _THRESHOLD = 0.2
+# Of the time. The rest goes to hearing each clip whole.
+_SHARE_OF_SOUNDS = 0.85
 # Each score by event, with the field that it divides the kept events by, and its meaning.
 _BY_EVENT = {
     "precision": ("found", "share of outputs with {} whose reference has it"),
@@ -149,11 +152,26 @@ class ParaEventF1(ListeningScorer[Clap]):
         settings = {name: self.options[name] for name in own}
         return {**super().signature(), "events": self.events, **settings}
 
+    def read_ahead(self, items: Sequence[Item]) -> None:
+        super().read_ahead(items)
+        if self._by_windows:
+            sounds_loop(self.listener).read_ahead(self.clips_in(items))
+
+    def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
+        if not self._by_windows:
+            return super().measure(items)
+        with part_of_step(_SHARE_OF_SOUNDS):
+            sounds = iter(sounds_loop(self.listener).outputs(self.clips_in(items)))
+        items = [{**i, "sounds": {n: next(sounds) for n in self.audio_inputs}} for i in items]
+        with part_of_step(1 - _SHARE_OF_SOUNDS):
+            return super().measure(items)
+
     def judge(self, item: Item, heard: Mapping[str, Floats]) -> Row:
         if not self._by_windows:
             return self._row(item, heard, *(self._present(heard[n]) for n in self.audio_inputs))
         clips = [item[name] for name in self.audio_inputs]
-        timed = [self._detector.find(clip.samples(RATE)) for clip in clips]
+        self._refuse({n: own for n, own in item["sounds"].items() if isinstance(own, BadItem)})
+        timed = [self._detector.find(sounds) for sounds in item["sounds"].values()]
         found, expected = (sorted({event.event for event in own}) for own in timed)
         row = self._row(item, heard, found, expected)
         ours, theirs = map(_places, timed, (clip.facts().duration for clip in clips))

@@ -3,13 +3,30 @@
 from collections.abc import Iterable, Sequence
 
 from speechgauge.audio.clip import Clip
+from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import BadItem, counted, warn
 from speechgauge.core.functions import UserFunction
 from speechgauge.core.options import Options
 from speechgauge.models.asr.recogniser import samples_to_hear, signed_start
-from speechgauge.models.cache import Output, outputs_for
+from speechgauge.models.batching import Batching
+from speechgauge.models.devices import is_out_of_memory
+from speechgauge.models.loop import Loop
+from speechgauge.models.outputs import Output
 
 _BATCH_SIZE = 16
+
+
+class _Copies:
+    """The function may change what it is given. The first copy is made while it hears others."""
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples, self._ready = samples, [samples.copy()]
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def take(self) -> Samples:
+        return self._ready.pop() if self._ready else self._samples.copy()
 
 
 class OwnRecogniser:
@@ -25,34 +42,36 @@ class OwnRecogniser:
     def signature(self) -> dict[str, str]:
         return {"asr_model": str(self._function), **signed_start(self._options)}
 
-    def transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        if self._function.version is None:
-            return self._in_batches(clips)
+    def loop(self) -> Loop[_Copies, Output | BadItem]:
         # The cache serves every project on the machine, and names and versions repeat.
         parts = [self._function, self._function.fingerprint, self._options["lang"]]
         recipe = ":".join(map(str, ["transcript", *parts, *signed_start(self._options).values()]))
-        return outputs_for(clips, recipe, self._in_batches, disk=self._options["cache"])
+        return Loop(
+            recipe,
+            self._cut,
+            lambda: Batching(recipe, "cpu", self._options["batch_size"] or _BATCH_SIZE),
+            self._outputs,
+            lambda clip, outputs: outputs[0] if outputs else {"text": "", "silent": True},
+            self._options["cache"],
+            is_cached=self._function.version is not None,
+        )
 
-    def _in_batches(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        heard = [clip for clip in clips if not clip.facts().silent]
-        size = self._options["batch_size"] or _BATCH_SIZE
-        batches = (heard[start : start + size] for start in range(0, len(heard), size))
-        outputs = (output for batch in batches for output in self._outputs(batch))
-        return [{"text": "", "silent": True} if c.facts().silent else next(outputs) for c in clips]
+    def _cut(self, clip: Clip) -> list[_Copies]:
+        return [] if clip.facts().silent else [_Copies(samples_to_hear(clip, self._options))]
 
-    def _outputs(self, batch: Sequence[Clip]) -> list[Output | BadItem]:
+    def _outputs(self, batch: Sequence[_Copies]) -> list[Output | BadItem]:
         try:
             return [{"text": text.strip(), "silent": False} for text in self._texts(batch)]
         except BadItem as problem:
             if len(batch) == 1:
                 return [problem]
+            if problem.__cause__ and is_out_of_memory(problem.__cause__):
+                raise MemoryError from problem
         # One at a time, to find which of them it fails on.
         return [output for clip in batch for output in self._outputs([clip])]
 
-    def _texts(self, batch: Sequence[Clip]) -> list[str]:
-        # Copies, as the function may change them.
-        clips = [samples_to_hear(clip, self._options).copy() for clip in batch]
-        found = self._function(clips, self._options["lang"])
+    def _texts(self, batch: Sequence[_Copies]) -> list[str]:
+        found = self._function([copies.take() for copies in batch], self._options["lang"])
         texts = (
             list(found) if isinstance(found, Iterable) and not isinstance(found, str | dict) else []
         )

@@ -1,6 +1,6 @@
 """Paraformer (Gao et al. 2022) through funasr, which seed-tts-eval uses for Chinese."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.models.asr.recogniser import RATE, Recogniser
+from speechgauge.models.batching import Batching
 from speechgauge.models.devices import resolve_device
 from speechgauge.models.runtime import loading, shared_model
 from speechgauge.models.voice.funasr_tools import (
@@ -37,10 +38,12 @@ class Paraformer(Recogniser):
         device = resolve_device(self.options["device"])
         return shared_model((self.backend, self.checkpoint.identity), device, self._load)
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        self.model()
+    def start(self) -> Batching:
         # One at a time, as seed-tts-eval does: padding can add a token at the end.
-        return self.one_by_one(self._recognise_one, windows)
+        return self.batching(self.model().device)
+
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        return [self._recognise_one(window) for window in windows]
 
     def _recognise_one(self, window: Samples) -> str:
         from funasr.utils.postprocess_utils import sentence_postprocess

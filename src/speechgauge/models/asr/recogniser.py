@@ -1,23 +1,30 @@
-"""What every speech recogniser does alike: silence, long clips and the cache."""
+"""What every speech recogniser does alike: silence and long clips."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
 
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import cut_at_pauses, is_speechless
 from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.options import Options
-from speechgauge.core.progress import current_step
 from speechgauge.models.asr.word_times import Timed, words_from_pieces
-from speechgauge.models.cache import Output, outputs_for
+from speechgauge.models.batching import Batching
 from speechgauge.models.checkpoints import Checkpoint
-from speechgauge.models.devices import refuse_precision, signed_precision
-from speechgauge.models.runtime import computing, run_alone
+from speechgauge.models.devices import (
+    refuse_precision,
+    require_support,
+    resolve_device,
+    signed_precision,
+)
+from speechgauge.models.loop import Loop
+from speechgauge.models.outputs import Output
+from speechgauge.models.runtime import inferring
 from speechgauge.text.languages import written_with_spaces
+
+R = TypeVar("R")
 
 RATE = 16_000
 WINDOW_SECONDS = 30
@@ -32,6 +39,7 @@ class Recogniser(ABC):
     # Whether ``timed_pieces`` is implemented.
     gives_word_times: ClassVar[bool] = False
     has_beam_search: ClassVar[bool] = False
+    uses_torch: ClassVar[bool] = True
     # For each precision that it does not run in, why.
     refused_precisions: ClassVar[Mapping[str, str]] = {}
 
@@ -41,26 +49,24 @@ class Recogniser(ABC):
         self.lang: str = options["lang"]
         self.beams: int = options["asr_beams"]
         self.precision: str = options["precision"]
-        # Shows progress. A back end calls it for each window, from any thread.
-        self.heard_window: Callable[[], None] = lambda: None
         if self.beams > 1 and not self.has_beam_search:
             raise OptionError(f"{checkpoint.label} has no beam search. Set asr_beams=1.")
         refuse_precision(options, f"The {self.backend} back end", **self.refused_precisions)
 
     @abstractmethod
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        """The text of each window of 16 kHz samples. Windows are decoded as they are asked for."""
+    def start(self) -> Batching:
+        """Load the model, and say how it takes its windows."""
+
+    @abstractmethod
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        """The text of each window of one batch, which has 16 kHz samples."""
+
+    def batching(self, device: str, **limits: Any) -> Batching:
+        return Batching(self.recipe("transcript"), device, **limits)
 
     def timed_pieces(self, window: Samples) -> list[Timed]:
         """The window's text in pieces of any size, each with its spaces and its time."""
         raise NotImplementedError
-
-    def one_by_one(self, run: Callable[[Samples], str], windows: Iterable[Samples]) -> list[str]:
-        texts = []
-        for window in windows:
-            texts.append(run_alone(run, window))
-            self.heard_window()
-        return texts
 
     def require_word_times(self) -> None:
         if not self.gives_word_times:
@@ -92,66 +98,58 @@ class Recogniser(ABC):
         parts = [f"{output}-{_VERSION}", self.backend, self.checkpoint.identity, self.lang, *more]
         return ":".join(parts)
 
-    def transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        """Each clip's ``text``, and whether it is ``silent``."""
-        return self._outputs("transcript", clips, self._transcribe)
+    def loop(self) -> Loop[Samples, str]:
+        """A clip's output has its ``text``, and whether it is ``silent``."""
+        recipe, disk = self.recipe("transcript"), self.options["cache"]
+        return Loop(recipe, self._cut, self._start, self._running(self.recognise), self._text, disk)
 
     def time_words(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
         """Each clip's ``words``: a list of text, start and end, in seconds."""
         self.require_word_times()
-        return self._outputs("words", clips, lambda missing: [*map(self._time_words, missing)])
+        return Loop(
+            self.recipe("words"),
+            self._cut,
+            lambda: replace(self._start(), most=1, workers=1),
+            self._running(lambda windows: [self.timed_pieces(*windows)]),
+            self._words,
+            self.options["cache"],
+        ).outputs(clips)
 
     def _settings(self) -> dict[str, str]:
         return {**signed_start(self.options), **signed_precision(self.options)}
 
-    def _outputs(
-        self,
-        output: str,
-        clips: Sequence[Clip],
-        run: Callable[[Sequence[Clip]], list[Output | BadItem]],
-    ) -> list[Output | BadItem]:
-        run = computing(self.checkpoint.identity, self.options, autocast=False)(run)
-        return outputs_for(clips, self.recipe(output), run, disk=self.options["cache"])
+    def _start(self) -> Batching:
+        require_support(self.precision, resolve_device(self.options["device"]))
+        return self.start()
 
-    def _time_words(self, clip: Clip) -> Output | BadItem:
-        try:
-            samples = samples_to_hear(clip, self.options)
-        except BadItem as problem:
-            return problem
+    def _running(self, run: Callable[[Sequence[Samples]], R]) -> Callable[[Sequence[Samples]], R]:
+        """Its weights have the precision that was asked for, so nothing is cast."""
+
+        def on_torch(windows: Sequence[Samples]) -> R:
+            with inferring():
+                return run(windows)
+
+        return on_torch if self.uses_torch else run
+
+    def _spans(self, clip: Clip) -> list[slice]:
+        name = "spans", self.backend, self.options["asr_first_seconds"]
+        return clip.once(name, lambda: self.windows(samples_to_hear(clip, self.options)))
+
+    def _cut(self, clip: Clip) -> list[Samples]:
+        samples = samples_to_hear(clip, self.options)
+        return [samples[span] for span in self._spans(clip)]
+
+    def _text(self, clip: Clip, texts: Sequence[str]) -> Output:
+        joint = " " if written_with_spaces(self.lang) else ""
+        return {"text": joint.join(filter(None, map(str.strip, texts))), "silent": not texts}
+
+    def _words(self, clip: Clip, pieces: Sequence[list[Timed]]) -> Output:
         words = [
-            [word.text, *(round(window.start / RATE + time, 3) for time in (word.start, word.end))]
-            for window in self.windows(samples)
-            for word in words_from_pieces(self.timed_pieces(samples[window]))
+            [word.text, *(round(span.start / RATE + time, 3) for time in (word.start, word.end))]
+            for span, own in zip(self._spans(clip), pieces, strict=True)
+            for word in words_from_pieces(own)
         ]
         return {"words": words}
-
-    def _transcribe(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        owners: list[int] = []
-        problems: dict[int, BadItem] = {}
-
-        def all_windows() -> Iterator[Samples]:
-            # A batch decodes until its longest text ends, so clips of like length go together.
-            for index in sorted(range(len(clips)), key=lambda at: -clips[at].facts().duration):
-                try:
-                    samples = samples_to_hear(clips[index], self.options)
-                except BadItem as problem:
-                    problems[index] = problem
-                    continue
-                for window in self.windows(samples):
-                    owners.append(index)
-                    yield samples[window]
-
-        windows = sum(math.ceil(clip.facts().duration / WINDOW_SECONDS) for clip in clips)
-        self.heard_window = partial(current_step().did, 1 / max(1, windows))
-        recognised = self.recognise(all_windows())
-        texts: list[list[str]] = [[] for _ in clips]
-        for owner, text in zip(owners, recognised, strict=True):
-            texts[owner].append(text.strip())
-        joint = " " if written_with_spaces(self.lang) else ""
-        return [
-            problems.get(index) or {"text": joint.join(filter(None, parts)), "silent": not parts}
-            for index, parts in enumerate(texts)
-        ]
 
 
 def samples_to_hear(clip: Clip, options: Options) -> Samples:
@@ -163,14 +161,3 @@ def signed_start(options: Options) -> dict[str, str]:
     """The part of a signature, and of a cache key. A clip that is heard whole has none."""
     first = options["asr_first_seconds"]
     return {"first": f"{first:g}s"} if first else {}
-
-
-def batched(windows: Iterable[Samples], size: int) -> Iterator[list[Samples]]:
-    batch = []
-    for window in windows:
-        batch.append(window)
-        if len(batch) == size:
-            yield batch
-            batch = []
-    if batch:
-        yield batch

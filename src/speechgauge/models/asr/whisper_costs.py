@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+from speechgauge.core.cores import cores
 from speechgauge.core.errors import counted
 from speechgauge.core.progress import current_step, tell
-from speechgauge.models.devices import cores, free_memory
+from speechgauge.models.devices import free_memory
 
 _FRAMES, _TOKENS, _VOCABULARY = 1500, 448, 51_866
 # Beside its weights, so that large-v3 stays within 9 GB.
 _MAIN_MEMORY_FOR_WINDOWS = 1.4e9
-_LARGEST_BATCH = {"cpu": 16, "mps": 16, "cuda": 32}
+_LARGEST_BATCH = {"cpu": 16, "mps": 16, "cuda": 128}
 _OPERATIONS_A_SECOND_AND_CORE = 50e9
 _LONG_JOB_SECONDS = 600
 

@@ -5,9 +5,7 @@ audio, and its matrix product wakes BLAS threads that then spin on the cores tha
 """
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,10 +13,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from speechgauge.audio.decoding import Samples
+from speechgauge.core.cores import cores
 from speechgauge.core.errors import ModelError, OptionError, needs
 from speechgauge.core.options import Options
+from speechgauge.core.progress import current_step
 from speechgauge.models.asr.conversion import converted
-from speechgauge.models.asr.recogniser import RATE, Recogniser, batched
+from speechgauge.models.asr.recogniser import RATE, Recogniser
 from speechgauge.models.asr.whisper_settings import WhisperSettings, read_settings
 from speechgauge.models.asr.word_times import (
     WHISPER_FRAMES_A_SECOND,
@@ -26,8 +26,9 @@ from speechgauge.models.asr.word_times import (
     Timed,
     whisper_pieces,
 )
+from speechgauge.models.batching import Batching
 from speechgauge.models.checkpoints import Checkpoint, unavailable
-from speechgauge.models.devices import FLOAT32, cores, is_nvidia, is_out_of_memory, resolve_device
+from speechgauge.models.devices import FLOAT32, is_nvidia, is_out_of_memory, resolve_device
 from speechgauge.models.runtime import shared_model
 
 _WIDTH, _HOP, _FRAMES = 400, 160, 3000
@@ -93,7 +94,10 @@ class Engine:
                 )
         # The tokenizer reports a bad file with a bare Exception.
         except Exception as error:
-            raise _failure(error) or unavailable(checkpoint.label, "asr_model", error) from error
+            if is_out_of_memory(error):
+                raise
+            failure = _missing_library(error) or unavailable(checkpoint.label, "asr_model", error)
+            raise failure from error
         self._mel_filters = FeatureExtractor(feature_size=settings.mel_bins).mel_filters
         self._storage = ctranslate2.StorageView.from_array
 
@@ -105,18 +109,15 @@ class Engine:
         else:
             self.model.load_model()
 
-    def encode(self, windows: Sequence[Samples], heard: Callable[[], None] = lambda: None) -> Any:
+    def encode(self, windows: Sequence[Samples]) -> Any:
         if self.model.device != "cpu":
             features = np.stack([log_mel(window, self._mel_filters) for window in windows])
-            encoded = self.model.encode(self._storage(features))
-            for _ in windows:
-                heard()
-            return encoded
+            return self.model.encode(self._storage(features))
         # One at a time: a batch's attention scores overflow the processor's cache, for no gain.
         encoded = []
         for window in windows:
             encoded.append(np.array(self.model.encode(self._features(window), to_cpu=True)))
-            heard()
+            current_step().did(1 / len(windows))
         return self._storage(np.concatenate(encoded))
 
     def _features(self, window: Samples) -> Any:
@@ -126,6 +127,7 @@ class Engine:
 class CTranslate2Whisper(Recogniser):
     backend = "ctranslate2"
     gives_word_times = has_beam_search = True
+    uses_torch = False
 
     def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
         super().__init__(checkpoint, options)
@@ -153,19 +155,19 @@ class CTranslate2Whisper(Recogniser):
             lambda: Engine(self.checkpoint, device, self.settings, self.precision),
         )
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        engine = self.engine()
+    def start(self) -> Batching:
+        workers, device = self.engine().workers, self.device()
         # Its beams share one copy of the encoder's keys and values.
-        fitting = self.settings.size.windows_at_once(self.device(), self.precision)
-        size = self.options["batch_size"] or max(1, fitting // engine.workers)
-        texts: list[str] = []
-        running: deque[Future[list[str]]] = deque()
-        with ThreadPoolExecutor(engine.workers) as pool:
-            for batch in batched(windows, size):
-                running.append(pool.submit(self._recognise_batch, engine, batch))
-                if len(running) > 2 * engine.workers:
-                    texts += running.popleft().result()
-            return texts + [text for future in running for text in future.result()]
+        most = max(1, self.settings.size.windows_at_once(device, self.precision) // workers)
+        batching = self.batching(device, most=most, padded_to=_FRAMES * _HOP, workers=workers)
+        return batching.as_asked(self.options["batch_size"])
+
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        engine = self.engine()
+        with _failures_named("Whisper failed"):
+            tokens = self.generate(engine, engine.encode(windows))
+        end = engine.tokenizer.token_to_id("<|endoftext|>")
+        return [engine.tokenizer.decode([t for t in ids if t < end]) for ids in tokens]
 
     def generate(self, engine: Engine, encoded: Any, task: str = "transcribe") -> list[list[int]]:
         prompt = self.settings.prompt(task)
@@ -187,7 +189,7 @@ class CTranslate2Whisper(Recogniser):
         prompt = [engine.tokenizer.token_to_id(token) for token in self.settings.prompt()[:-1]]
         # It counts the features' frames, two to each of the encoder's, and smooths over several.
         frames = 2 * max(len(window) * WHISPER_FRAMES_A_SECOND // RATE, WHISPER_SMOOTHING)
-        try:
+        with _failures_named("Whisper failed to time words"):
             encoded = engine.encode([window])
             tokens = [token for token in self.generate(engine, encoded)[0] if token < end]
             tokens = tokens[: self.settings.positions - len(prompt) - 2]
@@ -196,23 +198,21 @@ class CTranslate2Whisper(Recogniser):
             [aligned] = engine.model.align(
                 encoded, prompt, [tokens], frames, median_filter_width=WHISPER_SMOOTHING
             )
-        except RuntimeError as error:
-            raise _failure(error) or ModelError(f"Whisper failed to time words: {error}") from error
         return whisper_pieces(tokens, aligned.alignments, engine.tokenizer.decode)
 
-    def _recognise_batch(self, engine: Engine, batch: Sequence[Samples]) -> list[str]:
-        try:
-            tokens = self.generate(engine, engine.encode(batch, self.heard_window))
-        except (RuntimeError, MemoryError) as error:
-            raise _failure(error) or ModelError(f"Whisper failed: {error}.") from error
-        end = engine.tokenizer.token_to_id("<|endoftext|>")
-        return [engine.tokenizer.decode([t for t in ids if t < end]) for ids in tokens]
+
+@contextmanager
+def _failures_named(what: str) -> Iterator[None]:
+    """All but a lack of memory, which a smaller batch may mend."""
+    try:
+        yield
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise
+        raise _missing_library(error) or ModelError(f"{what}: {error}") from error
 
 
-def _failure(error: Exception) -> ModelError | None:
-    """For the two that a user can do something about."""
-    if is_out_of_memory(error):
-        return ModelError("Whisper ran out of memory. Set a smaller batch_size or asr_model.")
+def _missing_library(error: Exception) -> ModelError | None:
     if "libcublas" in str(error) or "cublas64" in str(error) or "cudnn" in str(error).lower():
         return ModelError(
             f"CTranslate2 needs the libraries of CUDA 12, and cannot find them ({error}). Set "

@@ -1,7 +1,6 @@
 """Whisper through the openai-whisper package, for matching older papers."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ from speechgauge.core.errors import needs
 from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.models.asr.whisper_settings import read_json, require_language, whisper_code
 from speechgauge.models.asr.word_times import Timed
+from speechgauge.models.batching import Batching
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import require_support, resolve_device
 from speechgauge.models.forks import refuse_inherited
 from speechgauge.models.runtime import (
     load_pretrained,
     loading,
-    run_alone,
     shared_model,
 )
 from speechgauge.models.weights import fill, read_stored
@@ -80,17 +79,19 @@ class OpenAIWhisper(Recogniser):
             **options,
         )
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        self.model()
-        return self.one_by_one(lambda window: self.run(window)["text"], windows)
+    def start(self) -> Batching:
+        # The package takes one clip at a time.
+        return self.batching(str(self.model().device))
+
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        return [self.run(window)["text"] for window in windows]
 
     def timed_pieces(self, window: Samples) -> list[Timed]:
         # The package times words with numba, which would kill this process.
         refuse_inherited("numba", "asr_backend=auto")
-        self.model()
         return [
             Timed(word["word"], float(word["start"]), float(word["end"]))
-            for segment in run_alone(partial(self.run, word_timestamps=True), window)["segments"]
+            for segment in self.run(window, word_timestamps=True)["segments"]
             for word in segment.get("words", ())
         ]
 

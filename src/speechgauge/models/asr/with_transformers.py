@@ -1,6 +1,6 @@
 """Whisper, Qwen3-ASR and CTC models on transformers: the way for a GPU, and for bfloat16."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import groupby
@@ -11,7 +11,8 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import MissingDependencyError, needs
 from speechgauge.core.options import Options
-from speechgauge.models.asr.recogniser import RATE, Recogniser, batched
+from speechgauge.core.progress import current_step
+from speechgauge.models.asr.recogniser import RATE, WINDOW_SECONDS, Recogniser
 from speechgauge.models.asr.whisper_settings import read_json, read_settings, require_language
 from speechgauge.models.asr.word_times import (
     WHISPER_FRAMES_A_SECOND,
@@ -20,15 +21,17 @@ from speechgauge.models.asr.word_times import (
     attention_path,
     whisper_pieces,
 )
+from speechgauge.models.batching import Batching, by_memory
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import resolve_device
+from speechgauge.models.features import mel_power
+from speechgauge.models.padding import padded_samples
 from speechgauge.models.runtime import (
-    in_batches,
     load_pretrained,
     loading,
-    run_alone,
     shared_model,
 )
+from speechgauge.models.wav2vec2 import extracted, ready_for_padding, takes_padding, through
 from speechgauge.text.languages import in_another_script, language_code
 
 # As the Open TTS Leaderboard has it, which is enough for any 30 s of speech.
@@ -36,6 +39,7 @@ _QWEN_TOKENS = 256
 _QWEN_BATCH_SIZE, _QWEN_HOP = 8, 160
 # Convolutional front ends need about 25 ms of audio to give one frame.
 _SHORTEST_CTC_INPUT = RATE // 10
+_CTC_MEGABYTES_A_SECOND = 25
 
 
 class _OnTransformers(Recogniser):
@@ -44,18 +48,18 @@ class _OnTransformers(Recogniser):
     model_class: str
 
     def model(self) -> Any:
-        with needs("speech", "torch", "transformers"):
-            import transformers
         return shared_model(
             (self.backend, self.checkpoint.identity, self.precision),
             resolve_device(self.options["device"]),
-            lambda: load_pretrained(
-                getattr(transformers, self.model_class),
-                self.checkpoint,
-                "asr_model",
-                unused=["masked_spec_embed"],
-                precision=self.precision,
-            ),
+            self.load,
+        )
+
+    def load(self) -> Any:
+        with needs("speech", "torch", "transformers"):
+            import transformers
+        model_class, unused = getattr(transformers, self.model_class), ["masked_spec_embed"]
+        return load_pretrained(
+            model_class, self.checkpoint, "asr_model", unused=unused, precision=self.precision
         )
 
     @cached_property
@@ -83,35 +87,37 @@ class TransformersWhisper(_OnTransformers):
             tokenizer = AutoTokenizer.from_pretrained(self.checkpoint.path, trust_remote_code=False)
             return tokenizer.backend_tokenizer.decode
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
+    def start(self) -> Batching:
         device, shape = resolve_device(self.options["device"]), self.settings.size
         shape.announce_long_job(self.checkpoint.label, device)
         self.model()
-        size = self.options["batch_size"] or shape.windows_at_once(
-            device, self.precision, self.beams
-        )
-        return [
-            text
-            for batch in batched(windows, size)
-            for text in in_batches(self._recognise_batch, batch, size)
-        ]
+        most = shape.windows_at_once(device, self.precision, self.beams)
+        batching = self.batching(device, most=most, padded_to=WINDOW_SECONDS * RATE)
+        return batching.as_asked(self.options["batch_size"])
+
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        return [self.decode(ids) for ids in self.generate(self.encode(windows))]
+
+    def features(self, windows: Sequence[Samples], device: Any) -> Any:
+        """What the feature extractor makes of each window, made on the device."""
+        from torch.nn.functional import pad
+
+        extractor = self.processor.feature_extractor
+        samples, _ = padded_samples(windows, device)
+        samples = pad(samples, (0, extractor.n_samples - samples.shape[1]))
+        power = mel_power(samples, extractor.mel_filters, extractor.n_fft, extractor.hop_length)
+        level = power[:, :-1].mT.clamp(min=1e-10).log10()
+        return (level.maximum(level.amax(dim=(1, 2), keepdim=True) - 8) + 4) / 4
 
     def encode(self, windows: Sequence[Samples]) -> Any:
         import torch
 
         model, states = self.model(), []
-        on_gpu = model.device.type != "cpu"
         # On a CPU, a batch's attention scores overflow the processor's cache, for no gain.
-        for batch in batched(windows, len(windows) if on_gpu else 1):
-            features = self.processor.feature_extractor(
-                [np.array(window) for window in batch],
-                sampling_rate=RATE,
-                return_tensors="pt",
-                device=str(model.device) if model.device.type == "cuda" else "cpu",
-            ).input_features
-            states.append(model.model.encoder(features.to(model.device, model.dtype))[0])
-            for _ in batch:
-                self.heard_window()
+        parts = [[window] for window in windows] if model.device.type == "cpu" else [windows]
+        for part in parts:
+            states.append(model.model.encoder(self.features(part, model.device).to(model.dtype))[0])
+            current_step().did(1 / len(parts))
         return torch.cat(states)
 
     def generate(self, encoded: Any) -> list[list[int]]:
@@ -147,10 +153,6 @@ class TransformersWhisper(_OnTransformers):
         return [[token for token in ids if token < end] for ids in sequences.tolist()]
 
     def timed_pieces(self, window: Samples) -> list[Timed]:
-        self.model()
-        return run_alone(self._timed_pieces, window)
-
-    def _timed_pieces(self, window: Samples) -> list[Timed]:
         tokenizer = self.processor.tokenizer
         encoded = self.encode([window])
         prompt = tokenizer.convert_tokens_to_ids(self.settings.prompt())
@@ -186,16 +188,13 @@ class TransformersWhisper(_OnTransformers):
         ]
         return torch.stack([layers[layer][0, head] for layer, head in heads]).float().cpu().numpy()
 
-    def _recognise_batch(self, windows: Sequence[Samples]) -> list[str]:
-        return [self.decode(ids) for ids in self.generate(self.encode(windows))]
-
 
 class TransformersQwen(_OnTransformers):
     model_class = "Qwen3ASRForConditionalGeneration"
     gives_word_times = False
     has_beam_search = True
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
+    def start(self) -> Batching:
         try:
             from transformers.models.qwen3_asr.processing_qwen3_asr import LANGUAGE_CODE_TO_NAME
         except ImportError as error:
@@ -204,11 +203,10 @@ class TransformersQwen(_OnTransformers):
             ) from error
         require_language(self.checkpoint, self.lang, known=self.lang in LANGUAGE_CODE_TO_NAME)
         self.model()
-        size = self.options["batch_size"] or _QWEN_BATCH_SIZE
-        batches = batched(windows, size)
-        return [text for b in batches for text in in_batches(self._recognise_batch, b, size)]
+        batching = self.batching(resolve_device(self.options["device"]), most=_QWEN_BATCH_SIZE)
+        return batching.as_asked(self.options["batch_size"])
 
-    def _recognise_batch(self, windows: Sequence[Samples]) -> list[str]:
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
         model = self.model()
         # Whole frames that end in silence: else a batch's padding would change a clip's last ones.
         clips = [np.pad(w, (0, 2 * _QWEN_HOP + -len(w) % _QWEN_HOP)) for w in windows]
@@ -222,8 +220,6 @@ class TransformersQwen(_OnTransformers):
             num_beams=self.beams,
             synced_gpus=False,
         )
-        for _ in windows:
-            self.heard_window()
         written = sequences[:, inputs["input_ids"].shape[1] :]
         return list(self.processor.decode(written, return_format="transcription_only"))
 
@@ -244,20 +240,32 @@ class TransformersCtc(_OnTransformers):
             known = not letters or len(in_another_script(letters, self.lang)) < len(letters)
         require_language(checkpoint, self.lang, known=known)
 
-    def recognise(self, windows: Iterable[Samples]) -> list[str]:
-        self.model()
-        # One at a time, as padding changes what wav2vec2 hears.
-        return self.one_by_one(self._recognise_one, windows)
+    def load(self) -> Any:
+        model = super().load()
+        return ready_for_padding(model) if takes_padding(model.config) else model
 
-    def frame_tokens(self, window: Samples) -> list[int]:
-        model = self.model()
-        padded = np.pad(window, (0, max(0, _SHORTEST_CTC_INPUT - len(window))))
-        inputs = self.processor.feature_extractor(padded, sampling_rate=RATE, return_tensors="pt")
-        return model(**inputs.to(model.device, model.dtype)).logits[0].argmax(dim=-1).tolist()
+    def start(self) -> Batching:
+        batching = self.batching(resolve_device(self.options["device"]))
+        if not takes_padding(self.model().config):
+            return batching
+        batching = by_memory(batching, RATE, _CTC_MEGABYTES_A_SECOND)
+        return batching.as_asked(self.options["batch_size"])
+
+    def recognise(self, windows: Sequence[Samples]) -> list[str]:
+        return [self._text_of(frames) for frames in self.frame_tokens(windows)]
+
+    def frame_tokens(self, windows: Sequence[Samples]) -> list[list[int]]:
+        model, extractor = self.model(), self.processor.feature_extractor
+        windows = [np.pad(own, (0, max(0, _SHORTEST_CTC_INPUT - len(own)))) for own in windows]
+        if not takes_padding(model.config):
+            inputs = extractor(*windows, sampling_rate=RATE, return_tensors="pt")
+            return model(**inputs.to(model.device, model.dtype)).logits.argmax(dim=-1).tolist()
+        output, mask = through(model, *extracted(extractor, windows, model.device))
+        tokens, lengths = output.logits.argmax(dim=-1).tolist(), mask.sum(dim=1).tolist()
+        return [own[:length] for own, length in zip(tokens, lengths, strict=True)]
 
     def timed_pieces(self, window: Samples) -> list[Timed]:
-        self.model()
-        frames = run_alone(self.frame_tokens, window)
+        [frames] = self.frame_tokens([window])
         tokenizer = self.processor.tokenizer
         unspoken = {tokenizer.pad_token, tokenizer.bos_token, tokenizer.eos_token}
         space = getattr(tokenizer, "word_delimiter_token", None) or "▁"
@@ -271,9 +279,9 @@ class TransformersCtc(_OnTransformers):
                 pieces.append(Timed(text, start * step, end * step))
         return pieces
 
-    def _recognise_one(self, window: Samples) -> str:
+    def _text_of(self, frames: list[int]) -> str:
         tokenizer = self.processor.tokenizer
-        text = tokenizer.decode(self.frame_tokens(window))
+        text = tokenizer.decode(frames)
         # Removed afterwards: the blank, also a special token, must first part repeated letters.
         for marker in (tokenizer.bos_token, tokenizer.eos_token):
             text = text.replace(marker or "", "")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from speechgauge.core.errors import needs
-from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import WEIGHT_FILES, Checkpoint
+from speechgauge.models.outputs import Output
 from speechgauge.models.runtime import loading
 from speechgauge.models.text.running import by_length, padded
 from speechgauge.models.weights import build, read_stored, under

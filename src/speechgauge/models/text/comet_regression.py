@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import Checkpoint
+from speechgauge.models.outputs import Output
 from speechgauge.models.runtime import loading
 from speechgauge.models.text.comet_files import OPTION, CometFiles
 from speechgauge.models.text.running import by_length, padded

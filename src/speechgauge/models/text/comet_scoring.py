@@ -9,9 +9,9 @@ from typing import Any
 from speechgauge.core.errors import MissingDependencyError, needs
 from speechgauge.core.options import Options
 from speechgauge.core.signature import versioned
-from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import resolve_device
+from speechgauge.models.outputs import Output
 from speechgauge.models.runtime import loading, root_logger_kept, shared_model
 from speechgauge.models.text.comet_files import OPTION, CometFiles, find_comet
 from speechgauge.models.text.comet_regression import Regression, is_regression

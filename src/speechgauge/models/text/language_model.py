@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from speechgauge.core.errors import OptionError, needs
 from speechgauge.core.options import Options
-from speechgauge.models.cache import Output
 from speechgauge.models.checkpoints import find_checkpoint, unavailable
 from speechgauge.models.devices import refuse_precision, resolve_device
+from speechgauge.models.outputs import Output
 from speechgauge.models.runtime import load_pretrained, shared_model
 from speechgauge.models.text.running import (
     by_length,

@@ -1,15 +1,17 @@
 """Running a text model no more than needed: on what is not cached, in batches of like length."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from speechgauge.core.memory import Recent, process_wide
 from speechgauge.core.options import Options
-from speechgauge.models.cache import Output, through_cache
+from speechgauge.models.batching import Batching, in_batches
 from speechgauge.models.checkpoints import Checkpoint
-from speechgauge.models.devices import with_precision
-from speechgauge.models.runtime import computing, full_precision, in_batches, loading
+from speechgauge.models.devices import FLOAT32, require_support, resolve_device, with_precision
+from speechgauge.models.outputs import Output, through_cache
+from speechgauge.models.runtime import full_precision, inferring, loading
 
 _TOKENIZERS = process_wide("text_tokenizers", lambda: Recent(4))
 
@@ -18,9 +20,9 @@ R = TypeVar("R")
 
 _BATCH_SIZE = 32
 _BATCH_TOKENS = 4096
-# A batch that already keeps the processor busy ends before a much shorter sequence.
 _BUSY_TOKENS = 256
-_LEAST_FILL = 0.9
+# The model that is being run, with its device and its precision.
+_RUNNING: ContextVar[tuple[str, str, str]] = ContextVar("running", default=("", "cpu", FLOAT32))
 
 
 def load_config(checkpoint: Checkpoint, option: str) -> Any:
@@ -63,8 +65,18 @@ def cached_outputs(
 ) -> list[Output]:
     """An input is a text or a tuple of texts. ``recipe`` names the model and its settings."""
     keys = [f"{with_precision(recipe, options)}:{json.dumps(given)}" for given in inputs]
-    run = computing(recipe, options)(full_precision()(run))
-    return through_cache(inputs, keys, run, disk=options["cache"])
+
+    def running(missing: list[T]) -> Sequence[Output]:
+        device, precision = resolve_device(options["device"]), options.get("precision", FLOAT32)
+        require_support(precision, device)
+        token = _RUNNING.set((with_precision(recipe, options), device, precision))
+        try:
+            with full_precision():
+                return run(missing)
+        finally:
+            _RUNNING.reset(token)
+
+    return through_cache(inputs, keys, running, disk=options["cache"])
 
 
 def by_length(
@@ -75,12 +87,11 @@ def by_length(
     *,
     batch_tokens: int = _BATCH_TOKENS,
 ) -> list[R]:
-    """``run`` over batches that need little padding. Results are in the order of ``inputs``."""
-    results: dict[int, R] = {}
-    for batch in _batches(lengths, batch_size, batch_tokens):
-        outputs = in_batches(run, [inputs[at] for at in batch], len(batch))
-        results.update(zip(batch, outputs, strict=True))
-    return [results[at] for at in range(len(inputs))]
+    """``run`` over batches that need little padding, as the model of ``cached_outputs``."""
+    model, device, precision = _RUNNING.get()
+    batching = Batching(model, device, _BATCH_SIZE, room=batch_tokens, busy=_BUSY_TOKENS)
+    step = inferring(device, precision)(run)
+    return in_batches(step, inputs, lengths, batching.as_asked(batch_size))
 
 
 def padded(sequences: Sequence[Sequence[int]], filler: int, device: Any) -> tuple[Any, Any]:
@@ -92,18 +103,3 @@ def padded(sequences: Sequence[Sequence[int]], filler: int, device: Any) -> tupl
     lengths = torch.tensor([len(sequence) for sequence in sequences], device=device)
     mask = torch.arange(width, device=device) < lengths[:, None]
     return torch.tensor(ids, device=device), mask.long()
-
-
-def _batches(lengths: Sequence[int], size: int | None, tokens: int) -> Iterator[list[int]]:
-    """Positions, longest first. A size that the user gave is the only limit."""
-    batch: list[int] = []
-    for at in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        width = lengths[batch[0]] if batch else 0
-        busy = width * len(batch) >= _BUSY_TOKENS and lengths[at] < _LEAST_FILL * width
-        full = len(batch) == _BATCH_SIZE or width * (len(batch) + 1) > tokens
-        if len(batch) == size if size else busy or full:
-            yield batch
-            batch = []
-        batch.append(at)
-    if batch:
-        yield batch

@@ -1,8 +1,7 @@
 """CLAP (Wu et al. 2023): embeddings of sounds and of their descriptions, in one space."""
 
-import functools
-import hashlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.core.measurements import Floats
-from speechgauge.models.cache import Output, through_cache
 from speechgauge.models.checkpoints import unavailable
+from speechgauge.models.features import mel_power
+from speechgauge.models.outputs import Output, through_cache
 from speechgauge.models.runtime import load_pretrained, loading
 from speechgauge.models.voice.listener import Listener, Loaded, to_numpy
 
@@ -23,7 +23,8 @@ class Clap(Listener):
     # The feature extractor crops anything longer at random.
     window_seconds = 10
     needs_voice = False
-    default_batch_size = 4
+    has_fixed_length = True
+    megabytes_a_second = 6
 
     def load(self) -> Loaded:
         with needs("speech", "torch", "transformers"):
@@ -48,19 +49,15 @@ class Clap(Listener):
         # A clip that is given to transformers alone is always marked as long.
         return _embed(model, windows, as_long=True)
 
-    def hear_apart(self, windows: Sequence[Samples], rate: int) -> Floats:
-        """A unit embedding for each short sound, whatever its level. No window is all zeros."""
-        size = self.options["batch_size"] or self.default_batch_size
-        step = functools.partial(_embed_apart, rate=rate)
+    def hear_apart(self, windows: Sequence[Samples], rate: int) -> Sequence[Samples]:
+        """A unit embedding for each short sound of a batch, whatever its level. None is silent."""
+        import soxr
 
-        def run(new: list[Samples]) -> list[Output]:
-            batches = (new[at : at + size] for at in range(0, len(new), size))
-            return [self._checked(e, "a sound") for batch in batches for e in self.run(step, batch)]
-
-        digests = (hashlib.sha256(window.tobytes()).hexdigest() for window in windows)
-        keys = [f"{self.recipe()}:apart:{rate}:{digest}" for digest in digests]
-        outputs = through_cache(windows, keys, run, disk=self.options["cache"])
-        return np.array([output["embedding"] for output in outputs], dtype=np.float64)
+        levelled = (window / (2 * np.abs(window).max()) for window in windows)
+        sounds = [soxr.resample(one, rate, self.rate) for one in levelled]
+        # Unmarked, as short clips were in training, sounds are named rightly more often.
+        embeddings = self.run(partial(_embed, as_long=False), sounds)
+        return [self._checked(embedding, "a sound") for embedding in embeddings]
 
     def describe(self, texts: Sequence[str]) -> Floats:
         """A unit embedding for each text."""
@@ -72,30 +69,41 @@ class Clap(Listener):
 
     def _describe(self, text: str) -> Output:
         [embedding] = self.run(_read, [text])
-        return self._checked(embedding, repr(text))
+        return {"embedding": self._checked(embedding, repr(text))}
 
-    def _checked(self, embedding: Samples, of: str) -> Output:
+    def _checked(self, embedding: Samples, of: str) -> Samples:
         if not np.isfinite(embedding).all():
             cause = f"its embedding of {of} is not a number"
             raise unavailable(self.checkpoint.label, self.option, cause)
-        return {"embedding": embedding}
+        return embedding
 
 
 def _embed(model: Loaded, windows: Sequence[Samples], *, as_long: bool) -> list[Samples]:
     import torch
 
-    extract = functools.partial(model.processor.feature_extractor, sampling_rate=Clap.rate)
-    features = np.concatenate([extract(one)["input_features"] for one in windows], dtype=np.float32)
     is_longer = torch.full((len(windows), 1), as_long, device=model.device)
-    return _vectors(model.network.get_audio_features(model.tensor(features), is_longer))
+    return _vectors(model.network.get_audio_features(_features(model, windows), is_longer))
 
 
-def _embed_apart(model: Loaded, windows: Sequence[Samples], rate: int) -> list[Samples]:
-    import soxr
+def _features(model: Loaded, windows: Sequence[Samples]) -> Any:
+    """What the feature extractor makes of windows that it need not crop, made on the device."""
+    import torch
 
-    levelled = (window / (2 * np.abs(window).max()) for window in windows)
-    # Unmarked, as short clips were in training, sounds are named rightly more often.
-    return _embed(model, [soxr.resample(one, rate, Clap.rate) for one in levelled], as_long=False)
+    extractor = model.processor.feature_extractor
+    whole = extractor.nb_max_samples
+    filled = np.zeros((len(windows), whole), np.float32)
+    for row, window in zip(filled, windows, strict=True):
+        repeats = {"repeat": whole, "repeatpad": whole - whole % len(window)}
+        length = repeats.get(extractor.padding, len(window))
+        row[:length] = np.resize(window, length)
+    is_fused = extractor.truncation == "fusion"
+    filters = extractor.mel_filters if is_fused else extractor.mel_filters_slaney
+    # float32's rounding would fill the bands that resampled audio leaves empty. Apple's GPU has
+    # no float64.
+    samples = torch.from_numpy(filled).to("cpu" if model.device == "mps" else model.device).double()
+    power = mel_power(samples, filters, extractor.fft_window_size, extractor.hop_length)
+    decibels = (10 * power.clamp(min=1e-10).log10()).float().to(model.device)
+    return decibels[:, None].expand(-1, 4 if is_fused else 1, -1, -1)
 
 
 def _read(model: Loaded, texts: Sequence[str]) -> list[Samples]:

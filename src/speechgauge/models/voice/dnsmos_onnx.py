@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
-from speechgauge.core.errors import BadItem, needs
+from speechgauge.core.errors import needs
 from speechgauge.core.measurements import Floats
 from speechgauge.core.options import Options
-from speechgauge.core.progress import current_step
-from speechgauge.models.cache import Output, outputs_for
+from speechgauge.models.batching import Batching
 from speechgauge.models.checkpoints import file_digest, package_folder
 from speechgauge.models.forks import never_free
+from speechgauge.models.loop import Loop
 
 RATE = 16_000
 SCALES = ("sig", "bak", "ovrl", "p808")
@@ -34,6 +35,17 @@ _TO_OPINION = (
     (-0.06766283, 1.11546468, 0.04602535),
 )
 _FFT, _HOP, _MELS = 321, 160, 120
+
+
+@dataclass(frozen=True)
+class _Window:
+    """It is scaled only when it is heard, as a long clip's windows overlap nine times."""
+
+    samples: Samples
+    scale: float
+
+    def __len__(self) -> int:
+        return len(self.samples)
 
 
 class _Networks:
@@ -82,38 +94,29 @@ class DnsmosRater:
     def signature(self) -> dict[str, str]:
         return self._signature
 
-    def hear(self, clips: Sequence[Clip]) -> list[Floats | BadItem]:
-        """For each clip, a row for each window and a column for each of SCALES."""
+    def loop(self) -> Loop[_Window, list[float]]:
+        """A clip's output has its ``windows``: a row for each, and a column for each of SCALES."""
         recipe = ":".join([f"dnsmos-{_VERSION}", *self._signature.values()])
+        return Loop(
+            recipe,
+            self._cut,
+            # One at a time: on a processor, a batch is no quicker.
+            lambda: Batching(recipe, "cpu"),
+            lambda windows: [_networks(*self._paths).rate(w.samples / w.scale) for w in windows],
+            lambda clip, scores: {"windows": np.array(scores, dtype=np.float32)},
+            self._options["cache"],
+        )
 
-        def run(new: Sequence[Clip]) -> list[Output | BadItem]:
-            heard = []
-            for clip in new:
-                heard.append(self._hear(clip))
-                current_step().did(1 / len(new))
-            return heard
-
-        outputs = outputs_for(clips, recipe, run, disk=self._options["cache"])
-        return [
-            output if isinstance(output, BadItem) else output["windows"].astype(np.float64)
-            for output in outputs
-        ]
-
-    def _hear(self, clip: Clip) -> Output | BadItem:
-        try:
-            samples = clip.samples(RATE)
-            is_scaled = self._options["dnsmos_level"] == "peak" or is_too_loud(clip)
-        except BadItem as problem:
-            return problem
+    def _cut(self, clip: Clip) -> list[_Window]:
+        samples = clip.samples(RATE)
+        is_scaled = self._options["dnsmos_level"] == "peak" or is_too_loud(clip)
         scale = _peak(samples) if is_scaled else 1
         # Upstream's windows hear all of a clip that fits in one, so it keeps its published score.
         as_upstream = self._options["dnsmos_windows"] == "upstream" or len(samples) <= _WINDOW
         while len(samples) < _WINDOW:
             samples = np.tile(samples, 2)
-        networks = _networks(*self._paths)
         starts = upstream_starts(len(samples)) if as_upstream else covering_starts(len(samples))
-        scores = [networks.rate(samples[start : start + _WINDOW] / scale) for start in starts]
-        return {"windows": np.array(scores, dtype=np.float32)}
+        return [_Window(samples[start : start + _WINDOW], scale) for start in starts]
 
 
 def is_too_loud(clip: Clip) -> bool:

@@ -1,15 +1,17 @@
 """emotion2vec (Ma et al. 2024), through funasr: an embedding and a label from one pass."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.measurements import Floats
+from speechgauge.core.memory import process_wide
 from speechgauge.core.options import Options
 from speechgauge.models.checkpoints import find_checkpoint, unavailable
+from speechgauge.models.padding import mask_of, mean_of, normalised, padded_samples, zeroed
 from speechgauge.models.runtime import loading
 from speechgauge.models.voice.funasr_tools import (
     CONFIG_FILE,
@@ -22,6 +24,8 @@ from speechgauge.models.voice.listener import Listener, Loaded, to_numpy
 from speechgauge.models.weights import fill
 
 _TOKENS_FILE = "tokens.txt"
+# How many frames each window of the batch has, which funasr does not tell its layers.
+_FRAMES: ContextVar[Any] = process_wide("emotion_frames", lambda: ContextVar("frames"))
 
 
 class Emotion2vec(Listener):
@@ -29,6 +33,7 @@ class Emotion2vec(Listener):
 
     kind = "emotion2vec"
     option = "emotion_model"
+    megabytes_a_second = 35
 
     @cached_property
     def tokens(self) -> list[str]:
@@ -56,6 +61,7 @@ class Emotion2vec(Listener):
         with loading(self.checkpoint, self.option):
             import_funasr("emotion")
             from funasr.models.emotion2vec.model import Emotion2vec as Network
+            from torch import nn
 
             config = read_config(self.checkpoint.path)
             if config.get("model") != "Emotion2vec":
@@ -63,20 +69,40 @@ class Emotion2vec(Listener):
             network = Network(model_conf=config["model_conf"], vocab_size=len(self.tokens))
             # The decoder serves pre-training alone.
             weights = read_funasr_weights(self.checkpoint.path)
-            return Loaded(fill(network, weights, unused=["AUDIO.decoder."]))
+            fill(network, weights, unused=["AUDIO.decoder."])
+            for part in network.modality_encoders["AUDIO"].relative_positional_encoder.modules():
+                if isinstance(part, nn.Conv1d):
+                    part.register_forward_pre_hook(_without_padding)
+        return Loaded(network)
 
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples]:
-        from torch.nn.functional import layer_norm
+        import torch
 
-        network, samples = model.network, model.tensor(windows[0])
-        if network.cfg.normalize:
-            samples = layer_norm(samples, samples.shape)
-        embedding = network.extract_features(samples[None])["x"][0].mean(dim=0)
-        if model.device != "cpu":
-            # This cache of attention biases would stay on the GPU when the model leaves it.
+        network, (samples, mask) = model.network, padded_samples(windows, model.device)
+        lengths = mask.sum(dim=1)
+        for _, kernel, stride in network.modality_encoders["AUDIO"].feature_enc_layers:
+            lengths = (lengths - kernel) // stride + 1
+        token = _FRAMES.set(lengths)
+        try:
+            samples = normalised(samples, mask) if network.cfg.normalize else samples
+            frames = network.extract_features(samples, padding_mask=~mask)["x"]
+        finally:
+            _FRAMES.reset(token)
+            # This cache would grow to the most windows times the longest, and stay on a GPU.
             network.alibi_biases.clear()
-        parts = [embedding, network.proj(embedding)] if self.tokens else [embedding]
-        return [np.concatenate([to_numpy(part) for part in parts])]
+        embeddings = mean_of(frames, mask_of(lengths, frames.shape[1]))
+        logits = [network.proj(embeddings).float()] if self.tokens else []
+        return list(to_numpy(torch.cat([embeddings, *logits], dim=1)))
+
+    def takes_batches(self, model: Loaded) -> bool:
+        """Its other kind of first layer takes statistics over time."""
+        return model.network.cfg.modalities.audio.extractor_mode == "layer_norm"
+
+
+def _without_padding(convolution: Any, inputs: tuple[Any]) -> Any:
+    """It looks past a window's end, where one that is alone has zeros."""
+    frames = inputs[0].mT
+    return zeroed(frames, mask_of(_FRAMES.get(), frames.shape[1])).mT
 
 
 def get_emotion2vec(options: Options) -> Emotion2vec:

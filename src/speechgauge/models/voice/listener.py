@@ -1,9 +1,10 @@
-"""What every voice model does alike: windows, batches, precision and the cache."""
+"""What every voice model on torch does alike: its windows, its batches and its precision."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -12,16 +13,19 @@ from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import is_silent
 from speechgauge.core.errors import BadItem, ModelError
-from speechgauge.core.measurements import Floats
 from speechgauge.core.options import Options
-from speechgauge.models.cache import Output, outputs_for
+from speechgauge.models.batching import Batching, by_memory
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import (
+    is_out_of_memory,
+    require_support,
     resolve_device,
     signed_precision,
     with_precision,
 )
-from speechgauge.models.runtime import computing, in_batches, shared_model
+from speechgauge.models.loop import Loop
+from speechgauge.models.outputs import Output
+from speechgauge.models.runtime import inferring, shared_model
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,8 +62,10 @@ class Listener(ABC):
     window_seconds: ClassVar[int] = 30
     # Whether silent windows are left out.
     needs_voice: ClassVar[bool] = True
-    # None where padding would change the output, so that windows go through one at a time.
-    default_batch_size: ClassVar[int | None] = None
+    # The most memory that running it takes for each second of a batch, at the longest window.
+    megabytes_a_second: ClassVar[float]
+    # Whether it pads every window to the longest.
+    has_fixed_length: ClassVar[bool] = False
 
     def __init__(
         self, checkpoint: Checkpoint, options: Options, first_seconds: int | None = None
@@ -74,7 +80,13 @@ class Listener(ABC):
 
     @abstractmethod
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> Sequence[Samples | None]:
-        """A vector for each window, or None for one in which the model finds no voice."""
+        """A vector for each window, or None for one in which the model finds no voice.
+
+        The windows differ in length, and none may change another's vector.
+        """
+
+    def takes_batches(self, model: Loaded) -> bool:
+        return True
 
     def signature(self) -> dict[str, str]:
         first = {"first": f"{self.first_seconds}s"} if self.first_seconds else {}
@@ -93,63 +105,51 @@ class Listener(ABC):
         except RuntimeError as error:
             raise ModelError(f"{self.option} cannot be put on {device}: {error}") from error
 
-    def hear(self, clips: Sequence[Clip]) -> list[Floats | BadItem]:
-        """For each clip, a matrix with a row for each window."""
-        outputs = outputs_for(clips, self.recipe(), self._hear, disk=self.options["cache"])
-        return [
-            output if isinstance(output, BadItem) else output["windows"].astype(np.float64)
-            for output in outputs
-        ]
+    def loop(self) -> Loop[Samples, Samples | None]:
+        """A clip's output has its ``windows``: a matrix with a row for each."""
+        run = partial(self.run, self.listen)
+        return Loop(self.recipe(), self._cut, self.start, run, _output, self.options["cache"])
+
+    def start(self) -> Batching:
+        """Load the model, and say how it takes its windows."""
+        model = self.model()
+        batching = Batching(self.recipe(), model.device)
+        if not self.takes_batches(model):
+            return batching
+        if self.has_fixed_length:
+            batching = replace(batching, padded_to=self.window_seconds * self.rate)
+        batching = by_memory(batching, self.rate, self.megabytes_a_second)
+        return batching.as_asked(self.options["batch_size"])
 
     def run(
         self, step: Callable[[Loaded, Sequence[T]], Sequence[R]], inputs: Sequence[T]
-    ) -> list[R]:
-        """``step`` on all the inputs at once, or on fewer if the GPU's memory runs out."""
-        model = self.model()
+    ) -> Sequence[R]:
+        """``step`` on one batch, in the precision that the options ask for."""
+        model, precision = self.model(), self.options["precision"]
+        require_support(precision, model.device)
         try:
-            with computing(self.checkpoint.identity, self.options):
-                return in_batches(lambda batch: step(model, batch), inputs, len(inputs))
+            with inferring(model.device, precision):
+                return step(model, inputs)
         except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
 
-    def _hear(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        size = self.default_batch_size and (self.options["batch_size"] or self.default_batch_size)
-        heard: list[list[Samples]] = [[] for _ in clips]
-        problems: dict[int, BadItem] = {}
-        waiting: list[tuple[int, Samples]] = []
-
-        def flush() -> None:
-            vectors = self.run(self.listen, [window for _, window in waiting])
-            for (owner, _), vector in zip(waiting, vectors, strict=True):
-                if vector is not None:
-                    heard[owner].append(vector)
-            waiting.clear()
-
-        for index, clip in enumerate(clips):
-            try:
-                samples = clip.samples(self.rate)
-            except BadItem as problem:
-                problems[index] = problem
-                continue
-            if self.first_seconds:
-                samples = samples[: self.first_seconds * self.rate]
-            for window in equal_windows(samples, self.window_seconds * self.rate):
-                if not (self.needs_voice and is_silent(window, self.rate)):
-                    waiting.append((index, window))
-                if len(waiting) == (size or 1):
-                    flush()
-        if waiting:
-            flush()
-        return [problems.get(at) or _output(clip, heard[at]) for at, clip in enumerate(clips)]
+    def _cut(self, clip: Clip) -> list[Samples]:
+        samples = clip.samples(self.rate)
+        if self.first_seconds:
+            samples = samples[: self.first_seconds * self.rate]
+        windows = equal_windows(samples, self.window_seconds * self.rate)
+        return [own for own in windows if not (self.needs_voice and is_silent(own, self.rate))]
 
 
 def to_numpy(tensor: Any) -> Samples:
     return tensor.float().cpu().numpy()
 
 
-def to_unit(embedding: Any) -> Samples:
-    exact = embedding.float()
-    return to_numpy(exact / exact.norm())
+def to_units(embeddings: Any) -> list[Samples]:
+    exact = embeddings.float()
+    return list(to_numpy(exact / exact.norm(dim=1, keepdim=True)))
 
 
 def equal_windows(samples: Samples, longest: int) -> list[Samples]:
@@ -157,7 +157,8 @@ def equal_windows(samples: Samples, longest: int) -> list[Samples]:
     return np.array_split(samples, max(1, math.ceil(len(samples) / longest)))
 
 
-def _output(clip: Clip, vectors: Sequence[Samples]) -> Output | BadItem:
+def _output(clip: Clip, heard: Sequence[Samples | None]) -> Output | BadItem:
+    vectors = [vector for vector in heard if vector is not None]
     if not vectors:
         return clip.problem("has no voice in it")
     windows = np.stack(vectors)

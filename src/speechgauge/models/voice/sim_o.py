@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from speechgauge.audio.decoding import Samples
+from speechgauge.models.padding import mean_of, normalised, padded_samples, zeroed
 from speechgauge.models.runtime import full_precision, loading
-from speechgauge.models.voice.listener import Listener, Loaded, to_unit
+from speechgauge.models.voice.listener import Listener, Loaded, to_units
 from speechgauge.models.voice.releases import Release, from_fairseq
+from speechgauge.models.wav2vec2 import ready_for_padding, through
 from speechgauge.models.weights import fill, read_weights
 
 _FILE = "wavlm_large_finetune.pth"
@@ -31,66 +33,70 @@ _BLOCKS = {"layer2": 2, "layer3": 3, "layer4": 4}
 class SimO(Listener):
     kind = "sim-o"
     option = "speaker_model"
+    megabytes_a_second = 30
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):
             weights = from_fairseq(read_weights(self.checkpoint.path), _BACKBONE, "wavlm.")
-            return Loaded(fill(_empty_network(), weights))
+            network = fill(_empty_network(), weights)
+            ready_for_padding(network.wavlm)
+        return Loaded(network)
 
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples]:
-        embedding = embed(model.network, model.tensor(windows[0]))
-        return [to_unit(embedding)]
+        return to_units(embed(model.network, *padded_samples(windows, model.device)))
 
 
 def is_sim_o(weights: Mapping[str, Any]) -> bool:
     return any(name.startswith(_BACKBONE) for name in weights)
 
 
-def embed(network: Any, samples: Any) -> Any:
-    """Of one clip at 16 kHz. Padding would change it."""
-    from torch.nn.functional import layer_norm
-
-    output = network.wavlm(layer_norm(samples, samples.shape)[None], output_hidden_states=True)
+def embed(network: Any, samples: Any, mask: Any) -> Any:
+    """A row for each window of 16 kHz samples."""
+    samples = normalised(samples, mask)
+    output, mask = through(network.wavlm, samples, mask, output_hidden_states=True)
     # Releases of transformers differ on whether the last of hidden_states has been normalised.
     states = [*output.hidden_states[:_LAYERS], output.last_hidden_state]
     # The head takes a variance as a difference of squares, which a lower precision would ruin.
     with full_precision():
-        return _through_head(network, [state.float() for state in states])
+        shares = network.feature_weight.softmax(dim=0)
+        mixed = sum(share * state.float() for share, state in zip(shares, states, strict=True))
+        return _through_head(network, normalised(mixed, mask).mT, mask)
 
 
-def _through_head(network: Any, states: Sequence[Any]) -> Any:
+def _through_head(network: Any, frames: Any, mask: Any) -> Any:
+    """Here time is the last axis."""
     import torch
-    from torch.nn.functional import instance_norm
 
-    shares = network.feature_weight.softmax(dim=0)
-    mixed: Any = sum(share * state for share, state in zip(shares, states, strict=True))
-    frames = _through_unit(network.layer1, instance_norm(mixed.transpose(1, 2) + 1e-6))
+    frames = _through_unit(network.layer1.conv, network.layer1.bn, frames, mask)
     outputs = []
     for name in _BLOCKS:
-        frames = frames + _through_block(getattr(network, name), frames)
+        frames = frames + _through_block(getattr(network, name), frames, mask)
         outputs.append(frames)
     frames = network.conv(torch.cat(outputs, dim=1)).relu()
 
-    attention = network.pooling.linear2(network.pooling.linear1(frames).tanh()).softmax(dim=2)
+    attention = network.pooling.linear2(network.pooling.linear1(frames).tanh())
+    attention = attention.masked_fill(~mask[:, None], -torch.inf).softmax(dim=2)
     mean = (attention * frames).sum(dim=2)
     variance = (attention * frames.square()).sum(dim=2) - mean.square()
     statistics = torch.cat([mean, variance.clamp(min=1e-9).sqrt()], dim=1)
-    return network.linear(network.bn(statistics))[0]
+    return network.linear(network.bn(statistics))
 
 
-def _through_unit(unit: Any, frames: Any) -> Any:
-    return unit.bn(unit.conv(frames).relu())
+def _through_unit(conv: Any, norm: Any, frames: Any, mask: Any) -> Any:
+    """The next convolution looks past a window's end, where one that is alone has zeros."""
+    return zeroed(norm(conv(frames).relu()).mT, mask).mT
 
 
-def _through_block(block: Any, frames: Any) -> Any:
+def _through_block(block: Any, frames: Any, mask: Any) -> Any:
     import torch
 
-    groups = list(_through_unit(block.Conv1dReluBn1, frames).chunk(_GROUPS, dim=1))
-    chain = block.Res2Conv1dReluBn
+    first, chain, last = block.Conv1dReluBn1, block.Res2Conv1dReluBn, block.Conv1dReluBn2
+    groups = list(_through_unit(first.conv, first.bn, frames, mask).chunk(_GROUPS, dim=1))
     for at, (conv, norm) in enumerate(zip(chain.convs, chain.bns, strict=True)):
-        groups[at] = norm(conv(groups[at] + groups[at - 1] if at else groups[at]).relu())
-    frames = _through_unit(block.Conv1dReluBn2, torch.cat(groups, dim=1))
-    gates = block.SE_Connect.linear2(block.SE_Connect.linear1(frames.mean(dim=2)).relu())
+        given = groups[at] + groups[at - 1] if at else groups[at]
+        groups[at] = _through_unit(conv, norm, given, mask)
+    frames = _through_unit(last.conv, last.bn, torch.cat(groups, dim=1), mask)
+    gates = block.SE_Connect.linear2(block.SE_Connect.linear1(mean_of(frames.mT, mask)).relu())
     return frames * gates.sigmoid()[:, :, None]
 
 

@@ -15,9 +15,12 @@ from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.core.options import Options
 from speechgauge.models.checkpoints import Checkpoint, file_digest, find_checkpoint, package_folder
+from speechgauge.models.features import mel_power
+from speechgauge.models.padding import centred, mean_of
 from speechgauge.models.runtime import load_pretrained, loading
-from speechgauge.models.voice.listener import Listener, Loaded, to_unit
+from speechgauge.models.voice.listener import Listener, Loaded, to_units
 from speechgauge.models.voice.sim_o import SIM_O, SimO, is_sim_o
+from speechgauge.models.wav2vec2 import extracted, ready_for_padding, takes_padding, through
 from speechgauge.models.weights import fill, read_weights
 
 WAVLM = "microsoft/wavlm-base-plus-sv"
@@ -28,6 +31,7 @@ class ResemblyzerEncoder(Listener):
     option = "speaker_model"
     # It cuts a window into stretches of 1.6 s itself, so its memory grows only linearly.
     window_seconds = 300
+    megabytes_a_second = 1
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):
@@ -40,25 +44,25 @@ class ResemblyzerEncoder(Listener):
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples | None]:
         import torch
 
-        voiced = model.processor(np.array(windows[0]))
+        voiced = [model.processor(np.array(window)) for window in windows]
         # Silence and hum are trimmed to nothing, which Resemblyzer would still embed.
-        if not len(voiced):
-            return [None]
-        spans, stretches = model.network.compute_partial_slices(len(voiced), 1.3, 0.75)
-        mel = _mel(model, np.pad(voiced, (0, max(0, spans[-1].stop - len(voiced)))))
-        embedding = model.network(torch.stack([mel[frames] for frames in stretches])).mean(dim=0)
-        return [to_unit(embedding) * (len(voiced) / self.rate)]
+        stretches = [_stretches(model, samples) for samples in voiced if len(samples)]
+        if not stretches:
+            return [None] * len(windows)
+        mels = torch.cat(stretches).to(getattr(torch, self.options["precision"]))
+        embedded = model.network(mels).split([len(own) for own in stretches])
+        units = iter(to_units(torch.stack([own.mean(dim=0) for own in embedded])))
+        return [next(units) * (len(own) / self.rate) if len(own) else None for own in voiced]
 
 
-def _mel(model: Loaded, samples: Samples) -> Any:
+def _stretches(model: Loaded, voiced: Samples) -> Any:
     """What ``embed_utterance`` gets from librosa, which compiles for 20 s on its first use."""
     import torch
 
-    window = torch.hann_window(400, dtype=torch.float32, device=model.device)
-    spectrum = torch.stft(
-        model.tensor(samples), 400, 160, window=window, pad_mode="constant", return_complex=True
-    )
-    return spectrum.abs().square().T @ model.tensor(_mel_filters())
+    spans, stretches = model.network.compute_partial_slices(len(voiced), 1.3, 0.75)
+    samples = model.tensor(np.pad(voiced, (0, max(0, spans[-1].stop - len(voiced)))))
+    [mel] = mel_power(samples[None], _mel_filters(), 400, 160, edges="constant")
+    return torch.stack([mel[frames] for frames in stretches])
 
 
 @functools.cache
@@ -95,6 +99,7 @@ def import_resemblyzer() -> Any:
 class XVectorEncoder(Listener):
     kind = "xvector"
     option = "speaker_model"
+    megabytes_a_second = 25
 
     def load(self) -> Loaded:
         with needs("speech", "torch", "transformers"):
@@ -109,14 +114,42 @@ class XVectorEncoder(Listener):
             )
             if extractor.sampling_rate != self.rate:
                 raise ValueError(f"it takes {extractor.sampling_rate} Hz, not {self.rate} Hz")
+            if takes_padding(network.config):
+                ready_for_padding(network)
         return Loaded(network, extractor)
 
+    def takes_batches(self, model: Loaded) -> bool:
+        return takes_padding(model.network.config)
+
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples]:
-        inputs = model.processor(np.array(windows[0]), sampling_rate=self.rate, return_tensors="pt")
-        if "attention_mask" in inputs and inputs["attention_mask"].all():
-            del inputs["attention_mask"]
-        embedding = model.network(**inputs.to(model.device)).embeddings[0]
-        return [to_unit(embedding)]
+        if not self.takes_batches(model):
+            [window] = windows
+            inputs = model.processor(np.array(window), sampling_rate=self.rate, return_tensors="pt")
+            if "attention_mask" in inputs and inputs["attention_mask"].all():
+                del inputs["attention_mask"]
+            return to_units(model.network(**inputs.to(model.device)).embeddings)
+        return to_units(
+            _x_vectors(model.network, *extracted(model.processor, windows, model.device))
+        )
+
+
+def _x_vectors(network: Any, samples: Any, mask: Any) -> Any:
+    """transformers' own head counts some padding, as it forgets that its layers are dilated."""
+    import torch
+
+    mixes_layers = network.config.use_weighted_layer_sum
+    output, mask = through(network.base_model, samples, mask, output_hidden_states=mixes_layers)
+    frames = output.last_hidden_state
+    if mixes_layers:
+        shares = network.layer_weights.softmax(dim=0)
+        frames = sum(share * own for share, own in zip(shares, output.hidden_states, strict=True))
+    frames = network.projector(frames)
+    for layer in network.tdnn:
+        frames = layer(frames)
+    # Each window has lost as many frames as the batch has.
+    mask = mask[:, mask.shape[1] - frames.shape[1] :]
+    variance = centred(frames, mask).square().sum(dim=1) / (mask.sum(dim=1, keepdim=True) - 1)
+    return network.feature_extractor(torch.cat([mean_of(frames, mask), variance.sqrt()], dim=1))
 
 
 def get_speaker_encoder(options: Options) -> Listener:

@@ -6,9 +6,11 @@ from typing import Any
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint, unavailable
+from speechgauge.models.padding import mean_of, padded_samples
 from speechgauge.models.runtime import full_precision, loading
 from speechgauge.models.voice.listener import Listener, Loaded, to_numpy
 from speechgauge.models.voice.releases import Release, from_fairseq
+from speechgauge.models.wav2vec2 import ready_for_padding, through
 from speechgauge.models.weights import fill, read_weights
 
 RELEASE_FILE = "utmos22_strong_step7459_v1.pt"
@@ -29,6 +31,7 @@ _OPTION = "utmos_model"
 class UtmosStrong(Listener):
     kind = "utmos"
     option = _OPTION
+    megabytes_a_second = 20
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):
@@ -37,10 +40,11 @@ class UtmosStrong(Listener):
             network = fill(empty_network(), renamed(read_weights(self.checkpoint.path)))
             # Otherwise five million weights are normalised again for each clip.
             remove_parametrizations(network.wav2vec2.encoder.pos_conv_embed.conv, "weight")
+            ready_for_padding(network.wav2vec2)
         return Loaded(network)
 
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples]:
-        return [to_numpy(opinion(model.network, model.tensor(windows[0])[None]))]
+        return list(to_numpy(_opinions(model.network, *padded_samples(windows, model.device))))
 
 
 def empty_network() -> Any:
@@ -59,16 +63,28 @@ def empty_network() -> Any:
     return network.to_empty(device="cpu")
 
 
-def opinion(network: Any, samples: Any) -> Any:
-    """The score of each row of raw 16 kHz samples."""
+def _opinions(network: Any, samples: Any, mask: Any) -> Any:
+    """Of raw 16 kHz samples: a row for each window, which holds its score."""
     import torch
 
-    frames = network.wav2vec2(samples).last_hidden_state.float()
+    output, mask = through(network.wav2vec2, samples, mask)
+    frames = output.last_hidden_state.float()
     rater = torch.cat([network.domain_emb, network.judge_emb], dim=1).expand(*frames.shape[:2], -1)
     # bfloat16 would round a score to steps of about 0.01.
     with full_precision():
-        states, _ = network.blstm(torch.cat([frames, rater], dim=2))
-        return network.projection(states).mean(dim=(1, 2)) * 2 + 3
+        states = _both_ways(network.blstm, torch.cat([frames, rater], dim=2), mask)
+        return mean_of(network.projection(states), mask) * 2 + 3
+
+
+def _both_ways(lstm: Any, frames: Any, mask: Any) -> Any:
+    """Packed, so that the way back starts at each window's own end. Unpacked is quicker."""
+    from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+    if mask.all():
+        return lstm(frames)[0]
+    lengths = mask.sum(dim=1).cpu()
+    packed = pack_padded_sequence(frames, lengths, batch_first=True, enforce_sorted=False)
+    return pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
 
 
 def renamed(weights: Mapping[str, Any]) -> dict[str, Any]:

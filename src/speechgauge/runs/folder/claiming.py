@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, SpeechgaugeError, warn
 from speechgauge.runs.folder.committing import current, is_removed, settle
-from speechgauge.runs.folder.identity import differences
+from speechgauge.runs.folder.identity import OTHER_INPUTS, differences
 from speechgauge.runs.folder.layout import (
     DESCRIPTION,
     INPUTS,
@@ -23,7 +23,7 @@ from speechgauge.runs.folder.layout import (
     table_files,
 )
 from speechgauge.runs.folder.parts import chunk_places, chunks_in
-from speechgauge.runs.folder.reading import Damaged, holds_a_run, read_description
+from speechgauge.runs.folder.reading import Damaged, holds_a_run, read_description, read_samples
 
 
 class WriteError(SpeechgaugeError):
@@ -96,6 +96,8 @@ def held_run(
         warn(f"{error} The run is scored again.")
         return None, False
     found = differences(held, new, stored)
+    if held.is_early and not found and _had_other_samples(folder, held, stored):
+        found = [OTHER_INPUTS]
     if found and not overwrite and has_rows(folder, held):
         listed = "".join(f"  {difference}\n" for difference in found)
         advice = "Choose another --output, or replace that run with --overwrite."
@@ -110,6 +112,18 @@ def held_run(
                 "Move it, or choose another --output."
             )
     return held, not found
+
+
+def _had_other_samples(folder: Path, held: Description, stored: Corpus) -> bool:
+    """In any item that an early run has scored. The others may have been mended since."""
+    places = {item: at for at, item in enumerate(stored.ids)}
+    chunks = (rows for name in held.tables for rows, _ in chunks_in(folder / PARTS / name))
+    return any(
+        stored.columns[column][places[item]].get("sha256") != digest
+        for rows in chunks
+        for item, digests in read_samples(rows).items()
+        for column, digest in digests.items()
+    )
 
 
 def has_rows(folder: Path, held: Description) -> bool:

@@ -13,13 +13,22 @@ import numpy as np
 from speechgauge.audio.cells import resembles_clip
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Stretch
+from speechgauge.audio.threads import on_threads
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus, file_name
 from speechgauge.core.errors import BadItem
 from speechgauge.core.file_names import as_on_disk
 from speechgauge.engine.estimating import Reporting
 from speechgauge.engine.plan import Plan
-from speechgauge.runs.folder.layout import Description, Shard, all_shards, essence
+from speechgauge.runs.folder.layout import (
+    EARLY,
+    Description,
+    Shard,
+    all_shards,
+    essence,
+    is_audio_cell,
+)
 
+OTHER_INPUTS = "inputs: the ids, the text or the audio differ"
 _DIGEST_LENGTH = 16
 _LONGEST_LISTED_ARRAY = 4096
 # Enough of a path to tell speaker/chapter/001.wav from its namesakes.
@@ -42,14 +51,20 @@ class Inputs:
         self._plan, self._corpus = plan, plan.corpus
         self._columns = {name: list(cells) for name, cells in plan.corpus.columns.items()}
         self._scored = {"lang"} & set(self._columns)
+        self._undecoded: list[tuple[AudioCell, Clip]] = []
         for name, positions, values in plan.columns_as_read():
             self._scored.add(name)
             for position, value in zip(positions, values, strict=True):
                 if isinstance(value, Clip) or dataclasses.is_dataclass(value):
                     self._columns[name][position] = value
 
-    def describe(self, shard: Shard, reporting: Reporting) -> tuple[Description, Corpus]:
-        """What the shard's folder says of it, and the inputs that it stores."""
+    def describe(
+        self, shard: Shard, reporting: Reporting, *, decodes: bool = True
+    ) -> tuple[Description, Corpus]:
+        """What the shard's folder says of it, and the inputs that it stores.
+
+        Unless it ``decodes``, they lack the samples' digests until ``complete``.
+        """
         stored = self._converted(shard, self._columns, self._stored_cell)
         description = Description(
             items=len(self._corpus),
@@ -57,11 +72,19 @@ class Inputs:
             metrics=[task.name for task in self._plan.tasks],
             tables={job.name: header for job, header in self._plan.headers().items()},
             scored_columns=sorted(self._scored),
-            inputs=digest(stored, self._scored),
+            inputs=self.complete(stored) if decodes else early_digest(stored, self._scored),
             reporting=reporting,
             counted_as=self._corpus.counted_as or "",
         )
         return description, stored
+
+    def complete(self, stored: Corpus) -> str:
+        """Give each audio cell what decoding shows. Returns the digest of the inputs."""
+        on_threads(Clip.facts, (clip for _, clip in self._undecoded if not clip.was_decoded))
+        for cell, clip in self._undecoded:
+            cell.update(decoded_cell(clip))
+        self._undecoded = []
+        return digest(stored, self._scored)
 
     def outlines(self, count: int) -> list[str]:
         """A digest of each shard's inputs that decodes nothing: a file counts by its size."""
@@ -96,14 +119,17 @@ class Inputs:
         if "path" in stored:
             stored.update(_times(cell))
         if isinstance(cell, Clip) and column in self._scored:
-            try:
-                stored["sha256"] = cell.facts().digest
-                if oddities := cell.facts().oddities:
-                    stored["oddities"] = list(oddities)
-            except BadItem as problem:
-                stored["problem"] = str(problem)
+            self._undecoded.append((stored, cell))
         stored.audio = None if "path" in stored else cell
         return stored
+
+
+def decoded_cell(clip: Clip) -> dict[str, Any]:
+    try:
+        facts = clip.facts()
+    except BadItem as problem:
+        return {"problem": str(problem)}
+    return {"sha256": facts.digest, **({"oddities": [*facts.oddities]} if facts.oddities else {})}
 
 
 def digest(stored: Corpus, columns: Collection[str]) -> str:
@@ -118,6 +144,16 @@ def digest(stored: Corpus, columns: Collection[str]) -> str:
     return content.hexdigest()[:_DIGEST_LENGTH]
 
 
+def early_digest(stored: Corpus, columns: Collection[str]) -> str:
+    """Of all but the samples, for a run that is under way before they are decoded."""
+
+    def without_samples(cell: Any) -> Any:
+        return {**cell, "sha256": None} if is_audio_cell(cell) else cell
+
+    early = {name: [*map(without_samples, cells)] for name, cells in stored.columns.items()}
+    return EARLY + digest(stored.with_columns(early), columns)
+
+
 def differences(held: Description, new: Description, stored: Corpus) -> list[str]:
     """Empty if the new run, whose inputs are ``stored``, is the held one or adds metrics to it."""
     if not set(held.metrics) <= set(new.metrics):
@@ -128,10 +164,11 @@ def differences(held: Description, new: Description, stored: Corpus) -> list[str
     if held.items != new.items:
         return [*found, f"items: {held.items:,} against {new.items:,}"]
     columns = {*held.scored_columns, *({"lang"} & set(new.scored_columns))}
-    inputs = new.inputs if columns == set(new.scored_columns) else digest(stored, columns)
-    if held.inputs != inputs:
-        found.append("inputs: the ids, the text or the audio differ")
-    return found
+    if held.is_early:
+        inputs = early_digest(stored, columns)
+    else:
+        inputs = new.inputs if columns == set(new.scored_columns) else digest(stored, columns)
+    return found if held.inputs == inputs else [*found, OTHER_INPUTS]
 
 
 def _outline_cell(column: str, cell: Any) -> Any:

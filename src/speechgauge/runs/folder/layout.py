@@ -21,6 +21,8 @@ FORMAT, FORMAT_VERSION = "speechgauge-run", 1
 DESCRIPTION, SCORES, INPUTS = "run.json", "scores.json", "inputs.jsonl"
 ROWS, ITEMS, PARTS = "rows", "items", "parts"
 SHARDS = "shards"
+# Begins the digest of inputs whose samples it leaves out. Each chunk's rows have their own clips'.
+EARLY = "early-"
 # Of the hidden files that are there while a run is written.
 OUR_PREFIX = ".speechgauge-"
 LOCK = f"{OUR_PREFIX}lock"
@@ -90,6 +92,10 @@ class Description:
     written_in: str | None = None
     counted_as: str | None = None
     read_from: Sequence[str] = ()
+
+    @property
+    def is_early(self) -> bool:
+        return self.inputs.startswith(EARLY)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -183,15 +189,17 @@ def essence(cell: Any) -> Any:
     return cell
 
 
-def row_lines(table: Measurements) -> Iterator[bytes]:
+def row_lines(table: Measurements, samples: Mapping[str, Any] | None = None) -> Iterator[bytes]:
+    """``samples`` has, for each item of an early run's chunk, its clips' digests by column."""
     for start in range(0, len(table), 2000):
         block = slice(start, start + 2000)
         fields = {name: _cells(rows[block]) for name, rows in sorted(table.fields.items())}
         for offset, item in enumerate(table.ids[block]):
+            head = {"id": item, "samples": samples[item]} if samples else {"id": item}
             if item in table.skipped:
-                yield line_bytes({"id": item, "skipped": table.skipped[item]})
+                yield line_bytes({**head, "skipped": table.skipped[item]})
             else:
-                yield line_bytes({"id": item, "values": {n: c[offset] for n, c in fields.items()}})
+                yield line_bytes({**head, "values": {n: c[offset] for n, c in fields.items()}})
 
 
 def table_from(header: Measurements, records: Iterable[Mapping[str, Any]]) -> Measurements:

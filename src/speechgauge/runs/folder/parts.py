@@ -31,7 +31,7 @@ def chunks_in(place: Path) -> list[tuple[Path, Path]]:
 
 
 def chunk_places(folder: Path, tables: Collection[str]) -> list[Path]:
-    """``TABLE+DIGEST``, and the plain ``TABLE`` of an unfinished run that 0.2.0 stored."""
+    """``TABLE+DIGEST``, and the plain ``TABLE`` of a run that is early, or that 0.2.0 stored."""
     return [
         place
         for place in sorted((folder / PARTS).glob("*"))

@@ -154,6 +154,13 @@ def read_rows(path: Path, header: Measurements) -> Measurements:
         return concatenate([header, *(table_from(header, block) for block in _blocks(path))])
 
 
+def read_samples(path: Path) -> dict[str, dict[str, str | None]]:
+    """From a chunk of an early run: each item's digests. A damaged chunk's rows are not used."""
+    with suppress(Damaged), reading(path):
+        return {row["id"]: row.get("samples", {}) for block in _blocks(path) for row in block}
+    return {}
+
+
 def read_items(*paths: Path) -> Iterator[dict[str, Any]]:
     """Each item's ``id``, with its ``scores`` and ``details`` or why it was ``skipped``."""
     for path in paths:

@@ -101,11 +101,21 @@ class RunWriter:
                 warn(f"{error} Its items are scored again.")
         return concatenate(tables)
 
-    def add_part(self, name: str, table: Measurements, items: Iterable[Mapping[str, Any]]) -> None:
+    def add_part(
+        self,
+        name: str,
+        table: Measurements,
+        items: Iterable[Mapping[str, Any]],
+        samples: Mapping[str, Any] | None = None,
+    ) -> None:
         with writing(self.folder):
             self._require_claim()
-            path = add_chunk(self._place(name), row_lines(table), map(line_bytes, items))
+            path = add_chunk(self._place(name), row_lines(table, samples), map(line_bytes, items))
         self._items_files[name].append(path)
+
+    def complete(self, inputs: str) -> None:
+        """Once an early run's corpus has its samples' digests, with the digest of it all."""
+        self._description = replace(self._description, inputs=inputs)
 
     def items_files(self, name: str) -> list[Path]:
         """Those that ``stored_rows`` read and ``add_part`` wrote, the oldest first."""
@@ -185,6 +195,9 @@ class RunWriter:
 
     def _place(self, name: str) -> Path:
         """The folder of a table's chunks is named for all that shapes them, whatever the run."""
+        if self._description.is_early and name not in self._afresh:
+            # Its samples are not all known, so only run.json says whose these are.
+            return self.folder / PARTS / name
         header = self._description.tables[name]
         inputs = self._digest(frozenset(["lang", *header.columns.values()]))
         made = [method_of(header.signature), header.columns, header.other_inputs, inputs]

@@ -18,7 +18,7 @@ R = TypeVar("R")
 _LEAST_FILL = 0.9
 # The working memory of a batch of audio that keeps a device busy, and of the largest. A processor
 # gains from a batch only while it is small. The figures for GPUs are estimates.
-_MEGABYTES = {"cpu": (80, 240), "mps": (500, 2000), "cuda": (3000, 16_000)}
+_MEGABYTES = {"cpu": (120, 240), "mps": (500, 2000), "cuda": (3000, 16_000)}
 _MOST_WINDOWS = 256
 
 
@@ -49,7 +49,8 @@ class Batching:
 def by_memory(batching: Batching, rate: int, megabytes_a_second: float) -> Batching:
     """For audio. Ask once the model is loaded: a batch gets at most half of what is then free."""
     busy, largest = _MEGABYTES[batching.device.partition(":")[0]]
-    room = min(largest, free_memory(batching.device) / 2e6)
+    # The largest leaves room for windows of like length. Padded ones are all alike.
+    room = min(busy if batching.padded_to else largest, free_memory(batching.device) / 2e6)
     samples = rate / megabytes_a_second
     return replace(batching, most=_MOST_WINDOWS, room=room * samples, busy=busy * samples)
 

@@ -49,5 +49,14 @@ def normalised(values: Any, mask: Any, epsilon: float = 1e-5) -> Any:
     return values / (mean_of(values.square(), mask) + epsilon).sqrt()[:, None]
 
 
+def backwards(frames: Any, mask: Any) -> Any:
+    """Each window from its own end to its start, with the padding still after it."""
+    import torch
+
+    width = mask.shape[1]
+    steps = (mask.sum(dim=1, keepdim=True) - 1 - torch.arange(width, device=mask.device)) % width
+    return frames.gather(1, steps[:, :, None].expand_as(frames))
+
+
 def _spread(mask: Any, values: Any) -> Any:
     return mask.reshape(*mask.shape, *[1] * (values.ndim - 2))

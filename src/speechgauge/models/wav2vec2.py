@@ -15,6 +15,8 @@ from speechgauge.models.runtime import full_precision
 _KINDS = ("wav2vec2", "wavlm", "hubert", "unispeech-sat")
 # Each makes padding into something other than zeros before a convolution.
 _UNMASKED_PARTS = ("add_adapter", "conv_pos_batch_norm")
+# Devices on which a batch's first layers would overflow the cache, for no gain.
+_ROW_BY_ROW = ("cpu",)
 
 
 def takes_padding(config: Any) -> bool:
@@ -39,15 +41,30 @@ def extracted(extractor: Any, windows: Sequence[Samples], device: Any) -> tuple[
 
 def through(network: Any, samples: Any, mask: Any, **options: Any) -> tuple[Any, Any]:
     """The network's output, and the mask of its frames."""
-    frames, lengths = samples[:, :, None], mask.sum(dim=1)
-    for layer in network.base_model.convolutions:
-        lengths = (lengths - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1
-        frames = layer.activation(_convolved(layer, frames, lengths))
+    from torch.nn.utils.rnn import pad_sequence
+
+    layers, lengths = network.base_model.convolutions, mask.sum(dim=1)
+    if samples.device.type in _ROW_BY_ROW:
+        rows = zip(samples, lengths, strict=True)
+        each = [_frames(layers, row[None, :length], length[None])[0][0] for row, length in rows]
+        frames = pad_sequence(each, batch_first=True)
+        lengths = lengths.new_tensor([len(own) for own in each])
+    else:
+        frames, lengths = _frames(layers, samples, lengths)
     with warnings.catch_warnings():
         # WavLM gives torch a mask of booleans beside one of floats.
         warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
         output = network(frames.mT, attention_mask=None if mask.all() else mask.long(), **options)
     return output, mask_of(lengths, frames.shape[1])
+
+
+def _frames(layers: Any, samples: Any, lengths: Any) -> tuple[Any, Any]:
+    """What the convolutions make of the samples, and how many of them each window has."""
+    frames = samples[:, :, None]
+    for layer in layers:
+        lengths = (lengths - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1
+        frames = layer.activation(_convolved(layer, frames, lengths))
+    return frames, lengths
 
 
 def _convolved(layer: Any, frames: Any, lengths: Any) -> Any:

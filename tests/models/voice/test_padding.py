@@ -58,6 +58,13 @@ MODELS = {
 }
 
 
+@pytest.fixture(params=["row by row", "as on a GPU"])
+def _convolutions(request, monkeypatch):
+    if request.param == "as on a GPU":
+        monkeypatch.setattr(wav2vec2, "_ROW_BY_ROW", ())
+
+
+@pytest.mark.usefixtures("_convolutions")
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", MODELS)
 def test_no_window_changes_anothers_vector(model_folder, monkeypatch, name, device):
@@ -80,6 +87,7 @@ def tiny(family, **settings):
     return getattr(transformers, f"{family}Model")(config).eval()
 
 
+@pytest.mark.usefixtures("_convolutions")
 @pytest.mark.parametrize("family", ["Wav2Vec2", "WavLM", "Hubert", "UniSpeechSat"])
 @pytest.mark.parametrize("norm", ["group", "layer"])
 @torch.inference_mode()

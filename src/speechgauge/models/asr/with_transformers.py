@@ -39,7 +39,7 @@ _QWEN_TOKENS = 256
 _QWEN_BATCH_SIZE, _QWEN_HOP = 8, 160
 # Convolutional front ends need about 25 ms of audio to give one frame.
 _SHORTEST_CTC_INPUT = RATE // 10
-_CTC_MEGABYTES_A_SECOND = 25
+_CTC_MEGABYTES_A_SECOND = 21
 
 
 class _OnTransformers(Recogniser):

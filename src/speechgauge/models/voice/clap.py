@@ -24,7 +24,7 @@ class Clap(Listener):
     window_seconds = 10
     needs_voice = False
     has_fixed_length = True
-    megabytes_a_second = 6
+    megabytes_a_second = 4
 
     def load(self) -> Loaded:
         with needs("speech", "torch", "transformers"):
@@ -82,7 +82,9 @@ def _embed(model: Loaded, windows: Sequence[Samples], *, as_long: bool) -> list[
     import torch
 
     is_longer = torch.full((len(windows), 1), as_long, device=model.device)
-    return _vectors(model.network.get_audio_features(_features(model, windows), is_longer))
+    features = _features(model, windows)
+    # Of a window that is not marked as long, the network reads only the first of its four copies.
+    return _vectors(model.network.get_audio_features(features[:, : 4 if as_long else 1], is_longer))
 
 
 def _features(model: Loaded, windows: Sequence[Samples]) -> Any:
@@ -100,7 +102,8 @@ def _features(model: Loaded, windows: Sequence[Samples]) -> Any:
     filters = extractor.mel_filters if is_fused else extractor.mel_filters_slaney
     # float32's rounding would fill the bands that resampled audio leaves empty. Apple's GPU has
     # no float64.
-    samples = torch.from_numpy(filled).to("cpu" if model.device == "mps" else model.device).double()
+    device = "cpu" if model.device.startswith("mps") else model.device
+    samples = torch.from_numpy(filled).to(device).double()
     power = mel_power(samples, filters, extractor.fft_window_size, extractor.hop_length)
     decibels = (10 * power.clamp(min=1e-10).log10()).float().to(model.device)
     return decibels[:, None].expand(-1, 4 if is_fused else 1, -1, -1)

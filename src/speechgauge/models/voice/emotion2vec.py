@@ -33,7 +33,7 @@ class Emotion2vec(Listener):
 
     kind = "emotion2vec"
     option = "emotion_model"
-    megabytes_a_second = 35
+    megabytes_a_second = 24
 
     @cached_property
     def tokens(self) -> list[str]:

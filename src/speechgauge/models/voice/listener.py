@@ -62,7 +62,7 @@ class Listener(ABC):
     window_seconds: ClassVar[int] = 30
     # Whether silent windows are left out.
     needs_voice: ClassVar[bool] = True
-    # The most memory that running it takes for each second of a batch, at the longest window.
+    # The most working memory for each second of a batch, as torch's profiler shows it.
     megabytes_a_second: ClassVar[float]
     # Whether it pads every window to the longest.
     has_fixed_length: ClassVar[bool] = False

@@ -33,7 +33,7 @@ _BLOCKS = {"layer2": 2, "layer3": 3, "layer4": 4}
 class SimO(Listener):
     kind = "sim-o"
     option = "speaker_model"
-    megabytes_a_second = 30
+    megabytes_a_second = 31
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):

@@ -31,7 +31,7 @@ class ResemblyzerEncoder(Listener):
     option = "speaker_model"
     # It cuts a window into stretches of 1.6 s itself, so its memory grows only linearly.
     window_seconds = 300
-    megabytes_a_second = 1
+    megabytes_a_second = 1.5
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):
@@ -99,7 +99,7 @@ def import_resemblyzer() -> Any:
 class XVectorEncoder(Listener):
     kind = "xvector"
     option = "speaker_model"
-    megabytes_a_second = 25
+    megabytes_a_second = 21
 
     def load(self) -> Loaded:
         with needs("speech", "torch", "transformers"):

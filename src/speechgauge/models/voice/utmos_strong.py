@@ -6,7 +6,7 @@ from typing import Any
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.models.checkpoints import Checkpoint, find_checkpoint, unavailable
-from speechgauge.models.padding import mean_of, padded_samples
+from speechgauge.models.padding import backwards, mean_of, padded_samples
 from speechgauge.models.runtime import full_precision, loading
 from speechgauge.models.voice.listener import Listener, Loaded, to_numpy
 from speechgauge.models.voice.releases import Release, from_fairseq
@@ -31,7 +31,7 @@ _OPTION = "utmos_model"
 class UtmosStrong(Listener):
     kind = "utmos"
     option = _OPTION
-    megabytes_a_second = 20
+    megabytes_a_second = 14
 
     def load(self) -> Loaded:
         with loading(self.checkpoint, self.option):
@@ -41,6 +41,8 @@ class UtmosStrong(Listener):
             # Otherwise five million weights are normalised again for each clip.
             remove_parametrizations(network.wav2vec2.encoder.pos_conv_embed.conv, "weight")
             ready_for_padding(network.wav2vec2)
+            network.forth, network.back = (_one_way(network.blstm, own) for own in ("", "_reverse"))
+            del network.blstm
         return Loaded(network)
 
     def listen(self, model: Loaded, windows: Sequence[Samples]) -> list[Samples]:
@@ -72,19 +74,20 @@ def _opinions(network: Any, samples: Any, mask: Any) -> Any:
     rater = torch.cat([network.domain_emb, network.judge_emb], dim=1).expand(*frames.shape[:2], -1)
     # bfloat16 would round a score to steps of about 0.01.
     with full_precision():
-        states = _both_ways(network.blstm, torch.cat([frames, rater], dim=2), mask)
+        frames = torch.cat([frames, rater], dim=2)
+        forth, _ = network.forth(frames)
+        back, _ = network.back(backwards(frames, mask))
+        states = torch.cat([forth, backwards(back, mask)], dim=2)
         return mean_of(network.projection(states), mask) * 2 + 3
 
 
-def _both_ways(lstm: Any, frames: Any, mask: Any) -> Any:
-    """Packed, so that the way back starts at each window's own end. Unpacked is quicker."""
-    from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+def _one_way(blstm: Any, suffix: str) -> Any:
+    """One direction as an LSTM of its own. Packing a batch is several times slower on a CPU."""
+    from torch import nn
 
-    if mask.all():
-        return lstm(frames)[0]
-    lengths = mask.sum(dim=1).cpu()
-    packed = pack_padded_sequence(frames, lengths, batch_first=True, enforce_sorted=False)
-    return pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
+    lstm = nn.LSTM(blstm.input_size, blstm.hidden_size, batch_first=True)
+    lstm.load_state_dict({name: blstm.state_dict()[name + suffix] for name in lstm.state_dict()})
+    return lstm.eval()
 
 
 def renamed(weights: Mapping[str, Any]) -> dict[str, Any]:

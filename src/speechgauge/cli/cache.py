@@ -15,7 +15,7 @@ from speechgauge.core.errors import counted
 from speechgauge.core.files import cache_root
 from speechgauge.core.progress import say
 from speechgauge.models.cache import was_built
-from speechgauge.models.outputs import STORE, forget_outputs
+from speechgauge.models.outputs import STORE, forget_outputs, size_limit
 from speechgauge.tables.model import Line, Table, headings
 from speechgauge.tables.terminal import print_tables
 
@@ -61,7 +61,10 @@ def run(arguments: argparse.Namespace) -> int:
             headings("folder", "files", "size", "holds", numeric=("files", "size")), lines
         )
         console = output_console()
-        console.print(f"{cache_root()} (SPEECHGAUGE_CACHE moves it)\n", soft_wrap=True)
+        console.print(f"{cache_root()} (SPEECHGAUGE_CACHE moves it)", soft_wrap=True)
+        console.print(
+            f"Outputs may take {decimal(size_limit())} (SPEECHGAUGE_CACHE_GB sets that)\n"
+        )
         print_tables(console, [table])
     return 0
 

@@ -39,7 +39,7 @@ def test_equals_the_full_table(shared, reference, prediction):
 
 @pytest.mark.parametrize("block", [1, 3, 7])
 def test_blocks_and_the_band_change_nothing(monkeypatch, block):
-    monkeypatch.setattr(sclite_alignment, "BLOCK", block)
+    monkeypatch.setattr(sclite_alignment, "_BLOCK", block)
     monkeypatch.setattr(sclite_alignment, "_SHORT_MASK", block)
     random = Random(block)
     for _ in range(200):

@@ -186,6 +186,16 @@ def test_generate_may_reuse_a_file_name(tmp_path):
     assert trainer.evaluate()["eval_duration_within_20"] == 1
 
 
+def test_generate_may_return_a_padded_batch_with_its_lengths(tmp_path):
+    trainer = small_trainer(tmp_path)
+    rows = [{"reference_audio": (8000, np.sin(np.arange(n)))} for n in (4000, 8000)]
+    generate = scripted(
+        {"audio": np.sin(np.arange(16_000)).reshape(2, -1), "lengths": [4000, 8000]}
+    )
+    AudioEvaluationCallback(generate, rows, "duration_ratio", sampling_rate=8000).attach(trainer)
+    assert trainer.evaluate()["eval_duration_ratio"] == 1
+
+
 def test_the_data_sets_own_audio_is_not_what_is_scored(tmp_path):
     real, half = ((8000, np.sin(np.arange(frames))) for frames in (8000, 4000))
     trainer = small_trainer(tmp_path)

@@ -6,9 +6,11 @@ from pathlib import Path
 import datasets
 import pyarrow.parquet
 import pytest
+import soundfile
 
 import speechgauge
 from speechgauge import InputError, SpeechgaugeWarning
+from speechgauge.audio.cells import read_clip
 from speechgauge.data import fleurs
 from speechgauge.data.little_prince import read_paired
 from speechgauge.data.loading import list_datasets, load_dataset
@@ -79,6 +81,8 @@ def test_torchcodec_decoders_go_straight_into_a_metric(copies):
 
     assert score(clips["audio"]) == score(paths)
     assert score([clips[2]["audio"]]) == score(paths[2:])
+    clip = read_clip(clips[0]["audio"], {})
+    assert clip.header().frames == soundfile.info(paths[0]).frames and not clip.was_decoded
     assert score(clips[1:]["audio"]) == score(clips["audio"][1:]) == score(paths[1:])
 
 

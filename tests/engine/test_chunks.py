@@ -1,6 +1,9 @@
 """The way of a corpus's audio to a model, in corpora of several chunks."""
 
+import io
 import json
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -16,6 +19,8 @@ import speechgauge
 from speechgauge import BadItemsError, InputError
 from speechgauge.audio import clip as clips
 from speechgauge.audio import recordings
+from speechgauge.audio.cells import read_clip
+from speechgauge.core import threads
 from speechgauge.core.memory import Recent
 from speechgauge.engine import chunks
 from speechgauge.models import batching
@@ -132,6 +137,76 @@ def test_stretches_of_a_recording_are_read_together(tmp_path, decoded, monkeypat
     assert list(decoded.values()) == [1] * 6
 
 
+@pytest.mark.parametrize("form", ["bytes", "data set"])
+def test_stretches_of_audio_in_memory_are_read_together(tmp_path, decoded, monkeypatch, form):
+    monkeypatch.setattr(clips, "_SAMPLES", Recent(1 << 20))
+    soundfile.write(path := tmp_path / "talk.mp3", noise(2 * RATE), RATE)
+    time.sleep(0.05)
+    data = {"start": [at / 10 for at in range(10)], "end": [at / 10 + 0.5 for at in range(10)]}
+    data["text"] = [words(8000)] * 10
+    if form == "bytes":
+        data["audio"] = [{"bytes": path.read_bytes(), "path": None} for _ in range(10)]
+    else:
+        data = datasets.Dataset.from_dict({**data, "audio": [str(path)] * 10})
+        data = data.cast_column("audio", datasets.Audio(decode=False))
+    assert Model().score(data).scores["wer_consistency"] == 0
+    assert list(decoded.values()) == [1]
+
+
+def test_a_file_that_states_no_length_is_taken_to_be_long():
+    import av
+
+    class Pipe(io.BytesIO):
+        def seekable(self):
+            return False
+
+    with av.open(pipe := Pipe(), "w", format="webm") as container:
+        stream = container.add_stream("libopus", 48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(noise(480_000)[None], format="flt", layout="mono")
+        frame.rate = 48_000
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    clip = read_clip(pipe.getvalue(), {})
+    assert clip.header().duration > clip.facts().duration > 9
+
+
+def test_an_interruption_does_not_wait_for_the_next_chunk(corpus, monkeypatch):
+    columns, surveyed, survey = corpus(), [], clips.Clip._survey
+    monkeypatch.setattr("speechgauge.audio.threads.cores", lambda: 1)
+
+    def slow_after_the_first_chunk(clip):
+        surveyed.append(clip)
+        if len(surveyed) > CHUNK:
+            assert threads._STOPS.get()[0].wait(20)
+        return survey(clip)
+
+    def interrupt(model):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(clips.Clip, "_survey", slow_after_the_first_chunk)
+    with pytest.raises(KeyboardInterrupt):
+        Model(interrupt).score(columns)
+    assert len(surveyed) <= CHUNK + 1
+
+
+IN_THE_BACKGROUND = """
+import sys, threading, speechgauge
+
+def score():
+    threading.main_thread().join()
+    clips = sys.argv[1:] * 5
+    print(module.compute(audio=clips, reference_audio=clips)["duration_ratio"])
+
+module = speechgauge.load("duration_ratio")
+threading.Thread(target=score).start()
+"""
+
+
+@pytest.mark.slow
+def test_a_thread_can_score_after_the_main_one_has_ended(corpus):
+    command = [sys.executable, "-c", IN_THE_BACKGROUND, *corpus()["audio"]]
+    assert subprocess.check_output(command, text=True) == "1.0\n"
+
+
 def test_batches_are_of_like_length_across_the_corpus(corpus):
     model = Model()
     run = model.score(corpus(), per_item=True, batch_size=2)
@@ -151,11 +226,11 @@ def test_the_next_chunk_is_decoded_while_the_model_runs_and_no_more(corpus, deco
             time.sleep(0.001)
         held.append((len(decoded) - due, len(clips._HOLDS) - others))
 
-    others, threads = len(clips._HOLDS), threading.active_count()
+    others, running = len(clips._HOLDS), threading.active_count()
     Model(wait_for_the_next).score(columns)
     assert [ahead for ahead, _ in held] == [0] * 5
     assert max(holds for _, holds in held) <= 2 * CHUNK
-    assert len(clips._HOLDS) <= others and threading.active_count() <= threads
+    assert len(clips._HOLDS) <= others and threading.active_count() <= running
 
 
 def test_a_chunk_of_long_clips_has_fewer(corpus, monkeypatch):

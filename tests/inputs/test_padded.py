@@ -1,7 +1,9 @@
 """A padded batch with its lengths gives the scores of its clips."""
 
+import datasets
 import evaluate
 import numpy as np
+import pandas
 import pytest
 import torch
 
@@ -81,12 +83,38 @@ def test_lengths_that_the_stock_combine_would_drop_are_refused():
         stock.add_batch(predictions=BATCH, references=PROMPTS, lengths=LENGTHS)
 
 
-def test_score_takes_them_as_keywords_or_in_its_dict():
+def test_score_takes_them_as_keywords_or_in_any_table():
     clips = {name: GIVEN[name] for name in ("audio", "reference_audio")}
     lengths = {name: GIVEN[name] for name in ("lengths", "reference_lengths")}
-    for data, keywords in ((None, GIVEN), (GIVEN, {}), (clips, lengths)):
+    rows = {name: list(cells.detach().numpy()) for name, cells in GIVEN.items()}
+    frame = pandas.DataFrame(rows)
+    ways = [
+        (None, GIVEN),
+        (GIVEN, {}),
+        (clips, lengths),
+        (rows, {}),
+        ({"wav" if name == "audio" else name: cells for name, cells in GIVEN.items()}, {}),
+        (frame, {}),
+        (frame[list(clips)], lengths),
+        (frame.to_dict("records"), {}),
+        (datasets.Dataset.from_dict(rows), {}),
+    ]
+    for data, keywords in ways:
         run = speechgauge.score(data, "duration_ratio", progress=False, **keywords, **OPTIONS)
         assert run.scores["duration_ratio_per_item"] == pytest.approx(EXPECTED)
+
+
+def test_a_metric_that_reads_the_lengths_changes_no_others_score():
+    def thousands(lengths):
+        return lengths / 1000
+
+    metrics = ["duration_ratio", thousands]
+    for scores in (
+        speechgauge.combine(metrics, **OPTIONS).compute(**GIVEN),
+        speechgauge.score(None, metrics, progress=False, **GIVEN, **OPTIONS).scores,
+    ):
+        assert scores["duration_ratio_per_item"] == pytest.approx(EXPECTED)
+        assert scores["thousands_per_item"] == pytest.approx((LENGTHS / 1000).tolist())
 
 
 def test_a_column_of_that_name_with_another_meaning_is_left_alone():
@@ -95,6 +123,8 @@ def test_a_column_of_that_name_with_another_meaning_is_left_alone():
 
     columns = {"audio": AUDIO, "lengths": [1, 2, 3, 6]}
     assert speechgauge.score(columns, words, progress=False).scores["words"] == 3
+    ranked = {"predictions": [[7, 8, 9]], "references": [[9]], "lengths": [2]}
+    assert speechgauge.score(ranked, "mrr", progress=False).scores["mrr"] == pytest.approx(1 / 3)
     assert speechgauge.load(words).compute(lengths=[1, 2, 3, 6])["words"] == 3
 
 
@@ -106,7 +136,7 @@ def test_a_column_of_that_name_with_another_meaning_is_left_alone():
         ({"lengths": -LENGTHS}, r"lengths\[0\] is -\d+, not a number of samples"),
         ({"lengths": LENGTHS / LENGTHS.max()}, "not a number of samples"),
         ({"lengths": torch.ones(4)}, "not of frames or seconds"),
-        ({"lengths": LENGTHS // 256}, "not of frames or seconds"),
+        ({"lengths": LENGTHS // 16}, "not of frames or seconds"),
         ({"lengths": BATCH != 0}, r"For a mask, give mask.sum\(-1\)"),
         ({"lengths": [5, None, 5, 5]}, r"lengths\[1\] is no number"),
         ({"lengths": [np.nan] * 4}, r"lengths\[0\] is nan"),

@@ -44,7 +44,13 @@ def test_a_busy_batch_takes_no_much_shorter_input():
 
 
 @pytest.mark.parametrize(
-    "error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory"), MemoryError()]
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("MPS backend out of memory"),
+        MemoryError(),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"),
+    ],
 )
 def test_a_halved_batch_is_remembered_for_its_model_by_its_size(error):
     def sizes(model, lengths):

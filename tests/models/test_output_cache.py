@@ -1,6 +1,9 @@
+import os
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -94,6 +97,7 @@ def test_without_the_disk_nothing_is_written_or_read(fresh_cache):
         lambda b: b"no database" * 99,
         lambda b: b[:100] + bytes(len(b) - 100),
         lambda b: b.replace(b"yes", b"not"),
+        lambda b: b.replace(b"CREATE TABLE", b"CREATE T\xc1BLE"),
     ],
 )
 def test_damage_is_a_miss_and_the_cache_then_works_again(fresh_cache, damage, recwarn):
@@ -103,6 +107,27 @@ def test_damage_is_a_miss_and_the_cache_then_works_again(fresh_cache, damage, re
     assert stored("key") is None
     store("key", {"text": "again"})
     assert stored("key") == {"text": "again"} and not recwarn
+
+
+def test_a_store_that_stays_locked_is_waited_for_once(fresh_cache, monkeypatch):
+    store("key", {})
+    waits, connect = [], sqlite3.connect
+    with closing(connect(fresh_cache / "outputs" / STORE)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr(
+            sqlite3, "connect", lambda p, s, **k: waits.append(s) or connect(p, 0, **k)
+        )
+        with pytest.warns(speechgauge.SpeechgaugeWarning, match="locked"):
+            assert through_cache([1], ["new"], lambda new: [{"n": 1}], disk=True) == [{"n": 1}]
+        assert stored("key") is None
+    assert stored("key") == {}
+    assert waits == [10, 0, 0, 0]
+
+
+def test_the_store_has_the_permissions_of_any_new_file(fresh_cache, request):
+    request.addfinalizer(partial(os.umask, os.umask(0o002)))
+    store("key", {})
+    assert (fresh_cache / "outputs" / STORE).stat().st_mode & 0o777 == 0o664
 
 
 def test_an_unwritable_cache_warns_and_scoring_goes_on(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ model, audio, text, bert = sys.argv[1:]
 
 def scores():
     unload_models()
-    speechgauge.models.cache.forget_outputs()
+    speechgauge.models.outputs.forget_outputs()
     models = {"asr_model": model, "asr_backend": "transformers", "bertscore_model": bert}
     models["bertscore_layer"] = 3
     both = speechgauge.combine(["cer_consistency", "bertscore"], lang="en", cache=False, **models)

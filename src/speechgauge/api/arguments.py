@@ -9,12 +9,12 @@ from speechgauge.core.errors import OptionError
 from speechgauge.core.options import boolean, choice, integer
 from speechgauge.inputs.headers import read_column_map
 from speechgauge.inputs.in_memory import is_for_each_item
-from speechgauge.inputs.padded import LENGTHS, is_batch, without_padding
+from speechgauge.inputs.padded import LENGTHS, without_padding
 from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, is_path
 from speechgauge.report.error_report import UNITS
 from speechgauge.runs.slurm import Slurm, slurm_of
 
-_INPUT_FLAGS = (*COLUMNS, "column", *INPUT_SETTINGS)
+_INPUT_FLAGS = (*COLUMNS, *LENGTHS, "column", *INPUT_SETTINGS)
 _SHARING_FLAGS = ("devices", "slurm", "partition", "gpus", "time", "sbatch")
 _CHECKED = {
     "nist_format": choice("trn", "stm", "none"),
@@ -29,13 +29,12 @@ _CHECKED = {
 
 
 def with_padding_cut(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """A dict's column of lengths may mean anything, unless its audio is one array."""
+    """Of what is given by our names. Any other is cut once its columns are known."""
     if not isinstance(data, Mapping):
-        return data, without_padding(arguments)
-    own = {name: data[name] for name in LENGTHS if name in data and is_batch(data, name)}
-    lengths = {name: arguments.get(name, own.get(name)) for name in LENGTHS}
+        return data, without_padding(arguments, insist=data is None)
+    lengths = {name: arguments[name] for name in LENGTHS if arguments.get(name) is not None}
     rest = {name: value for name, value in arguments.items() if name not in LENGTHS}
-    return {**data, **without_padding({**data, **lengths})}, rest
+    return without_padding({**data, **lengths}, insist=False), rest
 
 
 def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -60,7 +59,7 @@ def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[s
 
 
 def sources_of(data: Any, flags: Mapping[str, Any]) -> Sources:
-    columns = {name: flags[name] for name in (*COLUMNS, "lang") if name in flags}
+    columns = {name: flags[name] for name in (*COLUMNS, *LENGTHS, "lang") if name in flags}
     traces = os.fspath(columns.pop("traces")) if is_path(columns.get("traces")) else None
     # Outputs of whole documents are fewer than their sentences, and make no table with them.
     is_long = (

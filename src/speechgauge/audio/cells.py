@@ -2,8 +2,8 @@
 
 import os
 import stat
-import threading
 import time
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,8 +24,8 @@ from speechgauge.core.scorer import Kind
 CELLS_TO_JUDGE_BY = 20
 # The cells that name one unchanged file share its headers, and its decoding for stretches.
 _RECORDINGS = process_wide("recordings", lambda: Recent(50_000))
-# A decoder has a place in its stream, and may stand in several cells.
-_TORCHCODEC = threading.Lock()
+# Likewise for the stretches of a file's bytes, for as long as there are any.
+_WHOLES: "weakref.WeakValueDictionary[bytes, Clip]" = weakref.WeakValueDictionary()
 
 
 class TextForAudio(BadItem):
@@ -41,7 +41,7 @@ def read_clip(cell: Any, options: Options) -> Clip:
     if isinstance(cell, bytes | bytearray | memoryview):
         return _from_recording(Recording(bytes(cell)))
     if hasattr(cell, "get_all_samples"):
-        return Clip(partial(_decode_torchcodec, cell))
+        return _from_torchcodec(cell)
     if isinstance(cell, Mapping):
         return _from_mapping(cell, options)
     if isinstance(cell, tuple | list) and cell and all(map(_is_path, cell)):
@@ -213,7 +213,12 @@ def _from_mapping(cell: Mapping[str, Any], options: Options) -> Clip:
         whole = {key: value for key, value in cell.items() if key not in Stretch._fields}
         if is_file:
             return _from_path(os.fspath(cell["path"]), stretch)
-        return cut_from(read_clip(whole.get("clip", whole), options), stretch)
+        source = whole.get("clip", whole)
+        clip = read_clip(source, options)
+        content = source.get("bytes") if isinstance(source, Mapping) else source
+        if isinstance(content, bytes) and isinstance(clip.recording, Recording):
+            clip = _WHOLES.setdefault(content, clip)
+        return cut_from(clip, stretch)
     if cell.get("array") is not None:
         return _from_array(cell["array"], cell.get("sampling_rate", options.get("sampling_rate")))
     if isinstance(cell.get("bytes"), bytes | bytearray):
@@ -242,10 +247,18 @@ def _is_array(cell: Any) -> bool:
     return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
 
 
+def _from_torchcodec(decoder: Any) -> Clip:
+    """A decoder has a place in its stream, so the cells that hold it are one recording."""
+    names = ("sample_rate", "duration_seconds_from_header", "num_channels")
+    stated: list[Any] = [getattr(getattr(decoder, "metadata", None), name, None) for name in names]
+    rate, seconds, channels = stated
+    header = partial(Header, rate, round(rate * seconds), channels) if all(stated) else None
+    return Clip(partial(_decode_torchcodec, decoder), header=header, recording=id(decoder))
+
+
 def _decode_torchcodec(decoder: Any) -> Block:
     try:
-        with _TORCHCODEC:
-            decoded = decoder.get_all_samples()
+        decoded = decoder.get_all_samples()
     except RuntimeError as error:
         raise BadItem(f"cannot be decoded: {error}") from None
     return array_block(decoded.data, decoded.sample_rate)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from speechgauge.audio.containers import Part, PartFile, whole_parts
+from speechgauge.audio.containers import MAX_SECONDS, Part, PartFile, whole_parts
 from speechgauge.audio.decoding import (
     BLOCK,
     Block,
@@ -29,6 +29,8 @@ CHANGED = "changed while it was being scored"
 _NOT_AUDIO = "is not audio in a known format, or is broken"
 # A lossy decoder gives other samples after a jump than it gives on its way through.
 _SEEKABLE = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
+# What was written to a pipe states no length. It is taken to be long, so that room is kept for it.
+_FEWEST_BYTES_A_SECOND = 2000
 
 # Of the recordings that cannot seek, those whose stretches were read last. Each is an open file.
 _DISK_ROOM, _MOST_SPOOLS = 8 << 30, 128
@@ -56,8 +58,14 @@ class Recording:
         """Decodes nothing. Raises BadItem for every fault that headers can show."""
         if stretch is None and (plain := self._as_plain_wav()):
             return Header(checked_rate(plain.rate), plain.frames, plain.channels)
-        headers = [piece.header for piece in self._read_headers()]
-        whole = headers[0]._replace(frames=sum(header.frames for header in headers))
+        pieces = self._read_headers()
+        whole = pieces[0].header
+        stated = sum(piece.header.frames for piece in pieces)
+        unstated = sum(part.end - part.start for part, _, header in pieces if not header.frames)
+        guessed = min(
+            stated + unstated * whole.rate // _FEWEST_BYTES_A_SECOND, MAX_SECONDS * whole.rate
+        )
+        whole = whole._replace(frames=max(stated, guessed))
         if stretch is None:
             return whole
         if self._can_seek():

@@ -1,13 +1,13 @@
 """The order in which items are measured, and decoding each chunk while the last is measured."""
 
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
+from functools import partial
 
 from speechgauge.audio.clip import Clip, Hold
 from speechgauge.audio.threads import on_threads
 from speechgauge.core.errors import BadItem
+from speechgauge.core.threads import Helper
 from speechgauge.engine.job import Job
 from speechgauge.models.devices import may_be_gpu
 
@@ -80,20 +80,20 @@ def one_ahead(
     chunks: Sequence[Chunk], get_ready: Callable[[Chunk], None]
 ) -> Generator[Chunk, None, None]:
     """Each chunk, once it is ready. Meanwhile, another thread gets the next one ready."""
-    pool = ThreadPoolExecutor(1, "speechgauge")
-    ahead: Future[None] | None = None
+    ahead: Helper | None = None
     try:
         for at, chunk in enumerate(chunks, 1):
             if ahead is None:
                 get_ready(chunk)
             else:
-                ahead.result()
+                ahead.finish()
             if at < len(chunks):
-                ahead = pool.submit(copy_context().run, get_ready, chunks[at])
+                ahead = Helper(partial(get_ready, chunks[at]))
             yield chunk
             chunk.release()
     finally:
-        pool.shutdown()
+        if ahead is not None:
+            ahead.stop()
         for chunk in chunks:
             chunk.release()
 

@@ -6,51 +6,61 @@ from typing import Any
 import numpy as np
 
 from speechgauge.audio.decoding import as_numpy
+from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import BadItem, InputError
 from speechgauge.inputs.in_memory import as_cells
+
+# A cell's samples, if it has any, and what makes such a cell of other samples.
+_Parts = tuple[Any, Callable[[Any], Any]]
 
 # Each list of lengths is for the first of its columns that is given.
 LENGTHS = {
     "lengths": ("audio", "predictions"),
     "reference_lengths": ("reference_audio", "references"),
 }
-# A vocoder's frame has 80 samples or more.
-_SAMPLES_A_FRAME = 50
+# Lengths in milliseconds or frames leave less than this share of every row. One row of a batch may.
+_SCRAP_OF_MANY, _SCRAP_OF_ONE = 1 / 10, 1 / 50
 
 
-def without_padding(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """With each clip cut to its length, and without the lengths."""
-    cut = {name: column for name, column in columns.items() if name not in LENGTHS}
-    if not (given := [name for name in LENGTHS if columns.get(name) is not None]):
-        return cut
-    for name in LENGTHS:
-        target = _target(columns, name)
-        if name in given and target is None:
-            raise InputError(f"{name} needs its clips, in {' or '.join(LENGTHS[name])}.")
-        if name in given and target:
-            cut[target] = _cut(as_cells(target, columns[target]), target, columns[name], name)
-        elif is_batch(columns, name):
+def without_padding(columns: Mapping[str, Any], *, insist: bool = True) -> dict[str, Any]:
+    """With each array of samples cut to its length.
+
+    Unless told to ``insist``, it passes over lengths that stand beside no arrays: in a table, a
+    column of that name may mean anything.
+    """
+    cut = dict(columns)
+    given = [name for name in LENGTHS if columns.get(name) is not None]
+    for name in LENGTHS if given else ():
+        target = next((own for own in LENGTHS[name] if columns.get(own) is not None), None)
+        if target is None:
+            if insist and name in given:
+                raise InputError(f"{name} needs its clips, in {' or '.join(LENGTHS[name])}.")
+        elif name in given:
+            parts = [_split(cell) for cell in as_cells(target, columns[target])]
+            if insist or any(_is_sound(samples, target) for samples, _ in parts):
+                cut[target] = _cut(parts, target, _whole_numbers(columns[name], name), name)
+        elif _is_batch(columns[target]):
             raise InputError(f"{target} is a batch too, and may be padded. Give {name} as well.")
     return cut
 
 
-def is_batch(columns: Mapping[str, Any], lengths: str) -> bool:
-    """Whether the clips that these lengths would be for are the rows of one array."""
-    column = columns.get(_target(columns, lengths) or "")
+def _is_sound(samples: Any, column: str) -> bool:
+    """Predictions may also be lists of ids, such as a ranking."""
+    if samples is None:
+        return False
+    return column in AUDIO_COLUMNS or samples.dtype.kind == "f" or samples.dtype == np.int16
+
+
+def _is_batch(column: Any) -> bool:
     kind = getattr(getattr(column, "dtype", None), "kind", "f")
     return getattr(column, "ndim", 0) > 1 and kind in "fiu"
 
 
-def _target(columns: Mapping[str, Any], lengths: str) -> str | None:
-    return next((name for name in LENGTHS[lengths] if columns.get(name) is not None), None)
-
-
-def _cut(cells: Sequence[Any], target: str, given: Any, name: str) -> list[Any]:
-    lengths = _whole_numbers(given, name)
-    if len(lengths) != len(cells):
-        raise InputError(f"{name} has {len(lengths)} entries, and {target} has {len(cells)}.")
-    parts = [_split(cell) for cell in cells]
-    for position, ((samples, _), length) in enumerate(zip(parts, lengths, strict=True)):
+def _cut(parts: Sequence[_Parts], target: str, lengths: Sequence[int], name: str) -> list[Any]:
+    if len(lengths) != len(parts):
+        raise InputError(f"{name} has {len(lengths)} entries, and {target} has {len(parts)}.")
+    pairs = [(samples, length) for (samples, _), length in zip(parts, lengths, strict=True)]
+    for position, (samples, length) in enumerate(pairs):
         if samples is None:
             raise InputError(f"{name} is for arrays of samples, and {target}[{position}] is none.")
         if length > max(samples.shape):
@@ -58,14 +68,14 @@ def _cut(cells: Sequence[Any], target: str, given: Any, name: str) -> list[Any]:
                 f"{name}[{position}] is {length:,}, and {target}[{position}] has only "
                 f"{max(samples.shape):,} samples."
             )
-    pairs = [(samples, length) for (samples, _), length in zip(parts, lengths, strict=True)]
-    is_scrap = all(length * _SAMPLES_A_FRAME < max(own.shape) for own, length in pairs)
+    scrap = _SCRAP_OF_MANY if len(pairs) > 1 else _SCRAP_OF_ONE
+    is_scrap = all(length < scrap * max(own.shape) for own, length in pairs)
     if is_scrap and any(
         _in_time(own, slice(length, None)).any() for own, length in pairs if length
     ):
         raise InputError(
             f"{name} would cut off nearly all the sound of every clip. Give numbers of samples, "
-            "not of frames or seconds."
+            "not of frames or seconds. If it means something else, rename it."
         )
     return [
         rebuild(_in_time(samples, slice(length)))
@@ -88,8 +98,7 @@ def _whole_numbers(given: Any, name: str) -> list[int]:
     return lengths
 
 
-def _split(cell: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """The cell's samples, if it has any, and what makes such a cell of other samples."""
+def _split(cell: Any) -> _Parts:
     if isinstance(cell, Mapping):
         return _split(cell.get("array"))[0], lambda samples: {**cell, "array": samples}
     if isinstance(cell, tuple | list) and len(cell) == 2:

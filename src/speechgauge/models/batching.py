@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from speechgauge.core.progress import part_of_step
+from speechgauge.core.threads import side_by_side
 from speechgauge.models.devices import free_memory, is_out_of_memory
 from speechgauge.models.runtime import FITTING, free_gpu_memory, too_large
 
@@ -84,17 +83,7 @@ def in_batches(
             FITTING[key] = len(tried) // 2 * width
             free_gpu_memory()
 
-    batches = _batches(lengths, batching)
-    if batching.workers == 1:
-        for batch in batches:
-            finish(batch)
-    else:
-        pool = ThreadPoolExecutor(batching.workers, "speechgauge")
-        try:
-            for running in [pool.submit(copy_context().run, finish, own) for own in batches]:
-                running.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    side_by_side(finish, _batches(lengths, batching), batching.workers)
     return [results[at] for at in range(len(inputs))]
 
 

@@ -42,7 +42,10 @@ def unsealed(key: str, entry: bytes) -> bytes | None:
 def warn_unwritable(error: Exception) -> None:
     if cache_root() not in _UNWRITABLE:
         _UNWRITABLE.add(cache_root())
-        warn(f"The cache cannot be written ({error}). SPEECHGAUGE_CACHE moves it.")
+        warn(
+            f"The cache cannot be written ({error}). SPEECHGAUGE_CACHE moves it, and "
+            "`speechgauge cache clear` starts it afresh."
+        )
 
 
 def read_pin(key: str) -> Mapping[str, Any] | None:

@@ -81,7 +81,13 @@ def free_memory(device: str) -> int:
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA's has a class of its own."""
-    signs = ("out of memory", "can't allocate memory", "cannot allocate memory", "bad_alloc")
+    signs = (
+        "out of memory",
+        "can't allocate memory",
+        "cannot allocate memory",
+        "bad_alloc",
+        "_status_alloc_failed",
+    )
     is_named = type(error).__name__ in ("OutOfMemoryError", "MemoryError")
     return is_named or any(sign in str(error).lower() for sign in signs)
 

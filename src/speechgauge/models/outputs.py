@@ -6,8 +6,10 @@ but never a wrong output.
 
 import base64
 import json
+import math
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -29,7 +31,11 @@ STORE = "outputs.sqlite"
 _LIMIT, _USUAL_GIGABYTES = "SPEECHGAUGE_CACHE_GB", 2.0
 # Where the disk is not used, or cannot be.
 _RECENT = process_wide("outputs", lambda: Recent(64 << 20))
-_SECONDS_TO_WAIT = 10
+_SECONDS_TO_WAIT, _SECONDS_TO_REST = 10, 600
+# When each store was last found locked for longer than that wait.
+_LOCKED: dict[Path, float] = process_wide("locked", dict)
+# The last is from the message of an error, which may quote a damaged file.
+_FAULTS = (sqlite3.Error, OSError, UnicodeDecodeError)
 _NAMES_A_QUERY = 500
 
 
@@ -55,7 +61,7 @@ def read_outputs(keys: Collection[str], *, disk: bool) -> dict[str, Output]:
     bodies = {key: body for key in keys if (body := _RECENT.get((path, disk, key))) is not None}
     if disk:
         size_limit()
-        with suppress(sqlite3.Error, OSError):
+        with suppress(*_FAULTS):
             bodies.update(_select(path, [key for key in keys if key not in bodies]))
     return {key: json.loads(body, object_hook=_decode_array) for key, body in bodies.items()}
 
@@ -67,7 +73,7 @@ def write_outputs(outputs: Mapping[str, Output], *, disk: bool) -> None:
         try:
             _insert(path, bodies)
             return
-        except (sqlite3.Error, OSError) as error:
+        except _FAULTS as error:
             warn_unwritable(error)
     for key, body in bodies.items():
         _RECENT.put((path, disk, key), body, len(body))
@@ -109,9 +115,9 @@ def _insert(path: Path, bodies: Mapping[str, bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         _add_rows(path, rows)
-    except sqlite3.DatabaseError as error:
-        # Its subclasses are for a lock, a full disk and the like. This one is for damage.
-        if type(error) is not sqlite3.DatabaseError:
+    except _FAULTS as error:
+        # The subclasses of DatabaseError are for a lock, a full disk and the like.
+        if type(error) not in (sqlite3.DatabaseError, UnicodeDecodeError):
             raise
         path.unlink(missing_ok=True)
         _add_rows(path, rows)
@@ -119,6 +125,9 @@ def _insert(path: Path, bodies: Mapping[str, bytes]) -> None:
 
 def _add_rows(path: Path, rows: Sequence[tuple[str, bytes]]) -> None:
     """The oldest rows have the lowest ids, and make way."""
+    if not path.exists():
+        # SQLite would keep it from the other users of a shared cache, whatever the umask.
+        path.touch()
     with _opened(path) as store:
         # A power cut may then damage the file, which is started afresh.
         store.execute("PRAGMA synchronous = OFF")
@@ -146,8 +155,16 @@ def _pages(store: sqlite3.Connection) -> int:
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """For one batch, as a connection may cross neither a thread nor a fork."""
-    with closing(sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None)) as store:
-        yield store
+    is_resting = time.monotonic() - _LOCKED.get(path, -math.inf) < _SECONDS_TO_REST
+    wait = 0 if is_resting else _SECONDS_TO_WAIT
+    try:
+        with closing(sqlite3.connect(path, wait, isolation_level=None)) as store:
+            yield store
+    except sqlite3.OperationalError as error:
+        # As by a suspended job. Every batch would else wait for it again.
+        if wait and "locked" in str(error):
+            _LOCKED[path] = time.monotonic()
+        raise
 
 
 def _encode_array(array: Any) -> dict[str, Any]:

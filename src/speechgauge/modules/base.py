@@ -137,10 +137,10 @@ def only_columns(
                 raise OptionError(f"The option {name} goes to load or compute, not to add.{each}")
             _require_column(name, column_names(modules))
     given = {"predictions": predictions, "references": references, **named}
-    # A user's metric may have a column of its own by such a name.
-    if not LENGTHS.keys() & columns_read_by(modules):
-        given = without_padding(given)
-    cells = {name: as_cells(name, column) for name, column in given.items() if column is not None}
+    # A user's metric may read a column of such a name, whatever stands beside it.
+    unread = LENGTHS.keys() - columns_read_by(modules)
+    cut = without_padding(given, insist=unread == LENGTHS.keys())
+    cells = {n: as_cells(n, own) for n, own in cut.items() if own is not None and n not in unread}
     return with_files_found(Corpus(cells)).columns
 
 

@@ -15,6 +15,7 @@ from speechgauge.engine.job import Task
 from speechgauge.engine.language import with_language_codes
 from speechgauge.engine.plan import Part, Plan
 from speechgauge.inputs.headers import our_name
+from speechgauge.inputs.padded import without_padding
 from speechgauge.inputs.sources import Reading
 from speechgauge.models.devices import means_cuda
 from speechgauge.runs.adding import reading_again, tasks_to_add
@@ -111,7 +112,12 @@ def _read(request: Request) -> tuple[list[Task], Options, Mapping[str, Reading]]
         by=request.by,
         keywords=keywords,
     )
-    readings = read_systems(sources, options, request.say)
+    readings = {
+        system: replace(
+            own, corpus=own.corpus.with_columns(without_padding(own.corpus.columns, insist=False))
+        )
+        for system, own in read_systems(sources, options, request.say).items()
+    }
     if not tasks:
         first = next(iter(readings.values()))
         scorers = default_scorers(first.corpus, first.metrics, options, request.say)

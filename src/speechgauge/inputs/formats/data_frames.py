@@ -1,11 +1,14 @@
 """The tables of pandas, Arrow and ``datasets``: in memory, as Parquet, or saved to a folder."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from speechgauge.audio.cells import read_clip
+from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError
 from speechgauge.inputs.formats.table import InputFile, Table, from_records
@@ -104,9 +107,21 @@ def _dataset_cells(dataset: Any, name: str) -> list[Any]:
     kind, rows = dataset.features[name], dataset.select_columns([name]).with_format("arrow")
     batches = (batch.column(0).combine_chunks() for batch in rows.iter(100))
     if is_datasets(kind, "Audio"):
-        files = [file or "" for batch in batches for file in batch.field("path").to_pylist()]
-        return [row_clip(rows, [name], at, file) for at, file in enumerate(files)]
+        return [*_clips(rows, name, batches)]
     cells = [cell for batch in batches for cell in batch.to_pylist()]
     if is_datasets(kind, "ClassLabel"):
         return [None if cell is None or cell < 0 else kind.int2str(cell) for cell in cells]
     return cells
+
+
+def _clips(rows: Any, name: str, batches: Iterable[Any]) -> Iterator[Clip]:
+    """Rows that only name a file share its decoding, as its stretches must."""
+    cells = (
+        cell
+        for batch in batches
+        for cell in zip(batch.field("path"), batch.field("bytes").is_null(), strict=True)
+    )
+    for at, (path, is_apart) in enumerate(cells):
+        file = path.as_py() or ""
+        is_file = is_apart.as_py() and os.path.isfile(file)  # noqa: PTH113
+        yield read_clip(file, {}) if is_file else row_clip(rows, [name], at, file)

@@ -103,7 +103,8 @@ class TransformersWhisper(_OnTransformers):
         from torch.nn.functional import pad
 
         extractor = self.processor.feature_extractor
-        samples, _ = padded_samples(windows, device)
+        # Apple's GPU has a Fourier transform only from macOS 14.
+        samples, _ = padded_samples(windows, "cpu" if str(device).startswith("mps") else device)
         samples = pad(samples, (0, extractor.n_samples - samples.shape[1]))
         power = mel_power(samples, extractor.mel_filters, extractor.n_fft, extractor.hop_length)
         level = power[:, :-1].mT.clamp(min=1e-10).log10()
@@ -116,7 +117,11 @@ class TransformersWhisper(_OnTransformers):
         # On a CPU, a batch's attention scores overflow the processor's cache, for no gain.
         parts = [[window] for window in windows] if model.device.type == "cpu" else [windows]
         for part in parts:
-            states.append(model.model.encoder(self.features(part, model.device).to(model.dtype))[0])
+            states.append(
+                model.model.encoder(
+                    self.features(part, model.device).to(model.device, model.dtype)
+                )[0]
+            )
             current_step().did(1 / len(parts))
         return torch.cat(states)
 

@@ -14,7 +14,7 @@ from speechgauge.models.devices import may_be_gpu
 _TEXT_CHUNK = 2000
 # A chunk is stored at once, so it is what a kill can cost. A GPU needs more to fill its batches.
 _MODEL_CHUNK, _GPU_CHUNK = 64, 256
-# A chunk of long clips has fewer. This is half a minute at 16 kHz, or 10 s at 48 kHz.
+# A chunk of long clips has fewer. This is 25 s at 16 kHz, or 12 s at 48 kHz.
 _BYTES_AN_ITEM = 3 << 20
 
 

@@ -89,7 +89,6 @@ class Job:
         self.scorer = scorer_class(self._options(scorer_class, lang), columns)
         self._problems: dict[int, BadItem] = {}
         self._audio = [name for name, cells in self._values.items() if any(map(is_clip, cells))]
-        self._samples_checked: set[int] = set()
 
     def check(self, positions: Iterable[int]) -> None:
         """Note the bad items among these, decoding nothing. All are then reported at once."""
@@ -100,10 +99,8 @@ class Job:
     def check_samples(self, positions: Iterable[int]) -> None:
         """Note what only decoding shows. It is quick for clips that have been decoded."""
         for position in positions if self._audio else ():
-            if position not in self._samples_checked and position not in self._problems:
-                self._samples_checked.add(position)
-                if problem := self._problem_in_samples(position):
-                    self._problems[position] = problem
+            if position not in self._problems and (problem := self._problem_in_samples(position)):
+                self._problems[position] = problem
 
     def read_ahead(self, positions: Iterable[int]) -> None:
         """On any thread, once the header is known. It notes no problem, so none is raised early."""

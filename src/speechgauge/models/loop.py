@@ -35,6 +35,7 @@ class Loop(Generic[W, R]):
 
     def read_ahead(self, clips: Sequence[Clip]) -> None:
         """Cut those that are not in the cache. A clip keeps its windows while it is held."""
+        # Of clips with equal samples, the first is the one that will be heard.
         keyed = {self._key(clip): clip for clip in reversed(clips)}
         known = read_outputs(keyed, disk=self.disk) if self.is_cached else {}
         on_threads(self._windows, (clip for key, clip in keyed.items() if key not in known))

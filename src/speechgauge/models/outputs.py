@@ -60,6 +60,7 @@ def read_outputs(keys: Collection[str], *, disk: bool) -> dict[str, Output]:
     path = _path()
     bodies = {key: body for key in keys if (body := _RECENT.get((path, disk, key))) is not None}
     if disk:
+        # A limit that is no size is refused before the model runs, and not after.
         size_limit()
         with suppress(*_FAULTS):
             bodies.update(_select(path, [key for key in keys if key not in bodies]))

@@ -116,6 +116,7 @@ class Pending:
             return BadItem(f"{value}; {_DECLARE}")
         if not isinstance(value, Clip):
             return value if isinstance(value, BadItem | str) else snapshot(cell)
+        # So that its facts and its copy come from one decoding.
         hold = value.hold()
         try:
             facts = value.facts()

@@ -124,12 +124,7 @@ class Recogniser(ABC):
 
     def _running(self, run: Callable[[Sequence[Samples]], R]) -> Callable[[Sequence[Samples]], R]:
         """Its weights have the precision that was asked for, so nothing is cast."""
-
-        def on_torch(windows: Sequence[Samples]) -> R:
-            with inferring():
-                return run(windows)
-
-        return on_torch if self.uses_torch else run
+        return inferring()(run) if self.uses_torch else run
 
     def _spans(self, clip: Clip) -> list[slice]:
         name = "spans", self.backend, self.options["asr_first_seconds"]

@@ -11,6 +11,7 @@ from speechgauge.models.batching import Batching, in_batches
 from speechgauge.models.checkpoints import Checkpoint
 from speechgauge.models.devices import FLOAT32, require_support, resolve_device, with_precision
 from speechgauge.models.outputs import Output, through_cache
+from speechgauge.models.padding import mask_of
 from speechgauge.models.runtime import full_precision, inferring, loading
 
 _TOKENIZERS = process_wide("text_tokenizers", lambda: Recent(4))
@@ -101,5 +102,4 @@ def padded(sequences: Sequence[Sequence[int]], filler: int, device: Any) -> tupl
     width = max(map(len, sequences))
     ids = [[*sequence, *[filler] * (width - len(sequence))] for sequence in sequences]
     lengths = torch.tensor([len(sequence) for sequence in sequences], device=device)
-    mask = torch.arange(width, device=device) < lengths[:, None]
-    return torch.tensor(ids, device=device), mask.long()
+    return torch.tensor(ids, device=device), mask_of(lengths, width).long()

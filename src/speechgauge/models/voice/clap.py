@@ -50,7 +50,7 @@ class Clap(Listener):
         return _embed(model, windows, as_long=True)
 
     def hear_apart(self, windows: Sequence[Samples], rate: int) -> Sequence[Samples]:
-        """A unit embedding for each short sound of a batch, whatever its level. None is silent."""
+        """A unit embedding for each short sound, whatever its level. No window is all zeros."""
         import soxr
 
         levelled = (window / (2 * np.abs(window).max()) for window in windows)

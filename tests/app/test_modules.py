@@ -180,10 +180,10 @@ def test_text_that_names_a_file_on_the_server_is_only_text(client):
 
 def test_a_log_gets_timelines_and_intervals(client, tmp_path):
     trace = {"prediction": "<b>x</b> y", "delays": [500, 1000], "source_length": 1000}
-    (tmp_path / "run.log").write_text(f"{json.dumps(trace)}\r\n\r\n" * 5)
+    (tmp_path / "run.log").write_text(f"{json.dumps(trace)}\r\n\r\n" * 10)
     result, pictures, _ = ask(client, "simul_latency", traces=tmp_path / "run.log")
     assert shown_scores(result)["al"] == "500 ms"
-    assert "95%: 500 to 500" in result
+    assert "95%: 500 to " in result and "95%: 500 to 500" not in result
     assert pictures.count('wide"><svg') == pictures.count('narrow"><svg') == 3
     assert "<b>x" not in pictures
 

@@ -34,7 +34,7 @@ def test_a_real_difference_is_found_in_the_right_direction(compare, score, store
     assert found["wer"]["difference"] == score(good).scores["wer"] - score(poor).scores["wer"]
     for difference in found.values():
         assert difference["low"] < difference["difference"] < difference["high"]
-        assert difference["p_corrected"] == pytest.approx(3 / 1001)
+        assert difference["p"] <= difference["p_corrected"] < 1e-6
         assert difference["verdict"] == "better"
     assert {d["verdict"] for d in compare("good", "poor")} == {"worse"}
 
@@ -42,7 +42,7 @@ def test_a_real_difference_is_found_in_the_right_direction(compare, score, store
 def test_items_are_joined_by_id(compare, store, corpus):
     store("a", corpus())
     for same in compare("a", store("backwards", corpus()[::-1])):
-        assert (same["difference"], same["low"], same["high"], same["p"]) == (0, 0, 0, 1)
+        assert (same["difference"], same["p"]) == (0, 1) and same["low"] == -same["high"] < 0
     straight = compare("a", store("b", corpus(seed=1)))
     assert compare("backwards", "b", "--names", "a,b") == straight
 
@@ -229,11 +229,15 @@ def test_a_lag_is_compared_only_on_the_items_that_have_it_in_both(command, compa
     assert table.remarks[:2] == ["Scores on 3 items.", "YAAL rests on 2 items."]
 
 
-def test_too_few_resamples_to_show_a_difference_are_refused(command, store, corpus):
+def test_many_tests_need_no_more_resamples(command, store, corpus):
     runs = store("poor", corpus(60, 0.5)), store("good", corpus(60, 0.1, seed=1))
-    refused = command("compare", *runs, "--by", "speaker", "--resamples", 100)
-    assert refused.code == 2 and "Give --resamples 750" in refused.err
-    assert command("compare", *runs, "--resamples", 100).code == 0
+    found = json.loads(
+        command("compare", *runs, "--by", "speaker", "--resamples=100", "--json").out
+    )
+    assert len(found["comparisons"]) == 15 and all(
+        own["significant"] for own in found["comparisons"]
+    )
+    assert json.loads(command("compare", *runs, "--by", "id", "--json").out)["resamples"] == 1000
 
 
 def test_a_shard_does_not_pass_for_the_whole_run(command, store, corpus):
@@ -245,7 +249,10 @@ def test_a_shard_does_not_pass_for_the_whole_run(command, store, corpus):
 
 
 def test_a_report_never_draws_items_where_speakers_were_asked_for(command, store, corpus):
-    store("a", [{key: row[key] for key in row if key != "speaker"} for row in corpus()])
-    store("b", corpus(seed=1))
-    assert command("report", "a", "b", "--resample-by", "speaker").code == 0
-    assert "a has no column speaker to resample by" in Path("report.html").read_text("utf-8")
+    for name in "ab":
+        store(name, [{key: row[key] for key in row if key != "speaker"} for row in corpus()])
+    store("c", corpus(seed=1))
+    assert command("report", "a", "b", "c", "--resample-by", "speaker").code == 0
+    page = Path("report.html").read_text("utf-8")
+    assert "b is not tested against a. There is no column" in page
+    assert "Paired bootstrap that draws 4 speakers" in page

@@ -7,6 +7,7 @@ import subprocess
 from html import unescape
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import speechgauge
@@ -67,9 +68,9 @@ def test_it_reads_as_a_paper_does(command, two):
     heading, _, poor, good = markdown_rows(text)
     assert heading == ["System", "WER (%) ↓", "BLEU ↑"]
     scores = speechgauge.open_run("poor").scores
-    margin = 50 * (scores["wer_high"] - scores["wer_low"])
-    assert poor[:2] == ["poor", f"{100 * scores['wer']:.1f} ± {margin:.1f}"]
-    assert all(re.fullmatch(r"\*\*[\d.]+\*\* ± [\d.]+†", cell) for cell in good[1:])
+    wer, low, high = (100 * scores[f"wer{end}"] for end in ("", "_low", "_high"))
+    assert poor[:2] == ["poor", f"{wer:.1f} [{low:.1f}, {high:.1f}]"]
+    assert all(re.fullmatch(r"\*\*[\d.]+\*\* \[[\d., ]+\]†", cell) for cell in good[1:])
     assert "40 items" in text and "significant difference from poor" in text
     assert scores["cjk_bleu_signature"] in text.replace("\\", "")
     assert speechgauge.table(list(two), format="markdown", keys="wer,bleu") == text
@@ -85,9 +86,9 @@ def test_wmt22_has_the_published_bleu(command, data):
 
 
 def test_one_run_is_enough_and_a_metric_needs_no_title():
-    text = speechgauge.table({"mine": own([3, 4, 5, 4.5])}, format="markdown")
+    text = speechgauge.table({"mine": own([3, 4, 5, 4.5, 3.5] * 8)}, format="markdown")
     heading, _, row = markdown_rows(text)
-    assert heading == ["System", "rating ↑"] and re.fullmatch(r"4\.12 ± 0\.\d\d", row[1])
+    assert heading == ["System", "rating ↑"] and re.fullmatch(r"4\.00 \[3\.\d\d, 4\.\d\d\]", row[1])
     assert "†" not in text and "Bold" not in text
 
 
@@ -254,3 +255,76 @@ def test_the_caption_counts_the_items_that_were_skipped():
 def test_chrf_with_words_is_headed_as_papers_head_it(options, title):
     run = speechgauge.score({"predictions": ["a b"], "references": ["a c"]}, "cjk_chrf", **options)
     assert json.loads(speechgauge.table(run, format="json"))["scores"][0]["title"] == title
+
+
+def timed(scale, seed):
+    factors = np.random.RandomState(seed).normal(scale, scale / 10, 200)
+    return speechgauge.score(
+        {"rtf": list(factors), "right": [1] * 198 + [0] * 2}, "column:rtf,column:right"
+    )
+
+
+def test_only_an_even_interval_is_written_with_plus_and_minus():
+    text = speechgauge.table({"mine": timed(0.2, 0)}, format="markdown")
+    _, _, (_, rtf, right) = markdown_rows(text)
+    assert re.fullmatch(r"0\.20\d ± 0\.00\d", rtf) and re.fullmatch(
+        r"0\.99\d* \[0\.9\d+, [\d.]+\]", right
+    )
+    assert "± is half the width" in text and "Brackets hold the ends" in text
+
+
+def test_a_column_gets_a_title_a_direction_and_its_decimals(command):
+    for name, scale in (("slow", 0.2), ("fast", 0.1)):
+        timed(scale, len(name)).save(name)
+    flags = ("--titles", "rtf=RTF", "--better", "rtf=lower")
+    text = command(
+        "table", "slow", "fast", *flags, "--decimals", "4,rtf=2", "--format=markdown"
+    ).out
+    heading, _, slow, fast = markdown_rows(text)
+    assert heading == ["System", "RTF ↓", "right"] and slow[2].startswith("0.9900 [")
+    # An interval keeps as many decimals as it needs to show.
+    assert slow[1] == "0.20 ± 0.003" and fast[1].startswith("**0.10** ± 0.00")
+    how = {"titles": {"rtf": "RTF"}, "better": {"rtf": "lower"}}
+    decimals = {"rtf": 2, "right": 4}
+    assert text == speechgauge.table(["slow", "fast"], format="markdown", decimals=decimals, **how)
+    assert (
+        speechgauge.compare(["slow", "fast"], keys="rtf", **how).differences[0].verdict == "better"
+    )
+    assert command("report", "slow", "fast", *flags).code == 0
+    assert ">better</b> in RTF" in Path("report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--decimals=two", "takes 0 to 10"),
+        ("--decimals=wer=-1", "takes 0 to 10"),
+        ("--decimals=wre=1", "no run has a score 'wre'"),
+        ("--better=wer=less", "wer=higher or wer=lower"),
+        ("--titles=WER", "a key and a value"),
+    ],
+)
+def test_a_style_that_cannot_be_meant_is_refused(command, two, flag, message):
+    refused = command("table", *two, flag)
+    assert refused.code == 2 and message in refused.err
+
+
+def test_signatures_are_comments_in_latex_and_not_in_the_caption(two):
+    latex = speechgauge.table(two, format="latex").split("\n")
+    signature = speechgauge.open_run("poor").scores["error_rate_signature"]
+    assert f"% {signature}" in latex
+    assert not [line for line in latex if "speechgauge" in line and not line.startswith("%")]
+
+
+def test_a_small_p_that_holm_leaves_unmarked_is_explained(command):
+    noise = np.random.RandomState(0).normal(size=(3, 50))
+    noise = (noise - noise.mean(axis=1, keepdims=True)) / noise.std(axis=1, keepdims=True)
+    for name, values in zip(
+        "abcd", [0 * noise[0], *(noise + np.c_[[0.32, 0.05, 0.05]])], strict=True
+    ):
+        speechgauge.score({"x": list(values)}, "column:x", output=name)
+    for name in ("table", "compare"):
+        told = command(name, *"abcd").out
+        assert re.search(r"leaves unmarked: b's x \(p 0\.0[23]\d, corrected 0\.0[5-9]\d\)", told)
+        assert "unmarked" not in command(name, *"ab").out
+    assert "leaves unmarked" in speechgauge.write_report([*"abcd"]).read_text("utf-8")

@@ -111,7 +111,7 @@ def test_clips_without_ids_are_paired_by_name(command):
         speech_run("fewer", [3, 0, 2]),
     )
     [found] = speechgauge.compare(["all", "sorted"], keys="duration_ratio").records()[:1]
-    assert found["low"] == pytest.approx(0) == found["high"]
+    assert found["p"] == 1 and found["difference"] == pytest.approx(0)
     refused = command("compare", "all", "fewer")
     assert refused.code == 2 and "only all has row 2 (train.flac)" in " ".join(refused.err.split())
     common = differences(command("compare", "all", "fewer", "--common-items", "--json"))
@@ -189,24 +189,28 @@ def rated(order, texts=None, **more):
     return speechgauge.score(rows, "column:mos")
 
 
-def spread(*runs):
+def differ_alike(*runs):
+    """Only then is p the sign test's, and the interval of these four items so narrow."""
     [found] = speechgauge.compare(runs).records()
-    return found["high"] - found["low"]
+    return (
+        found["p"] == (1 / 8 if found["difference"] else 1)
+        and found["low"] > found["difference"] - 1
+    )
 
 
 def test_clips_that_no_metric_heard_are_paired_by_name():
-    assert spread(rated([1, 2, 3, 4]), rated([3, 1, 4, 2])) == 0
+    assert differ_alike(rated([1, 2, 3, 4]), rated([3, 1, 4, 2]))
 
 
 def test_the_same_names_with_shuffled_texts_pair_by_text_or_not_at_all():
     names = [1, 2, 3, 4]
     with pytest.warns(speechgauge.SpeechgaugeWarning, match="paired by text"):
-        assert spread(rated(names, names), rated(names, [3, 1, 4, 2])) == 0
+        assert differ_alike(rated(names, names), rated(names, [3, 1, 4, 2]))
     for more, texts in (({"id": names}, names), ({"labels": list("abab")}, [1, 1, 1, 2])):
         with pytest.raises(speechgauge.InputError, match="cannot be paired"):
-            spread(rated(names, texts, **more), rated(names, texts[::-1], **more))
+            differ_alike(rated(names, texts, **more), rated(names, texts[::-1], **more))
     # Each system may speak its own translation.
-    assert spread(rated(names, names), rated(names, [11, 12, 13, 14])) == pytest.approx(0)
+    assert differ_alike(rated(names, names), rated(names, [11, 12, 13, 14]))
 
 
 def test_the_command_adds_a_metric_to_a_run(command, score, store, corpus):

@@ -122,7 +122,9 @@ def test_a_setting_that_begins_with_a_metrics_name_is_no_detail():
     run = speechgauge.score(
         {"mos": [1, 2]}, ["column:mos", lambda mos, mos_weight=2: mos * mos_weight]
     )
-    assert run.scores["lambda"] == 3 and run.scores["lambda_signature"].endswith("function:lambda")
+    assert run.scores["lambda"] == 3 and run.scores["lambda_signature"].endswith(
+        "function:lambda|interval:bayes-1"
+    )
 
 
 def test_it_is_not_compared_where_the_other_metric_had_other_references(corpus):

@@ -17,7 +17,7 @@ def test_text_gets_quality_without_the_end_mark(command, write_log):
     log = write_log(line(0, "das ist ein Test </s>"), "", line(1))
     scores = command("score", "--traces", log.parent, "--json").scores
     assert (scores["bleu"], scores["chrf"], scores["al"]) == pytest.approx((100, 100, 500))
-    assert scores["al_low"] == scores["al_high"] == 500
+    assert scores["al_low"] is None and scores["bleu_low"] < scores["bleu_high"] == 100
 
 
 @pytest.mark.parametrize(

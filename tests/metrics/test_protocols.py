@@ -251,7 +251,7 @@ def test_a_stereo_prompt_is_heard_by_its_first_channel(protocol):
     assert module.compute(**pair)["speaker_sim"] < 0.95
     result = module.compute(**pair, protocol=protocol)
     assert result["speaker_sim"] == pytest.approx(1)
-    assert result["speaker_sim_signature"].endswith("|channel:first")
+    assert result["speaker_sim_signature"].endswith("|channel:first|interval:bayes-1")
 
 
 @pytest.mark.slow

@@ -195,7 +195,9 @@ def test_bfloat16_is_in_the_signature_and_the_cache_key(fresh_cache, monkeypatch
         speechgauge.load("bertscore", precision=precision).compute(**texts)
         for precision in ("float32", "bfloat16")
     )
-    assert rough["bertscore_signature"] == f"{exact['bertscore_signature']}|precision:bfloat16"
+    assert rough["bertscore_signature"] == exact["bertscore_signature"].replace(
+        "|interval", "|precision:bfloat16|interval"
+    )
     assert 0 < abs(exact["bertscore_f1"] - rough["bertscore_f1"]) < 0.01
     whisper = recogniser(precision="bfloat16", device="cpu")
     assert whisper.model().dtype == torch.bfloat16

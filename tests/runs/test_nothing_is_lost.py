@@ -14,6 +14,7 @@ from speechgauge.engine import chunks
 from speechgauge.metrics.recognition.error_rate import ErrorRate
 from speechgauge.metrics.translation.overlap import Bleu
 from support.samples import AUDIO, PROMPTS
+from support.stored_runs import assert_keeps
 
 STORED = Path(__file__).parent / "version_1"
 USERS_FILES = [
@@ -321,10 +322,11 @@ def test_an_output_may_be_a_pipe(score, corpus):
 @pytest.mark.parametrize("name", ["normalize_standard_1", "normalize_default", "added_metric"])
 def test_a_metric_is_added_to_a_run_of_an_earlier_release(command, name):
     stored = json.loads((shutil.copytree(STORED / name, Path("run")) / "scores.json").read_bytes())
-    assert speechgauge.open_run("run").scores == stored["scores"]
+    opened = speechgauge.open_run("run").scores
+    assert_keeps(opened, stored["scores"])
     added = command("score", "run", "--metrics", "cjk_rouge", "--output", "run", "--json").scores
     assert "rouge1" in added and added == speechgauge.open_run("run").scores
-    assert {key: added[key] for key in stored["scores"]} == pytest.approx(stored["scores"])
+    assert {key: added[key] for key in opened} == pytest.approx(opened)
 
 
 def test_a_normaliser_that_is_gone_is_neither_inherited_nor_advised(capsys):

@@ -10,21 +10,13 @@ import speechgauge
 from speechgauge.core import signature
 from speechgauge.metrics.registry import scorer_class
 from speechgauge.runs.folder import layout as run_format
+from support.stored_runs import assert_keeps
 
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("version_1/*/run.json"))
 
 
 def read(path):
     return json.loads(path.read_text(encoding="utf-8"))
-
-
-def assert_keeps(found, stored):
-    """A later release may add keys."""
-    if not isinstance(stored, dict):
-        assert found == pytest.approx(stored)
-        return
-    for key in stored:
-        assert_keeps(found[key], stored[key])
 
 
 @pytest.fixture
@@ -64,6 +56,18 @@ def test_a_stored_latency_run_is_found_complete_by_its_command(command, form):
     log = Path("run/instances.log")
     log.write_text(log.read_text().replace("[500,", "[400,"))
     assert "a different run" in command(*words).err
+
+
+def test_stored_intervals_are_worked_out_again_and_the_folder_is_not_touched(command):
+    folder = Path(__file__).parent / "version_1/normalize_standard_1"
+    stored, run = read(folder / "scores.json")["scores"], speechgauge.open_run(folder)
+    assert run.scores["wer_low"] != stored["wer_low"] and run.scores["wer"] == stored["wer"]
+    assert run.scores["wer_high"] == run.by_key["wer"].high > stored["wer_high"]
+    assert (
+        run.scores["error_rate_signature"] == f"{stored['error_rate_signature']}|interval:bayes-1"
+    )
+    assert command("merge", folder, "--json").scores == run.scores
+    assert read(folder / "scores.json")["scores"] == stored
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -8,6 +8,20 @@ import pytest
 _WORDS = ["the", "a", "red", "slow", "train", "garden", "letter", "opens", "before", "we", "near"]
 
 
+def assert_keeps(found, stored):
+    """A later release may add keys. It works out the intervals by its own method, and signs it."""
+    if not isinstance(stored, dict):
+        assert found == pytest.approx(stored)
+        return
+    for key in stored:
+        if key.endswith("_signature"):
+            assert found[key].partition("|interval:")[0] == stored[key].partition("|interval:")[0]
+        elif key.endswith(("_low", "_high")):
+            assert key in found
+        else:
+            assert_keeps(found[key], stored[key])
+
+
 def _corpus(size=24, noise=0.3, seed=0):
     """The same references for every seed, and predictions with a share of wrong words."""
     fixed, own = random.Random(0), random.Random(f"system {seed}")

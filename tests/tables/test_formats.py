@@ -34,7 +34,7 @@ def test_columns_line_up_when_they_hold_cjk():
 
 
 def test_each_format_marks_a_score_and_keeps_a_name_as_text():
-    cells = [Cell("=<b>_&|"), Cell("-1.5", "0.2", best=True, significant=True)]
+    cells = [Cell("=<b>_&|"), Cell("-1.5", "± 0.2", best=True, significant=True)]
     table = Table(headings("name", "n", numeric=["n"]), [Line(cells)], caption="On 3 items.")
     assert "=<b>_&|  †*-1.5 ± 0.2\n\nOn 3 items. * marks the best score." in as_text([table])
     assert r"| =&lt;b&gt;\_&amp;\| | **-1.5** ± 0.2† |" in as_markdown([table])

@@ -6,7 +6,9 @@ from typing import Any
 
 from speechgauge.api.scoring import AnyPath, Names
 from speechgauge.comparing.comparison import compare_runs
-from speechgauge.comparing.differences import Comparison, Design
+from speechgauge.comparing.design import Design
+from speechgauge.comparing.differences import Comparison
+from speechgauge.comparing.styling import restyled
 from speechgauge.comparing.tabulating import systems_table
 from speechgauge.core.errors import InputError, warn
 from speechgauge.core.files import write_output
@@ -17,7 +19,8 @@ from speechgauge.runs.request import as_list
 from speechgauge.runs.run import Run
 from speechgauge.tables.formats import chosen_format, written_as
 
-Runs = Run | AnyPath | Sequence[Run | AnyPath] | Mapping[Any, Run | AnyPath]
+Runs = Run | AnyPath | Sequence[Run | AnyPath] | Mapping[Any, Any]
+ByKey = Mapping[str, str] | str | None
 
 
 def compare(
@@ -25,17 +28,34 @@ def compare(
     *,
     keys: Names = None,
     names: Names = None,
+    sets: Names = None,
     by: Names = None,
-    resample_by: str | None = None,
+    resample_by: Names = None,
+    titles: ByKey = None,
+    better: ByKey = None,
     resamples: int | None = None,
     seed: int | None = None,
     all_pairs: bool = False,
     common_items: bool = False,
     own_text: bool = False,
 ) -> Comparison:
-    """Test each run against the first. ``runs`` is a dict by name or a list, of runs or folders."""
-    named = _named(runs, names)
-    design = Design.of(named[0], keys, by, resample_by, own_text, resamples=resamples, seed=seed)
+    """Test each system against the first. ``runs`` is a dict by name or a list, of runs or folders.
+
+    Runs of one name are takes, unless ``sets`` says that they are of different test sets.
+    """
+    named, design = _asked(
+        runs,
+        names,
+        titles,
+        better,
+        keys=keys,
+        sets=sets,
+        by=by,
+        resample_by=resample_by,
+        own_text=own_text,
+        resamples=resamples,
+        seed=seed,
+    )
     comparison = compare_runs(named, design, all_pairs=all_pairs, common_items=common_items)
     for note in comparison.notes:
         warn(note)
@@ -50,15 +70,30 @@ def write_report(
     audio_mb: float = AUDIO_MB,
     keys: Names = None,
     names: Names = None,
+    sets: Names = None,
     by: Names = None,
-    resample_by: str | None = None,
+    resample_by: Names = None,
+    titles: ByKey = None,
+    better: ByKey = None,
     resamples: int | None = None,
     seed: int | None = None,
     own_text: bool = False,
 ) -> Path:
     """Write one HTML page about one run or several, and return its path."""
-    named, path = _named(runs, names), Path(output).expanduser()
-    design = Design.of(named[0], keys, by, resample_by, own_text, resamples=resamples, seed=seed)
+    path = Path(output).expanduser()
+    named, design = _asked(
+        runs,
+        names,
+        titles,
+        better,
+        keys=keys,
+        sets=sets,
+        by=by,
+        resample_by=resample_by,
+        own_text=own_text,
+        resamples=resamples,
+        seed=seed,
+    )
     write_page(named, design, path, title, audio_mb)
     return path
 
@@ -70,27 +105,44 @@ def table(
     output: AnyPath | None = None,
     keys: Names = None,
     names: Names = None,
+    sets: Names = None,
     by: Names = None,
-    resample_by: str | None = None,
+    resample_by: Names = None,
+    titles: ByKey = None,
+    better: ByKey = None,
     resamples: int | None = None,
     seed: int | None = None,
     common_items: bool = False,
     own_text: bool = False,
     unranked: Names = None,
+    decimals: int | str | Mapping[str, int] | None = None,
 ) -> str:
     """The table for a paper: a row a system, of which the first is the baseline.
 
     ``format`` is "latex", "markdown", "csv", "json" or "table", which is plain text. Without it,
     the name of the ``output`` file decides. ``by="lang"`` gives columns for each language.
     ``unranked`` names rows, such as the ground truth, that are neither tested nor in bold.
+    ``sets`` gives columns for each test set and for their mean. ``titles``, ``better`` and
+    ``decimals`` are dicts by key, as in ``better={"rtf": "lower"}``.
     """
     path = None if output is None else Path(output).expanduser()
-    chosen, named = chosen_format(format, path), _named(runs, names)
-    guard_output(path, named)
-    design = Design.of(named[0], keys, by, resample_by, own_text, resamples=resamples, seed=seed)
-    made = systems_table(
-        named, design, as_list(names), common_items=common_items, unranked=as_list(unranked)
+    chosen = chosen_format(format, path)
+    named, design = _asked(
+        runs,
+        names,
+        titles,
+        better,
+        keys=keys,
+        sets=sets,
+        by=by,
+        resample_by=resample_by,
+        own_text=own_text,
+        resamples=resamples,
+        seed=seed,
+        decimals=decimals,
     )
+    guard_output(path, named)
+    made = systems_table(named, design, common_items=common_items, unranked=as_list(unranked))
     for note in made.notes:
         warn(note)
     text = written_as(made, chosen)
@@ -99,10 +151,19 @@ def table(
     return text
 
 
-def _named(runs: Runs, names: Names) -> list[Run]:
+def _asked(
+    runs: Runs, names: Names, titles: ByKey, better: ByKey, **asked: Any
+) -> tuple[list[Run], Design]:
     if isinstance(runs, Mapping):
-        runs, names = list(runs.values()), names or [*map(str, runs)]
-    listed = [runs] if isinstance(runs, Run | str) or not isinstance(runs, Iterable) else list(runs)
-    if not listed:
+        pairs = [(str(name), run) for name, own in runs.items() for run in _listed(own)]
+        runs, names = [run for _, run in pairs], names or [name for name, _ in pairs]
+    if not (listed := _listed(runs)):
         raise InputError("No run was given.")
-    return named_runs(listed, as_list(names) or None)
+    named = named_runs(listed, [*map(str, as_list(names))] or None)
+    return restyled(named, titles, better), Design.of(named, names=names, **asked)
+
+
+def _listed(runs: Any) -> list[Any]:
+    return (
+        list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str | Mapping) else [runs]
+    )

@@ -29,7 +29,7 @@ def score(
     metrics: Any = None,
     *,
     by: Names = None,
-    resample_by: str | None = None,
+    resample_by: Names = None,
     output: AnyPath | None = None,
     overwrite: bool = False,
     shard: str | None = None,
@@ -44,7 +44,7 @@ def score(
     the columns. ``{"large": ("cer_consistency", {"asr_model": ...})}`` gives one a label and
     options of its own.
     ``arguments`` are options, such as ``lang`` and ``asr_model``, and the command's other flags,
-    such as ``references="ref.txt"``, ``column={"audio": "clip"}`` and ``devices="0,1"``.
+    such as ``references="ref.txt"``, ``takes="seed"`` and ``devices="0,1"``.
     """
     if isinstance(data, Mapping) and data and all(isinstance(run, Run) for run in data.values()):
         if output is not None:
@@ -58,7 +58,7 @@ def score(
         as_metrics(metrics),
         options,
         by=as_list(by),
-        resample_by=resample_by,
+        resample_by=as_list(resample_by),
         folder=None if output is None else Path(output).expanduser(),
         overwrite=overwrite,
         in_memory=True,

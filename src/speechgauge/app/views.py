@@ -10,6 +10,7 @@ from speechgauge.app.messages import shortened
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.score import Score
 from speechgauge.engine.estimating import shown_scores
+from speechgauge.engine.notes import how_made
 from speechgauge.latency.timeline import IN_THE_DARK, NARROW, WIDE, as_svg, draw_timeline
 from speechgauge.latency.trace import trace_fields
 from speechgauge.runs.flat import item_details
@@ -91,9 +92,10 @@ def run_html(run: Run, *, title: str = "") -> str:
             f'<p class="sg-counts">{counts}</p>',
             *_by_language(run),
             *(f'<p class="sg-note">{escape(note)}</p>' for note in notes),
+            *(f'<p class="sg-counts">{escape(told)}</p>' for told in how_made(run.shown())),
             *details,
             _first_of(items, "items") if details else "",
-            *(f'<p class="sg-signature">{escape(m.signature)}</p>' for m in run.metrics.values()),
+            *(f'<p class="sg-signature">{escape(run.signature(m))}</p>' for m in run.metrics),
         ]
     )
 
@@ -144,6 +146,7 @@ def _table(table: Table) -> str:
     lines = []
     for line in (line for line in table.lines if line.cells):
         key, (_, number, interval, meaning) = line.subject.key, (cell.text for cell in line.cells)
+        interval = "" if line.subject.no_interval else interval
         name = f"{escape(key.title)} <code>{key.name}</code>" if key.title else key.name
         way = f"; {key.better} is better" if key.better else ""
         lines.append(

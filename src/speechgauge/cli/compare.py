@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from speechgauge.cli.display import show_in_format
-from speechgauge.cli.flags import add_comparing_arguments, collector_paused, read_design, read_runs
+from speechgauge.cli.flags import add_comparing_arguments, collector_paused, read_runs
 from speechgauge.comparing.comparison import compare_runs
 from speechgauge.runs.guarding import guard_output
 from speechgauge.tables.formats import FORMATS, chosen_format
@@ -35,13 +35,10 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output else None
     chosen = chosen_format(arguments.format, path)
-    runs = read_runs(arguments)
+    runs, design = read_runs(arguments)
     guard_output(path, runs)
     comparison = compare_runs(
-        runs,
-        read_design(arguments, runs),
-        all_pairs=arguments.all_pairs,
-        common_items=arguments.common_items,
+        runs, design, all_pairs=arguments.all_pairs, common_items=arguments.common_items
     )
     show_in_format(comparison, chosen, path, "comparison")
     return 0

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from speechgauge.comparing.differences import Design
+from speechgauge.comparing.design import Design
 from speechgauge.comparing.headings import whole_metrics
+from speechgauge.comparing.styling import restyled
 from speechgauge.core.errors import OptionError
 from speechgauge.core.user_code import find_function, names_a_function
 from speechgauge.runs.folder.layout import Shard
@@ -62,13 +63,17 @@ def add_grouping_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--resample-by",
+        action="append",
+        default=[],
         metavar="COLUMN",
-        help="for intervals, draw whole speakers or documents and not single items",
+        help="what intervals draw: a column's values, crossed if given twice, or none for single "
+        "items; else any speakers or documents",
     )
 
 
-def grouping_columns(arguments: argparse.Namespace) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.strip() for by in arguments.by for name in by.split(",")))
+def columns_in(given: Sequence[str]) -> list[str]:
+    """From a flag that can be repeated, and can list several."""
+    return list(dict.fromkeys(name for own in given for name in as_list(own)))
 
 
 def add_scorer_argument(parser: argparse.ArgumentParser) -> None:
@@ -92,11 +97,21 @@ def import_scorers(arguments: argparse.Namespace) -> None:
 
 def add_comparing_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="the first is the baseline")
-    parser.add_argument("--names", metavar="A,B", help="else the runs are called by their folders")
+    parser.add_argument(
+        "--names",
+        metavar="A,B",
+        help="each run's system, else its folder; runs of one name and one test set are takes",
+    )
+    parser.add_argument("--sets", metavar="A,B", help="each run's test set; adds their plain mean")
     parser.add_argument("--keys", metavar="A,B", help="only these scores, such as wer,utmos")
     parser.add_argument("--metrics", metavar="A,B", help="every score of these metrics")
     add_grouping_arguments(parser)
-    parser.add_argument("--resamples", metavar="N", help="else 1,000, or 50 for each test")
+    parser.add_argument("--resamples", metavar="N", help="else the baseline's")
+    for flag, example, told in (
+        ("--titles", "KEY=TEXT", "a score's heading, such as rtf=RTF"),
+        ("--better", "KEY=WAY", "whether a score is better higher or lower, such as rtf=lower"),
+    ):
+        parser.add_argument(flag, action="append", default=[], metavar=example, help=told)
     parser.add_argument(
         "--own-text",
         action="store_true",
@@ -116,21 +131,18 @@ def collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def read_runs(arguments: argparse.Namespace) -> list[Run]:
+def read_runs(arguments: argparse.Namespace) -> tuple[list[Run], Design]:
     import_scorers(arguments)
-    return named_runs(arguments.runs, as_list(arguments.names) or None)
-
-
-def read_design(arguments: argparse.Namespace, runs: Sequence[Run]) -> Design:
-    return Design.of(
-        runs[0],
-        [*as_list(arguments.keys), *whole_metrics(as_list(arguments.metrics), runs)],
-        grouping_columns(arguments),
-        arguments.resample_by,
-        arguments.own_text,
-        resamples=arguments.resamples,
-        seed=arguments.seed,
+    runs = named_runs(arguments.runs, as_list(arguments.names) or None)
+    design = Design.of(
+        runs,
+        keys=[*as_list(arguments.keys), *whole_metrics(as_list(arguments.metrics), runs)],
+        by=columns_in(arguments.by),
+        resample_by=columns_in(arguments.resample_by),
+        decimals=columns_in(vars(arguments).get("decimals", ())),
+        **{n: getattr(arguments, n) for n in ("names", "sets", "own_text", "resamples", "seed")},
     )
+    return restyled(runs, columns_in(arguments.titles), columns_in(arguments.better)), design
 
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> Any:

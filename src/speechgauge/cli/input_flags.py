@@ -65,6 +65,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         help="how a TRN id names its speaker, as sclite's -i (default: the part before - or _)",
     )
+    add(
+        "--takes",
+        metavar="COLUMN",
+        help="rows that share an id are takes of one item, and this column, such as seed, differs",
+    )
     add("--traces", metavar="F", help="a log of SimulEval or simulstream")
     add(
         "--segmentation",

@@ -9,7 +9,7 @@ from speechgauge.cli.flags import (
     add_grouping_arguments,
     add_output_arguments,
     add_scorer_argument,
-    grouping_columns,
+    columns_in,
     import_scorers,
 )
 from speechgauge.core.errors import OptionError
@@ -38,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
         if folder and is_in_place and folder.exists():
             stack.enter_context(locked(folder))
         merged = merge([open_folder(path) for path in paths])
-        by = grouping_columns(arguments)
-        reporting = grouped(merged.reporting, merged.corpus, by, arguments.resample_by)
+        by, units = columns_in(arguments.by), columns_in(arguments.resample_by)
+        reporting = grouped(merged.reporting, merged.corpus, by, units)
         if folder and not is_in_place:
             stack.enter_context(locked(folder))
         merged = keep_merged(merged, folder, overwrite=arguments.overwrite, reporting=reporting)

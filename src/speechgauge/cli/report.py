@@ -3,12 +3,7 @@
 import argparse
 from pathlib import Path
 
-from speechgauge.cli.flags import (
-    add_comparing_arguments,
-    collector_paused,
-    read_design,
-    read_runs,
-)
+from speechgauge.cli.flags import add_comparing_arguments, collector_paused, read_runs
 from speechgauge.core.progress import say
 from speechgauge.report.page import AUDIO_MB, TITLE, write_page
 
@@ -28,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @collector_paused()
 def run(arguments: argparse.Namespace) -> int:
-    runs, path = read_runs(arguments), Path(arguments.output)
-    write_page(runs, read_design(arguments, runs), path, arguments.title, arguments.audio_mb)
+    (runs, design), path = read_runs(arguments), Path(arguments.output)
+    write_page(runs, design, path, arguments.title, arguments.audio_mb)
     say(f"The report is in {path}.")
     return 0

@@ -1,79 +1,87 @@
 """Testing whether systems differ: each difference with its interval and a corrected p-value."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from speechgauge.comparing.differences import Comparison, Design, Difference
+from speechgauge.comparing.design import Design, System, system_names, systems_by_set
+from speechgauge.comparing.differences import Comparison, Difference
 from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
+from speechgauge.comparing.set_means import (
+    MEAN_OF_SETS,
+    Estimate,
+    estimates,
+    is_on_every_set,
+    mean_estimate,
+)
 from speechgauge.core.errors import InputError, OptionError, counted, some
+from speechgauge.core.score import Counts, in_words
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import is_defined
-from speechgauge.engine.estimating import resample
-from speechgauge.engine.groups import (
-    Clusters,
-    cluster_names,
-    count_units,
-    group_names,
-    in_natural_order,
-)
-from speechgauge.engine.measured import Measured
+from speechgauge.engine.takes import Takes, spread
 from speechgauge.runs.run import Run
-from speechgauge.stats.significance import LEVEL, holm, paired_test
+from speechgauge.stats.significance import LEVEL, PairedTest, holm, paired_test, units_to_decide
 
-_LEAST_RESAMPLES = 1000
-# The least p-value is 1 / resamples, and after correction it must still lie well under the level.
-_RESAMPLES_A_TEST = 50
+_MOST_ADVISED = 1_000_000
 
 
 @dataclass(frozen=True)
-class _Scope:
-    """A pairing's rows in one group, with the scores of the keys to test.
+class _Contrast:
+    """One score of two systems. One that is ``uneven`` rests on other items in each."""
 
-    A score that is ``uneven`` rests on other items in one run than in the other.
-    """
-
-    pairing: Pairing
+    key: Key
     group: str
-    sides: tuple[Measured, Measured]
-    scores: Mapping[Key, tuple[float, float]]
-    clusters: Clusters
-    uneven: bool = False
+    names: tuple[str, str]
+    before: Estimate
+    after: Estimate
+    uneven: bool
+
+    @property
+    def items(self) -> int:
+        return min(self.before.items, self.after.items)
 
 
 def compare_runs(
     runs: Sequence[Run], design: Design, *, all_pairs: bool = False, common_items: bool = False
 ) -> Comparison:
-    """Each run against the first, or every pair, on the metrics that all of them have."""
-    if len(runs) < 2:
-        raise OptionError("compare needs two runs or more: the baseline, then the others.")
+    """Each system against the first, or every pair, on the metrics that all of them have."""
+    if len(names := system_names(runs, design)) < 2:
+        takes = " Runs that have one name are one system." if runs[1:] else ""
+        raise OptionError(f"compare needs two runs or more: the baseline, then the others.{takes}")
     require_whole(runs, common_items=common_items)
-    held = [run.metrics for run in runs]
-    shared = [metric for metric in held[0] if all(metric in own for own in held)]
-    if not shared:
-        listed = "".join(
-            f"\n  {run.name}: {', '.join(own) or 'none'}"
-            for run, own in zip(runs, held, strict=True)
-        )
-        raise InputError(f"The runs have no metric in common:{listed}")
-    left_out = dict.fromkeys(metric for own in held for metric in own if metric not in shared)
-    notes = [f"{metric} is not in every run, and is left out." for metric in left_out]
+    test_sets = systems_by_set(runs, design)
+    shared = {test_set: _shared_metrics(systems) for test_set, systems in test_sets.items()}
     if design.keys:
-        asked = asked_scores(design.keys, [held[0][metric] for metric in shared])
-        shared = [m for m in shared if any(key.name in asked for key in held[0][m].keys)]
-        design = replace(design, keys=asked)
-    pairs = list(combinations(runs, 2)) if all_pairs else [(runs[0], run) for run in runs[1:]]
-    pairings = [
-        pair_up(*pair, metric, common_items=common_items, own_text=design.own_text)
-        for metric in shared
-        for pair in pairs
-    ]
+        held = (test_sets[test_set][0].metrics[m] for test_set in shared for m in shared[test_set])
+        design = replace(design, keys=asked_scores(design.keys, held))
+    pairs = list(combinations(names, 2)) if all_pairs else [(names[0], n) for n in names[1:]]
+    pairings, notes = [], []
+    for test_set, systems in test_sets.items():
+        named = {system.name: system for system in systems}
+        others = (m for s in systems for run in s.runs for m in run.metrics)
+        notes += [
+            f"{m} is not in every run, and is left out."
+            for m in others
+            if m not in shared[test_set]
+        ]
+        notes += [f"{name} has no run for {test_set}." for name in names if name not in named]
+        for metric in shared[test_set]:
+            if not design.keys or any(
+                k.name in design.keys for k in systems[0].metrics[metric].keys
+            ):
+                pairings += [
+                    pair_up([named[a], named[b]], metric, design, common_items=common_items)
+                    for a, b in pairs
+                    if a in named and b in named
+                ]
     comparison = compare_pairings(pairings, design, common_items=common_items)
     if not comparison.differences:
-        raise InputError(f"The runs have no score for {', '.join(design.keys or shared)}.")
-    return replace(comparison, notes=[*notes, *comparison.notes])
+        wanted = design.keys or _ranks([metric for own in shared.values() for metric in own])
+        where = " on one test set" if len(test_sets) > 1 else ""
+        raise InputError(f"The runs have no score for {', '.join(wanted)}{where}.")
+    return replace(comparison, notes=[*_ranks([*notes, *comparison.notes])])
 
 
 def require_whole(runs: Sequence[Run], *, common_items: bool) -> None:
@@ -89,58 +97,40 @@ def require_whole(runs: Sequence[Run], *, common_items: bool) -> None:
 def compare_pairings(
     pairings: Sequence[Pairing], design: Design, *, common_items: bool = False
 ) -> Comparison:
-    """All the tests are one family, for the correction. The design's keys name scores alone."""
-    wholes = (scope for pairing in pairings for scope in _scopes(pairing, design))
-    parts = (scope for whole in wholes for scope in _on_equal_items(whole, common_items))
-    scopes = [scope for scope in parts if scope.scores]
-    tests = sum(len(scope.scores) for scope in scopes if not scope.uneven)
-    resamples = design.resamples or max(_LEAST_RESAMPLES, _RESAMPLES_A_TEST * tests)
+    """Of two systems each. All the tests are one family. The design's keys name scores alone."""
     notes = [note for pairing in pairings for note in pairing.notes]
-    found: list[Difference] = []
-    for scope in scopes:
-        differences = _test(scope, resamples, design.seed)
-        found += differences
-        if not scope.group:
-            notes += _notes_on_items(scope, differences)
-    corrected = holm([difference.p for difference in found])
-    found = [
-        replace(difference, p_corrected=p, significant=p <= LEVEL)
-        for difference, p in zip(found, corrected, strict=True)
-    ]
-    if any(own.p == 1 / (resamples + 1) and not own.significant for own in found):
-        raise OptionError(
-            f"With {resamples:,} resamples, none of {tests:,} tests can be significant. Give "
-            f"--resamples {_RESAMPLES_A_TEST * tests}, or fewer --keys."
-        )
-    keys = _ranks([key.name for pairing in pairings for key in pairing.sides[0].keys])
-    groups = _ranks(["", *(difference.group for difference in found)])
-    baselines = _ranks([difference.baseline for difference in found])
-    found.sort(key=lambda d: (baselines[d.baseline], keys[d.key], groups[d.group]))
-    signatures = [signature for pairing in pairings for signature in pairing.signatures]
-    design = replace(design, resamples=resamples)
-    shown = shown_keys(list(dict.fromkeys(pairing.baseline for pairing in pairings)))
-    named = {(run.name, k.name): k for run in shown for own in shown[run].values() for k in own}
-    return Comparison(found, design, list(_ranks(signatures)), list(_ranks(notes)), named)
+    contrasts: list[_Contrast] = []
+    wholes: list[_Contrast] = []
+    for pairing in pairings:
+        for group, rows in {
+            pairing.test_set: pairing,
+            **pairing.groups(["lang", *design.by]),
+        }.items():
+            for part, uneven in _on_equal_items(rows, pairing.keys or design.keys, common_items):
+                own = list(_contrasts(part, group, design, uneven=uneven))
+                contrasts += own
+                if own and rows is pairing:
+                    wholes += own
+                    notes += _notes_on_items(pairing, part, own)
+    differences = _tested([*contrasts, *_means_of_sets(wholes, design)])
+    keys = _ranks([key.name for pairing in pairings for key in pairing.sides[0].first.keys])
+    groups = _ranks(["", *(difference.group for difference in differences)])
+    baselines = _ranks([difference.baseline for difference in differences])
+    differences.sort(key=lambda d: (baselines[d.baseline], keys[d.key], groups[d.group]))
+    firsts = {pairing.baseline.runs[0]: pairing.baseline.name for pairing in pairings}
+    shown = shown_keys(list(firsts))
+    return Comparison(
+        differences,
+        design,
+        [*_ranks([signature for pairing in pairings for signature in pairing.signatures])],
+        [*_ranks(notes)],
+        {(firsts[r], k.name): k for r in shown for own in shown[r].values() for k in own},
+        [own.before.counts for own in wholes],
+        {s.name: len(rows.each) for pairing in pairings for s, rows in pairing.rows.items()},
+    )
 
 
-def _scopes(pairing: Pairing, design: Design) -> Iterator[_Scope]:
-    corpus = pairing.baseline.corpus
-    whole, keys = pairing.sides, pairing.keys or design.keys
-    clusters = cluster_names(corpus, design.resample_by)
-    yield _Scope(pairing, "", whole, _scores(whole, keys), clusters)
-    several = len(set(corpus.columns.get("lang", ()))) > 1
-    for column in dict.fromkeys(["lang", *design.by] if several else design.by):
-        names = group_names(corpus, column)
-        ours, theirs = (side.split(names) for side in whole)
-        within = None if column == design.resample_by else clusters
-        for name in in_natural_order(ours):
-            sides = ours[name], theirs[name]
-            yield _Scope(pairing, f"{column}={name}", sides, _scores(sides, keys), within)
-
-
-def uneven_scores(
-    sides: Sequence[Measured], keys: Iterable[Key]
-) -> dict[frozenset[str], list[Key]]:
+def uneven_scores(sides: Sequence[Takes], keys: Iterable[Key]) -> dict[frozenset[str], list[Key]]:
     """Those that some sides have for other items than others, by the items that all have.
 
     A lag, or a user's own score, leaves out the items that it could not be taken of. Those may be
@@ -148,84 +138,134 @@ def uneven_scores(
     rest on what each system put out.
     """
     uneven: dict[frozenset[str], list[Key]] = {}
-    for key in (key for key in keys if key.lag or sides[0].scorer_class.is_own):
-        ids = {frozenset(side.taken_of(key)) for side in sides} - {frozenset()}
-        if len(ids) > 1:
+    for key in (key for key in keys if key.lag or sides[0].first.scorer_class.is_own):
+        ids = {frozenset(take.taken_of(key)) for side in sides for take in side.each}
+        if len(ids := ids - {frozenset()}) > 1:
             uneven.setdefault(frozenset.intersection(*ids), []).append(key)
     return uneven
 
 
-def _on_equal_items(scope: _Scope, common_items: bool) -> Iterator[_Scope]:
-    defined = [key for key, pair in scope.scores.items() if all(map(is_defined, pair))]
-    uneven = uneven_scores(scope.sides, defined)
+def _shared_metrics(systems: Sequence[System]) -> list[str]:
+    shared = [metric for metric in systems[0].metrics if all(metric in s.metrics for s in systems)]
+    if not shared:
+        runs = (run for system in systems for run in system.runs)
+        listed = "".join(f"\n  {run.name}: {', '.join(run.metrics) or 'none'}" for run in runs)
+        raise InputError(f"The runs have no metric in common:{listed}")
+    return shared
+
+
+def _on_equal_items(
+    pairing: Pairing, asked: Collection[str], common_items: bool
+) -> Iterator[tuple[Pairing, bool]]:
+    """Its parts, each with the keys to test on it, and whether their items differ."""
+    keys = [
+        key
+        for key in pairing.sides[0].first.keys
+        if not key.count and (not asked or key.name in asked)
+        if all(key.name in side.values for side in pairing.sides)
+    ]
+    defined = [k for k in keys if all(is_defined(side.values[k.name]) for side in pairing.sides)]
+    uneven = uneven_scores(pairing.sides, defined)
     apart = {key for own in uneven.values() for key in own}
-    yield replace(scope, scores={k: pair for k, pair in scope.scores.items() if k not in apart})
+    if rest := [key.name for key in keys if key not in apart]:
+        yield replace(pairing, keys=rest), False
     for ids, own in uneven.items():
-        if common_items and ids:
-            sides = scope.sides[0].only(ids), scope.sides[1].only(ids)
-            yield replace(scope, sides=sides, scores=_scores(sides, [key.name for key in own]))
-        else:
-            yield replace(scope, scores={key: scope.scores[key] for key in own}, uneven=True)
+        part = replace(pairing, keys=[key.name for key in own])
+        yield (part.only(ids), False) if common_items and ids else (part, True)
 
 
-def _scores(
-    sides: tuple[Measured, Measured], keys: Collection[str]
-) -> dict[Key, tuple[float, float]]:
-    ours, theirs = (side.values for side in sides)
-    return {
-        key: (float(ours[key.name]), float(theirs[key.name]))
-        for key in sides[0].keys
-        if not key.count
-        and key.name in ours.keys() & theirs.keys()
-        and (not keys or key.name in keys)
-    }
+def _contrasts(
+    pairing: Pairing, group: str, design: Design, *, uneven: bool
+) -> Iterator[_Contrast]:
+    before, after = estimates(pairing, design).values()
+    names = pairing.baseline.name, pairing.system.name
+    for key in pairing.sides[0].first.keys:
+        if key.name in pairing.keys and key.name in before and key.name in after:
+            yield _Contrast(key, group, names, before[key.name], after[key.name], uneven)
 
 
-def _test(scope: _Scope, resamples: int, seed: int) -> list[Difference]:
-    (ours, theirs), sizes = resample(scope.sides, scope.clusters, resamples, seed)
-    every, partly = scope.sides[0].ids, [side.partly_defined for side in scope.sides]
+def _means_of_sets(wholes: Sequence[_Contrast], design: Design) -> Iterator[_Contrast]:
+    alike: dict[tuple[str, ...], list[_Contrast]] = {}
+    for own in wholes:
+        alike.setdefault((*own.names, own.key.name), []).append(own)
+    for sets in alike.values():
+        if is_on_every_set([own.key for own in sets], design):
+            yield replace(
+                sets[0],
+                group=MEAN_OF_SETS,
+                before=mean_estimate([own.before for own in sets]),
+                after=mean_estimate([own.after for own in sets]),
+                uneven=any(own.uneven for own in sets),
+            )
+
+
+def _tested(contrasts: Sequence[_Contrast]) -> list[Difference]:
+    tests = [
+        PairedTest()
+        if own.uneven
+        else paired_test(own.before.drawn, own.after.drawn, own.key.whole)
+        for own in contrasts
+    ]
+    corrected = holm([test.p for test in tests])
+    # The level that Holm's method holds the first of the undecided tests to.
+    level = LEVEL / max(1, sum(p > LEVEL for p in corrected))
     differences = []
-    for key, (before, after) in scope.scores.items():
-        # A score that few items have is no surer for the items that lack it.
-        ids = min((own.get(key.name, every) for own in partly), key=len)
-        units = sum(sizes) if ids is every else count_units(ids, scope.clusters)
-        drawn = theirs[key.name] - ours[key.name]
-        difference = math.nan if scope.uneven else after - before
+    for own, test, p in zip(contrasts, tests, corrected, strict=True):
+        before, after = float(own.before.drawn.value), float(own.after.drawn.value)
+        counts = own.before.counts
+        units = min(counts.values())
+        needed = units_to_decide(test, units, level) if p > LEVEL else None
+        spreads = [spread(s.by_take) if s.by_take[1:] else None for s in (own.before, own.after)]
         differences.append(
             Difference(
-                key=key.name,
-                group=scope.group,
-                baseline=scope.pairing.baseline.name,
-                system=scope.pairing.system.name,
-                items=len(ids),
+                key=own.key.name,
+                group=own.group,
+                baseline=own.names[0],
+                system=own.names[1],
+                items=own.items,
                 baseline_score=before,
                 system_score=after,
-                difference=difference,
-                **vars(paired_test(difference, drawn, units, seed, len(sizes))),
-                p_corrected=math.nan,
-                significant=False,
-                better=key.better,
+                difference=math.nan if own.uneven else after - before,
+                low=test.low,
+                high=test.high,
+                p=test.p,
+                p_corrected=p,
+                p_sacrebleu=test.p_sacrebleu,
+                significant=p <= LEVEL,
+                better=own.key.better,
+                baseline_sd=spreads[0],
+                system_sd=spreads[1],
+                drawn=in_words(counts),
+                units=units,
+                units_needed=needed,
+                to_decide=_grown(counts, needed) if needed else "",
             )
         )
     return differences
 
 
-def _notes_on_items(scope: _Scope, differences: Sequence[Difference]) -> list[str]:
-    pairing, whole = scope.pairing, len(scope.pairing.sides[0].ids)
-    keys = some([key.name for key in scope.scores])
-    if scope.uneven:
+def _grown(counts: Counts, needed: int) -> str:
+    """The scarcest kind of unit is to be so many, and any others grow with it."""
+    growth = min(needed, _MOST_ADVISED) / min(counts.values())
+    grown = in_words({kind: round(growth * count) for kind, count in counts.items()})
+    return f"{'over' if needed > _MOST_ADVISED else 'about'} {grown}"
+
+
+def _notes_on_items(pairing: Pairing, part: Pairing, contrasts: Sequence[_Contrast]) -> list[str]:
+    whole, keys = len(pairing.sides[0].ids), some([own.key.name for own in contrasts])
+    if contrasts[0].uneven:
         return [
             f"{keys}: not compared, being defined for other items in {pairing.system.name} than "
             f"in {pairing.baseline.name}. --common-items uses the items that both have."
         ]
-    if (items := len(scope.sides[0].ids)) < whole:
+    if (items := len(part.sides[0].ids)) < whole:
         return [
             f"{keys}: compared on the {items:,} of {counted(whole, 'item')} that have it in both "
             f"{pairing.baseline.name} and {pairing.system.name}."
         ]
     return [
-        f"{own.key} is defined for only {own.items:,} of {counted(whole, 'item')}."
-        for own in differences
+        f"{own.key.name} is defined for only {own.items:,} of {counted(whole, 'item')}."
+        for own in contrasts
         if own.items < whole
     ]
 

@@ -5,14 +5,22 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from speechgauge.core.errors import counted
-from speechgauge.core.options import COMMON_OPTIONS, check_options
-from speechgauge.core.score import in_unit, key_heading, paper_decimals, unit_decimals
+from speechgauge.comparing.design import Design
+from speechgauge.core.errors import counted, some
+from speechgauge.core.score import (
+    ITEM,
+    Counts,
+    decimals_apart,
+    in_unit,
+    in_words,
+    key_heading,
+    paper_decimals,
+    unit_decimals,
+)
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import format_p, format_score, is_defined
-from speechgauge.inputs.headers import our_name
-from speechgauge.runs.request import as_list
-from speechgauge.runs.run import Run
+from speechgauge.runs.folder.layout import as_stored
+from speechgauge.stats.significance import LEVEL, POWER
 from speechgauge.tables.model import Cell, Line, Table, headings
 from speechgauge.tables.notebook import as_html
 from speechgauge.tables.spreadsheet import table_of_values
@@ -22,44 +30,12 @@ _NUMERIC = ("baseline score", "system score", "difference", "95% interval", "p",
 
 
 @dataclass(frozen=True)
-class Design:
-    """What is tested, and how. With no ``keys``, every score is.
-
-    With ``own_text``, the column ``text`` is each system's own, and may differ.
-    """
-
-    keys: Collection[str] = ()
-    by: Sequence[str] = ()
-    resample_by: str | None = None
-    own_text: bool = False
-    resamples: int | None = None
-    seed: int = 12345
-
-    @classmethod
-    def of(
-        cls,
-        baseline: Run,
-        keys: str | Sequence[str] | None,
-        by: str | Sequence[str] | None,
-        resample_by: str | None,
-        own_text: bool,
-        **draws: Any,
-    ) -> "Design":
-        """What the user does not say of ``resample_by`` and the ``seed`` is as in the baseline."""
-        stored, columns = baseline.reporting, baseline.corpus.columns
-        given = check_options(draws, COMMON_OPTIONS)
-        return cls(
-            as_list(keys),
-            [our_name(column, columns) for column in as_list(by)],
-            our_name(resample_by, columns) if resample_by else stored.resample_by,
-            own_text,
-            **{"seed": stored.seed, **given},
-        )
-
-
-@dataclass(frozen=True)
 class Difference:
-    """The system's score less the baseline's. ``group`` is empty, or such as ``lang=zh``."""
+    """The system's score less the baseline's. ``group`` is empty, or such as ``lang=zh``.
+
+    ``drawn`` says what the test draws, such as "33 speakers", and ``units`` is their number. If it
+    is undecided, ``to_decide`` and ``units_needed`` say so of how many would decide it.
+    """
 
     key: str
     group: str
@@ -76,6 +52,12 @@ class Difference:
     p_sacrebleu: float
     significant: bool
     better: str | None
+    baseline_sd: float | None
+    system_sd: float | None
+    drawn: str
+    units: int
+    units_needed: int | None
+    to_decide: str
 
     @property
     def verdict(self) -> str:
@@ -94,19 +76,24 @@ class Difference:
             places = paper_decimals(key, (before, after), [(high - low) / 2])
         else:
             places = unit_decimals(key, max(abs(before), abs(after)))
-        ends = [format_score(end, places, "+") for end in (low, high)]
+        ends = [format_score(end, decimals_apart(low, high, places), "+") for end in (low, high)]
+        spreads = [
+            f" (SD {format_score(in_unit(key, sd), places)})" if is_defined(sd) else ""
+            for sd in (self.baseline_sd, self.system_sd)
+        ]
         return {
             "metric": key_heading(key, titled=for_paper),
             "group": self.group or "all",
             "baseline": self.baseline,
             "system": self.system,
-            "baseline score": format_score(before, places),
-            "system score": format_score(after, places),
+            "baseline score": format_score(before, places) + spreads[0],
+            "system score": format_score(after, places) + spreads[1],
             "difference": format_score(difference, places, "+"),
             "95% interval": " to ".join(ends) if is_defined(self.low) else "",
             "p": format_p(self.p),
             "corrected p": format_p(self.p_corrected),
             "verdict": self.verdict,
+            "to decide": self.to_decide,
         }
 
 
@@ -120,15 +107,50 @@ class Comparison:
     notes: Sequence[str]
     # By the baseline's name and the key's, as lags may be in another unit for each baseline.
     keys: Mapping[tuple[str, str], Key] = field(default_factory=dict)
+    # What the tests of whole test sets draw, and how many takes each system has.
+    drawn: Sequence[Counts] = ()
+    takes: Mapping[str, int] = field(default_factory=dict)
 
     @property
-    def method(self) -> str:
-        tests = sum(not math.isnan(difference.p) for difference in self.differences)
-        return (
-            f"Paired bootstrap by {self.design.resample_by or 'item'}, "
-            f"{self.design.resamples:,} resamples, seed {self.design.seed}. p is two-sided, and "
-            f"corrected by Holm's method for {counted(tests, 'test')}; intervals are not corrected."
-        )
+    def tests(self) -> int:
+        return sum(not math.isnan(difference.p) for difference in self.differences)
+
+    @property
+    def method(self) -> list[str]:
+        """What a reader needs to know of the numbers."""
+        drawn = ", or ".join(dict.fromkeys(map(in_words, self.drawn)))
+        told = [
+            f"Paired bootstrap that draws {drawn}: {self.design.resamples:,} resamples, seed "
+            f"{self.design.seed}. p is two-sided, and corrected by Holm's method for "
+            f"{counted(self.tests, 'test')}; intervals are not corrected."
+        ]
+        if takes := [f"{count} for {name}" for name, count in self.takes.items() if count > 1]:
+            told.append(f"A score is the mean over takes ({', '.join(takes)}), with their SD.")
+        if len(set(self.design.sets)) > 1:
+            told.append("The mean of sets is their plain mean. Their items are not pooled.")
+        if any(found.units_needed for found in self.differences):
+            told.append(
+                f"The number to decide would find a true difference of the size seen {POWER:.0%} "
+                "of the time. There may be none to find."
+            )
+        return [*told, *self.on_correction]
+
+    @property
+    def on_correction(self) -> list[str]:
+        """Why a difference with a small p has no mark, if there is one."""
+        unmarked = [
+            f"{own.system}'s {self.key_of(own).title or own.key}"
+            + (f", {own.group.removeprefix('set=')}" if own.group else "")
+            + f" (p {format_p(own.p)}, corrected {format_p(own.p_corrected)})"
+            for own in self.differences
+            if own.p <= LEVEL and not own.significant
+        ]
+        if not unmarked:
+            return []
+        return [
+            f"Among {self.tests} tests, chance alone may give a p under {LEVEL}, so Holm's "
+            f"correction asks more of each. That leaves unmarked: {some(unmarked, 3)}."
+        ]
 
     def records(self) -> list[dict[str, Any]]:
         return [{**vars(found), "verdict": found.verdict} for found in self.differences]
@@ -147,7 +169,9 @@ class Comparison:
             "comparisons": self.records(),
             "resamples": self.design.resamples,
             "seed": self.design.seed,
-            "resample_by": self.design.resample_by,
+            "resample_by": as_stored(
+                [*dict.fromkeys(k for n in self.drawn for k in n if k != ITEM)]
+            ),
             "correction": "holm",
             "signatures": list(self.signatures),
             "notes": list(self.notes),
@@ -158,7 +182,7 @@ class Comparison:
         if shape == "csv":
             names = [*(own.name for own in fields(Difference)), "verdict"]
             return [table_of_values(names, map(dict.values, self.records()))]
-        remarks = [self.method, *self.notes, *self.signatures]
+        remarks = [*self.method, *self.notes, *self.signatures]
         if shape not in ("table", "latex"):
             return [replace(self._table(self.differences, (), for_paper=False), remarks=remarks)]
         pairs: dict[tuple[str, str], list[Difference]] = {}
@@ -169,7 +193,7 @@ class Comparison:
             remarks = ["A dagger marks a significant difference.", *remarks]
         else:
             tables = [self._for_a_terminal(*names, own) for names, own in pairs.items()]
-            remarks = [self.method, *self.signatures]
+            remarks = [*self.method, *self.signatures]
         return [*tables[:-1], replace(tables[-1], remarks=remarks)]
 
     def __repr__(self) -> str:
@@ -184,7 +208,9 @@ class Comparison:
         return replace(table, headings=short, title=f"{system} against the baseline {baseline}")
 
     def _for_a_paper(self, baseline: str, system: str, found: Sequence[Difference]) -> Table:
-        table = self._table(found, ("baseline", "system", "p", "verdict"), for_paper=True)
+        table = self._table(
+            found, ("baseline", "system", "p", "verdict", "to decide"), for_paper=True
+        )
         names = {"metric": "", "group": "", "baseline score": baseline, "system score": system}
         named = [replace(h, text=names.get(h.text, h.text.capitalize())) for h in table.headings]
         return replace(table, headings=named)
@@ -194,6 +220,8 @@ class Comparison:
     ) -> Table:
         if not any(found.group for found in self.differences):
             without = [*without, "group"]
+        if not any(found.units_needed for found in differences):
+            without = [*without, "to decide"]
         names, lines = list[str](), []
         for found in differences:
             texts = found.texts(self.key_of(found), for_paper=for_paper)

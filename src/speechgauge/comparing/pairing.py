@@ -1,18 +1,24 @@
-"""Joining two runs item by item, and refusing those that do not measure the same thing."""
+"""Joining runs item by item, and refusing those that do not measure the same thing."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from speechgauge.comparing.design import Design, System
 from speechgauge.comparing.matching import partner_ids
+from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import BadItem, InputError, counted, some
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.options import option_word
-from speechgauge.core.signature import method_difference, method_of
+from speechgauge.core.signature import method_difference, method_of, short_digest
 from speechgauge.core.version import __version__
 from speechgauge.core.wording import natural_key
+from speechgauge.engine.estimating import signed
+from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.measured import Measured
+from speechgauge.engine.takes import Takes
+from speechgauge.engine.units import Units
 from speechgauge.inputs.headers import meaning
 from speechgauge.metrics.registry import is_offered
 from speechgauge.runs.folder.layout import essence
@@ -23,6 +29,7 @@ from speechgauge.text.languages import UNKNOWN
 # The inputs that a system is measured against, and that it did not make.
 _YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text", "keywords")
 _OTHER_YARDSTICKS = ("segmentation",)
+_TASKS = ("sources", "references", "text")
 _LONGEST_VALUE = 300
 _HINT = "--common-items compares the items that both runs scored."
 
@@ -32,33 +39,131 @@ class Unlike(InputError):
 
     def __init__(self, cause: str, evidence: Sequence[str] = ()) -> None:
         super().__init__("\n  ".join([cause, *evidence]))
-        self.cause = cause
+        self.cause, self.evidence = cause, evidence
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """One metric's rows in two runs: the same items under the baseline's ids, none skipped.
+    """One metric's rows of some systems on one test set. The first system is the baseline.
 
-    With ``keys``, these items are for those scores alone.
+    All their takes have the same items, under the baseline's ids, and none skipped. The ``corpus``
+    has the columns to group them by. With ``keys``, these items are for those scores alone.
     """
 
-    baseline: Run
-    system: Run
-    sides: tuple[Measured, Measured]
-    signatures: Sequence[str]
+    rows: Mapping[System, Takes]
+    corpus: Corpus
+    units: Units
     notes: Sequence[str]
+    # Equal for test sets that have the same items, such as one set at two levels of noise.
+    sample: str
     keys: Collection[str] = ()
+
+    @property
+    def baseline(self) -> System:
+        return next(iter(self.rows))
+
+    @property
+    def system(self) -> System:
+        """Of two, the other."""
+        return list(self.rows)[-1]
+
+    @property
+    def sides(self) -> list[Takes]:
+        return list(self.rows.values())
+
+    @property
+    def test_set(self) -> str:
+        return self.baseline.test_set
+
+    @property
+    def signatures(self) -> list[str]:
+        kinds = self.units.among(self.sides[0].by_language)
+        return [
+            rows.first.told_apart(signed(rows.first.signature, len(rows.each), kinds))
+            for rows in self.sides
+        ]
+
+    def of(self, system: System) -> "Pairing":
+        """Of the baseline and this system."""
+        return replace(self, rows={own: self.rows[own] for own in (self.baseline, system)})
+
+    def only(self, ids: Collection[str]) -> "Pairing":
+        return replace(self, rows={system: rows.only(ids) for system, rows in self.rows.items()})
+
+    def groups(self, columns: Sequence[str]) -> dict[str, "Pairing"]:
+        """By names such as ``speaker=ann``, after any test set's. One language is no group."""
+        found = {}
+        for column in dict.fromkeys(columns):
+            if column != "lang" or len(set(self.corpus.columns.get("lang", ()))) > 1:
+                names = group_names(self.corpus, column)
+                parts = {system: rows.split(names) for system, rows in self.rows.items()}
+                for name in in_natural_order(parts[self.baseline]):
+                    rows = {system: own[name] for system, own in parts.items()}
+                    found[f"{self.test_set} {column}={name}".strip()] = replace(self, rows=rows)
+        return found
+
+
+class _Pair(NamedTuple):
+    """Two runs' rows of the items that both scored. ``ids`` are the second's, as in the first."""
+
+    sides: tuple[Measured, Measured]
+    ids: Sequence[str]
+    notes: Sequence[str]
 
 
 def pair_up(
-    baseline: Run, system: Run, metric: str, *, common_items: bool, own_text: bool
+    systems: Sequence[System], metric: str, design: Design, *, common_items: bool
 ) -> Pairing:
+    """Every take is held against the baseline's first."""
+    first, *others = (take for system in systems for take in system.takes)
+    pairs = []
+    for run in others:
+        try:
+            pairs.append(_paired(first, run, metric, common_items, design.own_text))
+        except Unlike as error:
+            if not (systems[0].runs[1:] and run in systems[0].takes):
+                raise
+            hint = (
+                "Runs of one name are takes of one test set, unless --sets or --by lang is given."
+            )
+            raise Unlike(error.cause, [*error.evidence, hint]) from None
+    rows = [pairs[0].sides[0] if pairs else first.metrics[metric], *(p.sides[1] for p in pairs)]
+    shared = set.intersection(*(set(own.scored().ids) for own in rows))
+    if not shared:
+        raise Unlike(f"{metric}: no item was scored in every run.")
+    takes = (own.only(shared) for own in rows)
+    corpus = _with_others_columns(first.corpus, others, pairs)
+    corpus = corpus.take([at for at, item in enumerate(corpus.ids) if item in shared])
+    texts = next((corpus.columns[name] for name in _TASKS if name in corpus.columns), corpus.ids)
+    return Pairing(
+        {system: Takes([next(takes) for _ in system.takes]) for system in systems},
+        corpus,
+        Units.of(corpus, design.resample_by or first.reporting.resample_by),
+        list(dict.fromkeys(note for pair in pairs for note in pair.notes)),
+        short_digest(sorted(zip(corpus.ids, map(str, texts), strict=True))) if design.sets else "",
+    )
+
+
+def _with_others_columns(corpus: Corpus, runs: Sequence[Run], pairs: Sequence[_Pair]) -> Corpus:
+    """Speakers that only one run knows are the others' too."""
+    columns = dict(corpus.columns)
+    for run, pair in zip(runs, pairs, strict=True):
+        for name, cells in run.corpus.columns.items():
+            if name not in (*columns, *COLUMNS, "lang"):
+                by_id = dict(zip(pair.ids, cells, strict=True))
+                columns[name] = [*map(by_id.get, corpus.ids)]
+    return corpus.with_columns(columns)
+
+
+def _paired(baseline: Run, system: Run, metric: str, common_items: bool, own_text: bool) -> _Pair:
     runs = f"{baseline.name} and {system.name}"
     try:
         ids, how = partner_ids(baseline, system)
     except InputError as error:
         raise Unlike(str(error)) from None
-    sides = baseline.metrics[metric], _renamed(system.metrics[metric], system.corpus.ids, ids)
+    sides = [baseline.metrics[metric], system.metrics[metric]]
+    if ids != system.corpus.ids:
+        sides[1] = sides[1].renamed(dict(zip(system.corpus.ids, ids, strict=True)))
     notes = [how] if how else []
 
     def listed(items: Iterable[str]) -> str:
@@ -97,7 +202,6 @@ def pair_up(
                 "give --own-text."
             )
         notes.append(f"{runs} each speak their own text, which differs in {listed(unlike_items)}.")
-    signatures: list[str] = []
     for a, b in pairs:
         for name in _OTHER_YARDSTICKS:
             if len({table.other_inputs.get(name) for table in (a, b)} - {None}) > 1:
@@ -108,25 +212,10 @@ def pair_up(
                 "was changed in between. Score both with one function. Functions that are given "
                 "one version count as the same."
             )
-        signed = ours.signature_of(a), theirs.signature_of(b)
-        _require_same_method(baseline, system, (a, b), signed)
-        signatures += map(ours.told_apart, signed)
-    return Pairing(baseline, system, (ours, theirs), signatures, notes)
-
-
-def _renamed(measured: Measured, old: Sequence[str], new: Sequence[str]) -> Measured:
-    if old == new:
-        return measured
-    ids = dict(zip(old, new, strict=True))
-    tables = {
-        name: replace(
-            table,
-            ids=[ids[item] for item in table.ids],
-            skipped={ids[item]: cause for item, cause in table.skipped.items()},
+        _require_same_method(
+            baseline, system, (a, b), (ours.signature_of(a), theirs.signature_of(b))
         )
-        for name, table in measured.tables.items()
-    }
-    return replace(measured, tables=tables)
+    return _Pair((ours, theirs), ids, notes)
 
 
 def _ids_difference(baseline: Run, system: Run, ids: Sequence[str]) -> str:

@@ -1,130 +1,81 @@
 """From runs to the table of systems: which scores, on which items, tested how."""
 
-import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from speechgauge.comparing.caption import caption_of
 from speechgauge.comparing.comparison import compare_pairings, require_whole, uneven_scores
-from speechgauge.comparing.differences import Comparison, Design
+from speechgauge.comparing.design import Design, System, system_names, systems_by_set
+from speechgauge.comparing.differences import Comparison, Difference
 from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
-from speechgauge.comparing.systems_table import Ranking, SystemsTable, margin
-from speechgauge.core.errors import InputError, counted
+from speechgauge.comparing.set_means import MEAN_OF_SETS, mean_scores
+from speechgauge.comparing.systems_table import Ranking, SystemsTable
+from speechgauge.core.errors import InputError
+from speechgauge.core.score import Score
 from speechgauge.core.scorer import Key
-from speechgauge.engine.estimating import Reporting
-from speechgauge.engine.groups import NO_VALUE
-from speechgauge.engine.measured import Measured
+from speechgauge.engine.estimating import Reporting, scores_of
 from speechgauge.runs.run import Run
-from speechgauge.stats.significance import LEVEL
 
-
-@dataclass(frozen=True)
-class _Block:
-    """One metric on one test set: its rows in each run that has it, all of the same items.
-
-    ``keys`` name the scores that are taken from them.
-    """
-
-    test_set: str
-    rows: Mapping[Run, Measured]
-    pairings: Sequence[Pairing]
-    keys: Collection[str] = ()
-
-    def only(self, ids: Collection[str]) -> "_Block":
-        rows = {run: own.only(ids) for run, own in self.rows.items()}
-        pairings = [replace(p, sides=(rows[p.baseline], rows[p.system])) for p in self.pairings]
-        return replace(self, rows=rows, pairings=pairings)
+# Each system's score, by group and key.
+_Scores = dict[tuple[str, str], dict[str, Score]]
 
 
 def systems_table(
     runs: Sequence[Run],
     design: Design,
-    names: Sequence[str] = (),
     *,
     common_items: bool = False,
     unranked: Collection[str] = (),
 ) -> SystemsTable:
-    """By lang, runs in different languages that were given one name share a row.
+    """Runs that were given one name share a row.
 
     An ``unranked`` row, such as the true recordings, is not tested and is never the best. The
     baseline is the first of the others.
     """
     require_whole(runs, common_items=common_items)
-    test_sets = _test_sets(runs) if "lang" in design.by else {"": list(runs)}
-    system_of = _system_names(runs, names, test_sets.values())
-    systems = list(dict.fromkeys(system_of.values()))
-    if unknown := [name for name in unranked if name not in systems]:
-        raise InputError(f"No row is called {unknown[0]!r}. The rows are {', '.join(systems)}.")
-    ranked = sorted(systems, key=lambda name: name in unranked)
-    baseline = ranked[0]
-    keys = shown_keys(runs)
+    names = system_names(runs, design)
+    if unknown := [name for name in unranked if name not in names]:
+        raise InputError(f"No row is called {unknown[0]!r}. The rows are {', '.join(names)}.")
+    ranked = sorted(names, key=lambda name: name in unranked)
+    keys, test_sets = shown_keys(runs), systems_by_set(runs, design)
     wanted = _wanted_scores(keys, design)
-    pair = partial(pair_up, common_items=common_items, own_text=design.own_text)
-    blocks = [
-        _block(label, sorted(own, key=lambda r: ranked.index(system_of[r])), metric, pair)
-        for label, members in test_sets.items()
-        for metric in dict.fromkeys(wanted.values())
-        if (own := [run for run in members if metric in run.metrics])
+    blocks: list[Pairing] = []
+    for systems in test_sets.values():
+        systems.sort(key=lambda system: ranked.index(system.name))
+        for metric in dict.fromkeys(wanted.values()):
+            if holders := [system for system in systems if metric in system.metrics]:
+                block = pair_up(holders, metric, design, common_items=common_items)
+                blocks += _parts(block, wanted, common_items)
+    pairings = [
+        block.of(system)
+        for block in blocks
+        for system in list(block.rows)[1:]
+        if block.baseline.name == ranked[0] and system.name not in unranked
     ]
-    blocks = [part for block in blocks for part in _parts(block, wanted, common_items)]
-    pairings = [replace(own, keys=block.keys) for block in blocks for own in block.pairings]
-    comparison = compare_pairings(
-        [
-            pairing
-            for pairing in pairings
-            if system_of[pairing.baseline] == baseline and system_of[pairing.system] not in unranked
-        ],
-        replace(design, keys=wanted, by=[column for column in design.by if column != "lang"]),
-    )
-    columns: list[Ranking] = []
-    signatures: list[str] = []
-    for block in blocks:
-        results = _results(block, design)
-        (first, groups), metric = next(iter(results.items())), next(iter(block.rows.values())).name
-        own_keys = [key for key in keys[first][metric] if key.name in block.keys]
-        for group in groups:
-            label = _group_label(block.test_set, group, design)
-            own_results = {run: own[group] for run, own in results.items()}
-            columns += _columns(own_keys, own_results, group, label, comparison, system_of)
-        signatures += [rows.told_apart(rows.signature) for rows in block.rows.values()]
-    columns = [replace(own, unranked=unranked) for own in _arranged(columns, [*wanted], design)]
+    comparison = compare_pairings(pairings, design)
+    scores = _scores(blocks, design)
+    untitled = {k.name for own in keys.values() for ks in own.values() for k in ks if not k.title}
+    columns = [
+        replace(
+            own,
+            unranked=unranked,
+            key=replace(own.key, title="") if own.key.name in untitled else own.key,
+        )
+        for own in _arranged(_columns(scores, comparison, design), [*wanted], design)
+    ]
     notes = [
-        *(note for pairing in pairings for note in pairing.notes),
+        *(note for block in blocks for note in block.notes),
         *comparison.notes,
-        *_omissions(runs, columns, wanted, design),
+        *_absent_scores(scores, names, wanted, design),
+        *_omissions([system for systems in test_sets.values() for system in systems]),
     ]
-    remarks = [
-        *_scope(columns, blocks),
-        *_skipped(blocks, system_of),
-        *_method(columns, comparison, baseline),
+    caption = [
+        *caption_of(columns, blocks, comparison, ranked[0]),
         *(f"{name} is not ranked." for name in unranked),
     ]
-    return SystemsTable(
-        systems, columns, remarks, [*dict.fromkeys(signatures)], [*dict.fromkeys(notes)]
-    )
-
-
-def _test_sets(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """The runs by language, unless some run has several: then all must have the same items."""
-    test_sets: dict[str, list[Run]] = {}
-    for run in runs:
-        languages = {table.settings["lang"] for table in run.tables.values()} - {None}
-        first, *others = set(run.corpus.columns.get("lang", ())) or languages or {NO_VALUE}
-        if others:
-            return {"": list(runs)}
-        test_sets.setdefault(first, []).append(run)
-    return test_sets
-
-
-def _system_names(
-    runs: Sequence[Run], names: Sequence[str], test_sets: Collection[Sequence[Run]]
-) -> dict[Run, str]:
-    """A run's own name has a number if it was given twice, which one test set still needs."""
-    given = dict(zip(runs, names or [run.name for run in runs], strict=True))
-    if all(len({given[run] for run in own}) == len(own) for own in test_sets):
-        return given
-    return {run: run.name for run in runs}
+    signatures = dict.fromkeys(signature for block in blocks for signature in block.signatures)
+    return SystemsTable(names, columns, caption, [*signatures], [*dict.fromkeys(notes)], comparison)
 
 
 def _wanted_scores(keys: Mapping[Run, Mapping[str, list[Key]]], design: Design) -> dict[str, str]:
@@ -137,23 +88,10 @@ def _wanted_scores(keys: Mapping[Run, Mapping[str, list[Key]]], design: Design) 
     return {name: metric_of[name] for name in asked if name in metric_of}
 
 
-def _block(test_set: str, runs: Sequence[Run], metric: str, pair: Callable[..., Pairing]) -> _Block:
-    first, *others = runs
-    pairings = [pair(first, run, metric) for run in others]
-    if not pairings:
-        return _Block(test_set, {first: first.metrics[metric]}, [])
-    shared = set.intersection(*(set(pairing.sides[0].ids) for pairing in pairings))
-    if not shared:
-        raise InputError(f"{metric}: no item was scored in every run.")
-    rows = {first: pairings[0].sides[0], **{own.system: own.sides[1] for own in pairings}}
-    return _Block(test_set, rows, pairings).only(shared)
-
-
-def _parts(block: _Block, wanted: Collection[str], common_items: bool) -> Iterator[_Block]:
+def _parts(block: Pairing, wanted: Collection[str], common_items: bool) -> Iterator[Pairing]:
     """With ``common_items``, a score such as a lag is of the items that have it in every run."""
-    sides = list(block.rows.values())
-    keys = [key for key in sides[0].keys if key.name in wanted]
-    uneven = uneven_scores(sides, keys) if common_items else {}
+    keys = [key for key in block.sides[0].first.keys if key.name in wanted]
+    uneven = uneven_scores(block.sides, keys) if common_items else {}
     parts = {ids: [key.name for key in own] for ids, own in uneven.items() if ids}
     if rest := set(wanted).difference(*parts.values()):
         yield replace(block, keys=rest)
@@ -161,51 +99,46 @@ def _parts(block: _Block, wanted: Collection[str], common_items: bool) -> Iterat
         yield replace(block.only(ids), keys=names)
 
 
-def _results(block: _Block, design: Design) -> dict[Run, dict[str, Run]]:
-    """By group as a test names it, and then overall. They come from the rows, as the tests do."""
-    first, measured = next(iter(block.rows.items()))
-    ids = set(measured.ids)
-    corpus = first.corpus.take([at for at, item in enumerate(first.corpus.ids) if item in ids])
-    reporting = Reporting(
-        confidence=True,
-        resamples=design.resamples or first.reporting.resamples,
-        seed=design.seed,
-        by=tuple(column for column in design.by if column != "lang"),
-        resample_by=design.resample_by,
-    )
-    results = {}
-    for run, rows in block.rows.items():
-        whole = Run(corpus, {rows.name: rows}, reporting)
-        parts = {"lang": whole.by_language if "lang" in design.by else {}, **whole.by_group}
-        groups = {f"{by}={name}": own for by in parts for name, own in parts[by].items()}
-        results[run] = {**groups, "": whole}
-    return results
+def _scores(blocks: Sequence[Pairing], design: Design) -> _Scores:
+    """They come from the rows, as the tests do."""
+    reporting = Reporting(confidence=True, resamples=design.resamples, seed=design.seed)
+    found: _Scores = {}
+    for block in blocks:
+        for group, part in {**block.groups(design.by), block.test_set: block}.items():
+            for system, rows in part.rows.items():
+                for score in scores_of(rows, reporting, block.units):
+                    if score.key.name in block.keys:
+                        found.setdefault((group, score.key.name), {})[system.name] = score
+    for name, score in mean_scores(blocks, design):
+        found.setdefault((MEAN_OF_SETS, score.key.name), {})[name] = score
+    return found
 
 
-def _group_label(test_set: str, group: str, design: Design) -> str:
+def _columns(scores: _Scores, comparison: Comparison, design: Design) -> list[Ranking]:
+    tests: dict[tuple[str, str], dict[str, Difference]] = {}
+    for found in comparison.differences:
+        tests.setdefault((found.group, found.key), {})[found.system] = found
+    columns = [
+        Ranking(next(iter(own.values())).key, own, tests.get(place, {}), _label(place[0], design))
+        for place, own in scores.items()
+    ]
+    # One score has the same decimals in every group.
+    needed: dict[str, int] = {}
+    for own in columns:
+        needed[own.key.name] = max(needed.get(own.key.name, 0), own.places)
+    chosen = {name: design.decimals.get("", places) for name, places in needed.items()}
+    chosen |= design.decimals
+    return [replace(own, decimals=chosen[own.key.name]) for own in columns]
+
+
+def _label(group: str, design: Design) -> str:
+    """Without the column's name, where that is plain."""
+    if group == MEAN_OF_SETS:
+        return group.capitalize()
     if not group:
-        return test_set or ("all" if design.by else "")
+        return "all" if design.by else ""
     column, _, name = group.partition("=")
-    return name if column == "lang" or len(design.by) == 1 else f"{test_set} {group}".strip()
-
-
-def _columns(
-    keys: Sequence[Key],
-    results: Mapping[Run, Run],
-    group: str,
-    label: str,
-    comparison: Comparison,
-    system_of: Mapping[Run, str],
-) -> Iterator[Ranking]:
-    tests = {(own.key, own.system): own for own in comparison.differences if own.group == group}
-    for key in keys:
-        holders = [run for run, own in results.items() if key.name in own.by_key]
-        scores = {system_of[run]: results[run].by_key[key.name] for run in holders}
-        tested = (run for run in holders if (key.name, run.name) in tests)
-        if scores:
-            yield Ranking(
-                key, scores, {system_of[r]: tests[key.name, r.name] for r in tested}, label
-            )
+    return name if column in ("set", "lang") or len(design.by) == 1 else group
 
 
 def _arranged(columns: Sequence[Ranking], wanted: Sequence[str], design: Design) -> list[Ranking]:
@@ -214,72 +147,27 @@ def _arranged(columns: Sequence[Ranking], wanted: Sequence[str], design: Design)
             f"The runs have no overall score for {', '.join(design.keys) or 'any metric'}. "
             "--by lang shows the scores that only some languages have."
         )
-    groups = list(dict.fromkeys(column.group for column in columns))
-    return sorted(columns, key=lambda own: (groups.index(own.group), wanted.index(own.key.name)))
+    groups = {group: at for at, group in enumerate(dict.fromkeys(own.group for own in columns))}
+    return sorted(columns, key=lambda own: (groups[own.group], wanted.index(own.key.name)))
 
 
-def _omissions(
-    runs: Sequence[Run], columns: Sequence[Ranking], wanted: Collection[str], design: Design
+def _absent_scores(
+    scores: _Scores, names: Sequence[str], wanted: Collection[str], design: Design
 ) -> Iterator[str]:
-    shown = {column.key.name for column in columns}
-    if (absent := [name for name in wanted if name not in shown]) and "lang" not in design.by:
+    shown = {key for _, key in scores}
+    if (absent := [key for key in wanted if key not in shown]) and "lang" not in design.by:
         yield f"Only some languages have {', '.join(absent)}. --by lang shows them."
-    for run in runs:
-        yield from (f"{metric} was not scored in {run.name}." for metric in run.errors)
-        if (shard := run.shard).count > 1:
-            yield f"{run.name} is only shard {shard} of a run."
+    for name in names if len(set(design.sets)) > 1 else ():
+        keys = (key for key in wanted if key in shown)
+        if lacking := [key for key in keys if name not in scores.get((MEAN_OF_SETS, key), ())]:
+            yield f"{name} has no mean for {', '.join(lacking)}, which it lacks on some test set."
 
 
-def _scope(columns: Sequence[Ranking], blocks: Sequence[_Block]) -> Iterator[str]:
-    """On how many items the scores rest."""
-
-    def span(column: Ranking) -> tuple[int, int]:
-        items = [score.items for score in column.scores.values()]
-        return max(items), min(items)
-
-    def size(most: int, least: int, group: str) -> str:
-        items = counted(most, "item") if least == most else f"{least:,} to {most:,} items"
-        return f"{items} ({group})" if group else items
-
-    widest: dict[str, tuple[int, int]] = {}
-    for column in columns:
-        widest[column.group] = max(widest.get(column.group, (0, 0)), span(column))
-    yield f"Scores on {', '.join(size(*own, group) for group, own in widest.items())}."
-    for column in columns:
-        name = column.key.title or column.key.name
-        if column.is_uneven:
-            where = f" ({column.group})" if column.group else ""
-            yield f"{name}{where} rests on other items for each system, and is not compared."
-        elif span(column) != widest[column.group]:
-            yield f"{name} rests on {size(*span(column), column.group)}."
-    metrics = [rows for block in blocks for rows in block.rows.values()]
-    if any(len(rows.tables) > 1 for rows in metrics):
-        # A metric in which language plays no part has one table for all the items.
-        pooled = {key.name for rows in metrics if len(rows.tables) == 1 for key in rows.keys}
-        names = dict.fromkeys(c.key.title or c.key.name for c in columns if c.key.name in pooled)
-        others = f", except for {', '.join(names)}, where all items count alike" if names else ""
-        yield f"A score over several languages is the plain mean of theirs{others}."
-
-
-def _skipped(blocks: Sequence[_Block], system_of: Mapping[Run, str]) -> Iterator[str]:
-    """A system's worst outputs are the likeliest to be skipped, so a reader must be told."""
-    skipped: dict[str, set[tuple[str, str]]] = {}
-    for block in blocks:
-        for run, rows in block.rows.items():
-            items = {(block.test_set, item) for item in run.metrics[rows.name].skipped}
-            skipped.setdefault(system_of[run], set()).update(items)
-    for system, items in skipped.items():
-        if items:
-            yield f"Left out: {counted(len(items), 'item')} of {system} that could not be scored."
-
-
-def _method(columns: Sequence[Ranking], comparison: Comparison, baseline: str) -> Iterator[str]:
-    unit = comparison.design.resample_by
-    if any(math.isfinite(margin(score)) for column in columns for score in column.scores.values()):
-        yield f"± is half the width of the 95% bootstrap interval{f' by {unit}' if unit else ''}."
-    if tests := sum(not math.isnan(found.p) for found in comparison.differences):
-        yield (
-            f"† marks a significant difference from {baseline} (paired bootstrap, "
-            f"{comparison.design.resamples:,} resamples, p at most {LEVEL} after Holm's "
-            f"correction for {counted(tests, 'test')})."
-        )
+def _omissions(systems: Sequence[System]) -> Iterator[str]:
+    for system in systems:
+        for run in system.runs:
+            yield from (f"{metric} was not scored in {run.name}." for metric in run.errors)
+            for metric in (metric for metric in run.metrics if metric not in system.metrics):
+                yield f"{metric} is not in every take of {system.name}, and is left out."
+            if (shard := run.shard).count > 1:
+                yield f"{run.name} is only shard {shard} of a run."

@@ -36,6 +36,8 @@ AUDIO_SUFFIXES = (
     ".webm",
     ".amr",
 )
+# Parts an item's id from its take, in the id of a row: utt1#3.
+TAKE_MARK = "#"
 
 
 class FileName(str):
@@ -111,6 +113,11 @@ class Corpus:
         cells = self.columns.get("audio") or self.columns.get("predictions", ())
         names = (file_name(cell) for cell in cells)
         return {i: PureWindowsPath(name) for i, name in zip(self.ids, names, strict=False) if name}
+
+
+def item_of(row: str) -> str:
+    """The id of the item whose take has this id."""
+    return row.rpartition(TAKE_MARK)[0]
 
 
 def file_name(cell: Any) -> str:

@@ -154,7 +154,7 @@ def _device(value: Any) -> str:
 
 COMMON_OPTIONS = {
     "lang": Option(None, string, "the language, as a code or a name; else found in the text"),
-    "confidence": Option(False, boolean, "add a 95% bootstrap interval to each key"),
+    "confidence": Option(False, boolean, "add a 95% interval to each score"),
     "resamples": Option(1000, integer(100, 100_000), "how many resamples make an interval"),
     "seed": Option(12345, integer(0, 2**32 - 1), "the seed of the resampling"),
     "per_item": Option(False, boolean, "add each item's scores and details"),

@@ -1,12 +1,18 @@
 """One score, as every table, page and file gets it, and how it is written in its unit."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from speechgauge.core.errors import counted
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import ARROWS, decimals, format_score, is_defined, printable
+
+# How many units there are of each kind, such as {"speaker": 33}. Single items are of the kind ITEM.
+Counts = Mapping[str, int]
+ITEM = "item"
 
 
 @dataclass(frozen=True)
@@ -14,15 +20,22 @@ class Score:
     """``low`` and ``high`` end its 95% interval. Whatever is undefined is NaN.
 
     It rests on so many ``items``. A ``headline`` is one of its metric's scores that tell most.
+    It is the mean of so many ``takes``, whose standard deviation is ``sd``.
+    ``drawn`` counts the units that its interval draws.
     """
 
     key: Key
     value: float
-    low: float
-    high: float
-    items: int
-    signature: str
-    headline: bool
+    low: float = math.nan
+    high: float = math.nan
+    items: int = 0
+    signature: str = ""
+    headline: bool = False
+    sd: float = math.nan
+    takes: int = 1
+    drawn: Counts = field(default_factory=dict, hash=False)
+    # Why it has no interval, such as "needs 10 items".
+    no_interval: str = ""
 
     @property
     def in_unit(self) -> tuple[float, float, float]:
@@ -39,12 +52,29 @@ class Score:
 
     @property
     def written_interval(self) -> str:
-        """Such as 1.80 to 2.45, or nothing."""
+        """Such as 1.80 to 2.45, or why it has none."""
         value, low, high = self.in_unit
-        if self.key.count or math.isnan(value + low + high):
+        if self.key.count:
             return ""
-        places = unit_decimals(self.key, value)
+        if math.isnan(value + low + high):
+            return self.no_interval
+        places = decimals_apart(low, high, unit_decimals(self.key, value))
         return f"{format_score(low, places)} to {format_score(high, places)}"
+
+    @property
+    def written_sd(self) -> str:
+        places = unit_decimals(self.key, self.in_unit[0])
+        return format_score(in_unit(self.key, self.sd), places) if is_defined(self.sd) else ""
+
+
+def in_words(counts: Counts) -> str:
+    """Such as "119 listeners and 80 sentences"."""
+    return " and ".join(
+        counted(count, kind)
+        if re.fullmatch(r"[a-z]*[a-rt-wz]", kind)
+        else f"{counted(count, 'value')} of {printable(kind)}"
+        for kind, count in counts.items()
+    )
 
 
 def in_unit(key: Key, value: Any) -> Any:
@@ -55,6 +85,13 @@ def in_unit(key: Key, value: Any) -> Any:
 def unit_decimals(key: Key, size: float) -> int:
     """For scores of about this size, in their unit."""
     return decimals(size) if not key.unit else 0 if key.unit == "ms" and abs(size) >= 10 else 2
+
+
+def decimals_apart(low: float, high: float, places: int) -> int:
+    """At least ``places``, and enough that the ends of an interval read differently."""
+    while low < high and round(low, places) == round(high, places):
+        places += 1
+    return places
 
 
 def paper_decimals(key: Key, scores: Iterable[float], margins: Iterable[float] = ()) -> int:

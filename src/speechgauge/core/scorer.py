@@ -60,6 +60,8 @@ class Key:
     ``title`` is what papers call it. The ``unit`` "%" marks a share, which is shown times 100.
     An ``occasional`` score is often undefined: it then gets no warning, and no row in a table.
     A ``formula`` gives the score from the sums of the rows' values, as in "errors / words".
+    A score ``out_of`` a number is a share of it, as BLEU is of 100, and a count has at most
+    so many in an item. A score with a ``tail`` has rare items of so many times the mean.
     """
 
     name: str
@@ -72,6 +74,13 @@ class Key:
     unit: str = ""
     occasional: bool = False
     formula: str = ""
+    out_of: float | None = None
+    tail: float = 0
+
+    @property
+    def whole(self) -> float | None:
+        """What it is a share of, if it is one."""
+        return self.out_of or (1 if self.unit == "%" else None)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def format_score(value: float | None, places: int | None = None, sign: str = "")
 
 
 def format_p(p: float) -> str:
-    return "undefined" if math.isnan(p) else f"{p:.3f}" if p >= 0.0005 else f"{p:.1g}"
+    return "undefined" if math.isnan(p) else f"{p:.3f}" if p >= 0.001 else "<0.001"
 
 
 def printable(text: str) -> str:

@@ -1,31 +1,33 @@
 """From one metric's rows to its scores, each with its interval."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from speechgauge.core.measurements import Floats
 from speechgauge.core.options import Options
-from speechgauge.core.score import Score
+from speechgauge.core.score import ITEM, Score
 from speechgauge.core.scorer import Key
-from speechgauge.engine.groups import Clusters, count_units
+from speechgauge.core.wording import printable
+from speechgauge.engine.drawing import Draws, draw
 from speechgauge.engine.measured import Measured, is_shown
-from speechgauge.stats.bootstrap import (
-    Bounds,
-    Sample,
-    intervals,
-    percentile_interval,
-    resampled_together,
-)
-from speechgauge.stats.significance import expanded_interval
+from speechgauge.engine.takes import Takes, spread
+from speechgauge.engine.units import Units
+from speechgauge.stats.drawn import Drawn
+from speechgauge.stats.interval import METHOD, Span, interval
+
+# The fewest with which the interval holds, of a score that is no share.
+FEWEST_ITEMS = 10
+INTERVAL_PART = f"|interval:{METHOD}"
 
 
 @dataclass(frozen=True)
 class Reporting:
-    """How rows become a result. None of it changes a row."""
+    """How rows become a result. None of it changes a row.
+
+    With no ``resample_by``, the columns decide. ``takes`` is the column that told takes apart.
+    """
 
     confidence: bool = False
     resamples: int = 1000
@@ -33,45 +35,75 @@ class Reporting:
     per_item: bool = False
     on_error: str = "raise"
     by: tuple[str, ...] = ()
-    resample_by: str | None = None
+    resample_by: tuple[str, ...] = ()
+    takes: str | None = None
 
     @classmethod
     def of(cls, options: Options) -> "Reporting":
         return cls(**{name: options[name] for name in vars(cls()) if name in options})
 
 
-def scores_of(measured: Measured, reporting: Reporting, clusters: Clusters) -> list[Score]:
+def scores_of(takes: Takes, reporting: Reporting, units: Units) -> list[Score]:
     """In the order in which the metric gives them."""
+    measured, draws = takes.first, Draws([{}], {})
+    if reporting.confidence and all(map(_has_rows, takes.each)):
+        draws = draw([takes], units, reporting.resamples, reporting.seed, by_id=False)
     keys = {key.name: key for key in measured.keys}
-    bounds = _bounds(measured, reporting, clusters) if reporting.confidence else {}
-    headlines = measured.headlines([k for k in measured.score_keys if k.name in measured.values])
-    return [
-        Score(
-            keys[name],
-            plain_number(value, is_count=keys[name].count),
-            *bounds.get(name, (math.nan, math.nan)),
-            items=len(measured.partly_defined.get(name, range(measured.items_scored))),
-            signature=measured.signature,
-            headline=keys[name] in headlines,
+    headlines = measured.headlines([k for k in measured.score_keys if k.name in takes.values])
+    signature = signed(measured.signature, len(takes.each), draws.counts)
+    scores = []
+    for name, value in takes.values.items():
+        key = keys[name]
+        score = Score(
+            key,
+            plain_number(value, is_count=key.count),
+            items=len(takes.resting_on(key)),
+            signature=signature,
+            headline=key in headlines,
+            sd=math.nan if key.count else spread(takes.by_take(key)),
+            takes=len(takes.each),
+            drawn=draws.counts,
         )
-        for name, value in measured.values.items()
-    ]
+        drawn = draws.scores[0].get(name)
+        scores.append(with_interval(score, drawn, takes.each) if drawn else score)
+    return scores
+
+
+def with_interval(score: Score, drawn: Drawn, rows: Sequence[Measured]) -> Score:
+    """Or else with the reason why it has none."""
+    if not drawn.is_defined:
+        return score
+    span, parts = _span(score.key, rows, drawn.value), drawn.basis.parts
+    if not span.is_share and sum(part.items for part in parts) < FEWEST_ITEMS:
+        return replace(score, no_interval=f"needs {FEWEST_ITEMS} items")
+    if not drawn.basis.shows_spread:
+        kind = "items" if min(part.items for part in parts) < 2 else "units"
+        where = " in each language or set" if len(parts) > 1 else ""
+        return replace(score, no_interval=f"needs 2 {kind}{where}")
+    low, high = interval(drawn, span)
+    if math.isnan(low):
+        return replace(score, no_interval="needs items that differ")
+    return replace(score, low=low, high=high)
+
+
+def signed(signature: str, takes: int, drawn: Iterable[str]) -> str:
+    """A metric's signature, with how its rows became a score and an interval."""
+    averaged = f"|takes:{takes}" if takes > 1 else ""
+    kinds = "".join(f",{printable(kind)}" for kind in drawn if kind != ITEM)
+    return f"{signature}{averaged}{INTERVAL_PART}{kinds}"
 
 
 def shown_scores(
     measured: Measured, scores: Sequence[Score], *, counts: bool = True
 ) -> list[Score]:
     """Those that tell most come first, and the number of any skipped items last."""
-    by_key = {score.key: score for score in scores if is_shown(score.key, score.value)}
-    headlines = measured.headlines([key for key in measured.score_keys if key in by_key])
+    by_key = {score.key.name: score for score in scores if is_shown(score.key, score.value)}
+    headlines = measured.headlines([key for key in measured.score_keys if key.name in by_key])
     keys = dict.fromkeys([*headlines, *measured.keys])
-    shown = [by_key[key] for key in keys if key in by_key and (counts or not key.count)]
+    shown = [by_key[key.name] for key in keys if key.name in by_key and (counts or not key.count)]
     if skipped := len(measured.skipped):
-        key, items = (
-            Key(f"{measured.name}_skipped", "items left out", count=True),
-            len(measured.ids),
-        )
-        shown.append(Score(key, skipped, math.nan, math.nan, items, measured.signature, False))
+        key = Key(f"{measured.name}_skipped", "items left out", count=True)
+        shown.append(Score(key, skipped, items=len(measured.ids), signature=measured.signature))
     return shown
 
 
@@ -79,49 +111,26 @@ def plain_number(value: float, *, is_count: bool) -> float:
     return round(float(value)) if is_count and math.isfinite(value) else float(value)
 
 
-def resample(
-    systems: Sequence[Measured], clusters: Clusters, resamples: int, seed: int
-) -> tuple[list[dict[str, Floats]], list[int]]:
-    """Each system's scores on the same draws, and the number of units drawn in each stratum.
-
-    No table is empty or has skipped items, and all systems have the same ids.
-    Units are numbered in the order of their names, so the order of the rows plays no part.
-    """
-    ids = systems[0].ids
-    clusters = clusters or {item: item for item in ids}
-    # Each language keeps its number of units, unless a speaker or document is in several.
-    strata = [sorted({clusters[i] for i in table.ids}) for table in systems[0].tables.values()]
-    if len(names := set().union(*strata)) < sum(map(len, strata)):
-        strata = [sorted(names)]
-    numbers = {name: unit for unit, name in enumerate(chain(*strata))}
-    unit_of = {item: numbers[clusters[item]] for item in ids}
-    sizes = list(map(len, strata))
-    samples = [
-        Sample(table.fields, system.formula(table), np.array([unit_of[i] for i in table.ids]))
-        for system in systems
-        for table in system.tables.values()
-    ]
-    drawn = iter(resampled_together(samples, sizes, resamples, seed))
-    return [own.across_languages([next(drawn) for _ in own.tables]) for own in systems], sizes
+def _has_rows(measured: Measured) -> bool:
+    """In every language."""
+    tables = [table for table in measured.scored().tables.values() if table.fields]
+    return len(tables) == len(measured.values_by_table)
 
 
-def _bounds(measured: Measured, reporting: Reporting, clusters: Clusters) -> Bounds:
-    """Only of the scores that rest on more units than there are languages."""
-    scored, languages = measured.scored(), len(measured.values_by_table)
-    tables = [table for table in scored.tables.values() if table.fields]
-    if len(tables) < languages or len(scored.ids) <= languages:
-        return {}
-    draws = reporting.resamples, reporting.seed
-    if languages == 1 and clusters is None:
-        bounds = intervals(tables[0].fields, scored.formula(tables[0]), *draws)
-    else:
-        [drawn], strata = resample([scored], clusters, *draws)
-        bounds = {
-            key: percentile_interval(values)
-            if clusters is None
-            else expanded_interval(values, sum(strata), len(strata))
-            for key, values in drawn.items()
-        }
-    resting = measured.partly_defined.items()
-    too_few = {key for key, ids in resting if count_units(ids, clusters) <= languages}
-    return {key: ends for key, ends in bounds.items() if key not in too_few}
+def _span(key: Key, rows: Sequence[Measured], value: float) -> Span:
+    if key.count:
+        # An unseen item may be twice as long as any, and have as many errors as it has words.
+        largest = max(own.largest_count for own in rows)
+        most = key.out_of or (2 * largest if largest > 1 else 1)
+        return Span(0, most * sum(own.items_scored for own in rows), is_share=True)
+    if key.whole:
+        return Span(0, key.whole, is_share=True)
+    seen = np.array([own.item_ends[key.name] for own in rows if key.name in own.item_ends])
+    # A total, or a score of pairs of items, does not lie among those of its items.
+    if not seen.size or not seen.min() - 1e-9 <= value <= seen.max() + 1e-9:
+        return Span()
+    least, most = float(seen.min()), float(seen.max())
+    # As a column that says whether each item is right.
+    if rows[0].scorer_class.is_own and 0 <= least <= most <= 1 and (least == 0 or most == 1):
+        return Span(0, 1, is_share=True)
+    return Span(least, most, tail=key.tail)

@@ -1,15 +1,13 @@
-"""The groups that a column puts items in: for a breakdown, or as the units that are resampled."""
+"""The groups that a column puts items in."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from speechgauge.core.corpus import Corpus, file_name
-from speechgauge.core.errors import Absent, BadItem, InputError, OptionError, some
+from speechgauge.core.errors import Absent, BadItem, InputError, OptionError
 from speechgauge.core.wording import natural_key
 
 NO_VALUE = "(none)"
-# The unit that each id is resampled with, or None where items are resampled one by one.
-Clusters = Mapping[str, str] | None
 
 
 def group_names(corpus: Corpus, column: str) -> dict[str, str]:
@@ -27,21 +25,8 @@ def group_names(corpus: Corpus, column: str) -> dict[str, str]:
     return names
 
 
-def cluster_names(corpus: Corpus, column: str | None) -> Clusters:
-    if column is None:
-        return None
-    names = group_names(corpus, column)
-    if missing := [corpus.name(item) for item, name in names.items() if name == NO_VALUE]:
-        raise InputError(f"Resampling by {column} needs it for every item: see {some(missing)}.")
-    return names
-
-
 def in_natural_order(names: Collection[str]) -> list[str]:
     return sorted(set(names), key=natural_key)
-
-
-def count_units(ids: Collection[str], clusters: Clusters) -> int:
-    return len(ids) if clusters is None else len({clusters[item] for item in ids})
 
 
 def group_name(cell: Any) -> str:

@@ -1,8 +1,8 @@
-"""A metric's rows, and what is done with them: splitting into groups, and resampling."""
+"""A metric's rows, and what is done with them: scoring them, and splitting them into groups."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,18 +17,22 @@ from speechgauge.metrics.own.finding import scorer_of_table
 from speechgauge.stats.bootstrap import WIDEST_TALLY
 
 T = TypeVar("T")
+# For each of some scores, which items of a table count.
+Masks = dict[str, NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
     """One metric's tables by name: ``cjk_bleu``, or ``cjk_bleu.zh`` and one for each language.
 
-    A ``label`` stands before its name and its keys. The scorer knows nothing of it.
+    A ``label`` stands before its name and its keys. The scorer knows nothing of it, nor of
+    ``restyled``, which has what a user says of a key's ``title`` and ``better``, by its name.
     """
 
     scorer_class: type[Scorer]
     tables: Mapping[str, Measurements]
     label: str = ""
+    restyled: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, tables: Mapping[str, Measurements]) -> "Measured":
@@ -55,12 +59,13 @@ class Measured:
 
         def shown(key: Key) -> Key:
             title = "/".join(sorted({own.title_of(key) for own in scorers})) or key.title
-            return replace(
+            key = replace(
                 key,
                 name=labelled(self.label, key.name),
                 title=f"{title} ({self.label})" if title and self.label else title,
                 unit=lag_unit if lag_unit and key.lag and key.unit else key.unit,
             )
+            return replace(key, **self.restyled.get(key.name, {}))
 
         return tuple(map(shown, keys))
 
@@ -86,8 +91,7 @@ class Measured:
     @cached_property
     def values(self) -> dict[str, float]:
         """The scores of all its items."""
-        parts = list(self.values_by_table.values())
-        return self.across_languages(parts) if len(parts) > 1 else parts[0]
+        return self.averaged(list(self.values_by_table.values()))
 
     @cached_property
     def score_keys(self) -> list[Key]:
@@ -138,8 +142,22 @@ class Measured:
         """The rows of these items. A table that has none of them is left out."""
         return self.split(dict.fromkeys(ids, "")).get("", replace(self, tables={}))
 
+    def renamed(self, ids: Mapping[str, str]) -> "Measured":
+        """With each item under the id that ``ids`` gives for its own."""
+        tables = {
+            name: replace(
+                table,
+                ids=[ids[item] for item in table.ids],
+                skipped={ids[item]: cause for item, cause in table.skipped.items()},
+            )
+            for name, table in self.tables.items()
+        }
+        return replace(self, tables=tables)
+
     def scored(self) -> "Measured":
         """Without its skipped items, or any table that they leave empty."""
+        if all(table and not table.skipped for table in self.tables.values()):
+            return self
         kept = {name: table.scored() for name, table in self.tables.items()}
         return replace(self, tables={name: table for name, table in kept.items() if table})
 
@@ -156,14 +174,16 @@ class Measured:
                     parts.setdefault(group, {})[name] = taken
         return {group: replace(self, tables=tables) for group, tables in parts.items()}
 
-    def across_languages(self, scores: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        """The keys that every language has: the sum of a count, and else the plain mean.
+    def averaged(self, scores: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """The keys that every language or take has: the sum of a count, and else the plain mean.
 
         Counts from different tokenizers do not add up, so each language's score weighs the same.
         """
+        if len(scores) == 1:
+            return dict(scores[0])
         counts = {key.name for key in self.keys if key.count}
         shared = [key for key in scores[0] if all(key in other for other in scores)]
-        sums = {key: sum(language[key] for language in scores) for key in shared}
+        sums = {key: sum(own[key] for own in scores) for key in shared}
         return {key: total if key in counts else total / len(scores) for key, total in sums.items()}
 
     def item_scores(self, table: Measurements) -> list[dict[str, float]]:
@@ -175,10 +195,51 @@ class Measured:
         ]
 
     @cached_property
+    def item_ends(self) -> dict[str, tuple[float, float]]:
+        """For each score that single items have, the lowest and the highest of theirs."""
+        found: dict[str, tuple[float, float]] = {}
+        for table in self.scored().tables.values():
+            for scores in self.item_scores(table):
+                for key, value in scores.items():
+                    if math.isfinite(value):
+                        least, most = found.get(key, (value, value))
+                        found[key] = min(least, value), max(most, value)
+        return found
+
+    @cached_property
+    def largest_count(self) -> float:
+        """About the largest of any count that one item has. Only a few rows are looked at."""
+        counts, largest = [key.name for key in self.keys if key.count], 0.0
+        for table in self.scored().tables.values():
+            tallies = [rows for rows in table.fields.values() if rows[0].size <= WIDEST_TALLY]
+            places = np.unique(np.column_stack(tallies).argmax(axis=0)).tolist()
+            for scores in self.item_scores(table.take(places)):
+                largest = max(largest, *(scores.get(key, 0) for key in counts))
+        return largest
+
+    @cached_property
+    def defined_on(self) -> dict[str, list[str]]:
+        """For each score that only some of the scored items have, their ids."""
+        return self._marked([masks for masks, _ in self._masks])
+
+    @cached_property
     def partly_defined(self) -> dict[str, list[str]]:
-        """For each score that rests on only some of the items that were scored, their ids."""
-        tables = list(self.scored().tables.values())
-        masks = [self._labelled(_resting_on(self.scorer(table), table)) for table in tables]
+        """Like ``defined_on``, for the scores in which the other items play no part."""
+        return self._marked([masks for _, masks in self._masks])
+
+    def taken_of(self, key: Key) -> list[str]:
+        """The ids of the items that are not left out of a score. No table has skipped items."""
+        tables = self.tables.values()
+        if any(COUNTED in table.fields for table in tables):
+            return [t.ids[at] for t in tables for at in np.flatnonzero(t.fields[COUNTED]).tolist()]
+        return self.partly_defined.get(key.name, self.ids)
+
+    @cached_property
+    def _masks(self) -> list[tuple[Masks, Masks]]:
+        return [_resting_on(self.scorer(table), table) for table in self.scored().tables.values()]
+
+    def _marked(self, by_table: Sequence[Masks]) -> dict[str, list[str]]:
+        tables, masks = list(self.scored().tables.values()), [*map(self._labelled, by_table)]
         return {
             key.name: [
                 table.ids[at]
@@ -190,13 +251,6 @@ class Measured:
             for key in self.keys
             if not key.count and any(key.name in own for own in masks)
         }
-
-    def taken_of(self, key: Key) -> list[str]:
-        """The ids of the items that are not left out of a score. No table has skipped items."""
-        tables = self.tables.values()
-        if any(COUNTED in table.fields for table in tables):
-            return [t.ids[at] for t in tables for at in np.flatnonzero(t.fields[COUNTED]).tolist()]
-        return self.partly_defined.get(key.name, self.ids)
 
     def _tables_in_use(self) -> dict[str, Measurements]:
         """A shard may lack a language, or have no items at all."""
@@ -220,8 +274,8 @@ def is_shown(key: Key, value: float) -> bool:
     return not (key.occasional and math.isnan(value))
 
 
-def _resting_on(scorer: Scorer, table: Measurements) -> dict[str, NDArray[np.bool_]]:
-    """For each score that some items leave undefined and play no part in, which items are left.
+def _resting_on(scorer: Scorer, table: Measurements) -> tuple[Masks, Masks]:
+    """The scores that some items leave undefined, and those of them that they play no part in.
 
     Whether a score is defined follows from which fields are 0, so one item answers for its like.
     """
@@ -231,18 +285,19 @@ def _resting_on(scorer: Scorer, table: Measurements) -> dict[str, NDArray[np.boo
             pattern = pattern * np.uint64(0x9E3779B97F4A7C15) + (column != 0)
     _, firsts, kinds = np.unique(pattern, return_index=True, return_inverse=True)
     samples = [scorer.score_item(table.row(first)) for first in firsts]
-    found = {}
+    having, found = {}, {}
     whole: dict[str, float] = {}
     parts: dict[bytes, dict[str, float]] = {}
     for key in samples[0]:
         defined = np.array([not math.isnan(own.get(key, math.nan)) for own in samples])
         if defined.any() and not defined.all():
             mask, whole = defined[kinds], whole or scorer.score(table.totals())
+            having[key] = mask
             if (kind := defined.tobytes()) not in parts:
                 parts[kind] = scorer.score(table.take(np.flatnonzero(mask).tolist()).totals())
             # An empty reference has no error rate of its own, but what is inserted there counts.
             if math.isclose(parts[kind][key], whole[key], abs_tol=1e-12):
                 found[key] = mask
     if COUNTED in table.fields and not (counted := table.fields[COUNTED] > 0).all():
-        return {**dict.fromkeys(samples[0], counted), **found}
-    return found
+        found = {**dict.fromkeys(samples[0], counted), **found}
+    return {**found, **having}, found

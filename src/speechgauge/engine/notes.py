@@ -1,21 +1,19 @@
 """What a reader of the scores should be told."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import counted, list_problems, some, worded
 from speechgauge.core.measurements import Measurements
+from speechgauge.core.score import Score, in_words
 from speechgauge.core.scorer import Note
-from speechgauge.engine.estimating import Reporting
-from speechgauge.engine.groups import cluster_names
 from speechgauge.engine.measured import Measured
+from speechgauge.engine.units import Units
 
-_ENOUGH_CLUSTERS = 10
 
-
-def notes_of(measured: Measured, corpus: Corpus, reporting: Reporting) -> list[Note]:
+def notes_of(measured: Measured, scores: Sequence[Score], corpus: Corpus) -> list[Note]:
     """``corpus`` names the items."""
     parts = {
         measured.tables[name].settings["lang"]: list(_of_table(measured, name, corpus))
@@ -25,22 +23,34 @@ def notes_of(measured: Measured, corpus: Corpus, reporting: Reporting) -> list[N
     if others:
         notes = [Note(f"The overall scores are plain means over {', '.join(parts)}.")]
         notes += [replace(note, lang=lang) for lang, own in parts.items() for note in own]
-    notes += _on_partly_defined(measured)
-    if reporting.confidence and measured.items_scored < 2:
-        ends = worded(", so its ends are NaN", on_page="")
-        notes.append(Note(f"An interval needs at least two items{ends}."))
+    notes += [*_on_partly_defined(measured), *_on_missing_intervals(scores)]
     return [replace(note, metric=measured.name) for note in notes]
 
 
-def notes_on_units(corpus: Corpus, reporting: Reporting) -> list[Note]:
-    clusters = cluster_names(corpus, reporting.resample_by) if reporting.confidence else None
-    if not clusters or (units := len(set(clusters.values()))) >= _ENOUGH_CLUSTERS:
-        return []
-    text = (
-        f"The intervals rest on {counted(units, 'value')} of {reporting.resample_by}, "
-        f"and are too narrow with fewer than about {_ENOUGH_CLUSTERS}."
-    )
-    return [Note(text)]
+def notes_on_units(scores: Sequence[Score], units: Units, corpus: Corpus) -> Iterator[Note]:
+    for column in dict.fromkeys(kind for score in scores for kind in score.drawn):
+        if column in units.columns and (lacking := len(corpus) - len(units.columns[column])):
+            yield Note(f"No {column} is given for {counted(lacking, 'item')}. Each is drawn alone.")
+
+
+def how_made(scores: Sequence[Score]) -> list[str]:
+    """What the scores are means of, and what their intervals draw."""
+    told = []
+    if (takes := max((score.takes for score in scores), default=1)) > 1:
+        told.append(f"Each score is the mean of {takes} takes, and SD is their standard deviation.")
+    drawn = dict.fromkeys(in_words(score.drawn) for score in scores if not math.isnan(score.low))
+    if drawn:
+        told.append(f"The 95% intervals draw {', or '.join(drawn)}.")
+    return told
+
+
+def _on_missing_intervals(scores: Sequence[Score]) -> list[Note]:
+    alike: dict[str, list[str]] = {}
+    for score in scores:
+        if score.no_interval and not (score.key.occasional or score.key.count):
+            alike.setdefault(score.no_interval, []).append(score.key.name)
+    ends = worded(", so its ends are NaN", on_page="")
+    return [Note(f"{some(keys)}: an interval {why}{ends}.", keys) for why, keys in alike.items()]
 
 
 def _of_table(measured: Measured, name: str, corpus: Corpus) -> Iterator[Note]:

@@ -13,7 +13,8 @@ from speechgauge.inputs.columns.doubts import require_no_trn_ids
 from speechgauge.inputs.columns.manifest import as_corpus
 from speechgauge.inputs.columns.stretches import require_parallel_audio_cut, require_times_used
 from speechgauge.inputs.columns.systems import columns_by_system
-from speechgauge.inputs.headers import NONE, theirs
+from speechgauge.inputs.columns.takes import joined_takes
+from speechgauge.inputs.headers import NONE, our_name, theirs
 from speechgauge.inputs.in_memory import as_cells
 from speechgauge.inputs.pairing.joining import pair_with_prompt
 from speechgauge.inputs.pairing.named_files import look_up
@@ -41,20 +42,35 @@ def read_files(sources: Sources, options: Options) -> dict[str, Reading]:
     flagged = {column.name for column in columns}
     own = {name: given for name, given in sources.column_map.items() if name not in flagged}
     readings = {}
-    for system, rows in columns_by_system(replace(sources, column_map=own)).items():
-        for name in sorted(flagged & {column.name for column in rows}):
-            warn(f"{flag_of(name)} takes the place of the {name} in {rows[0].label}.")
-        rows, others = look_up(rows, columns, sources)
-        corpus = _joined(rows, others, sources, options, f"{system}'s row" if system else "row")
-        _require_times_settled(corpus, sources, rows[0].label)
-        is_test_list = rows[0].label.endswith(".lst") or (
-            not sources.metrics and {"text", "reference_audio"} <= corpus.columns.keys()
-        )
-        if is_test_list and not {"audio", "predictions"} & corpus.columns.keys():
-            raise InputError("Give the folder that holds each item's <id>.wav with --audio.")
-        metrics = [rows[0].metric] if rows[0].metric and "audio" not in flagged else []
-        readings["" if sources.system else system] = Reading(corpus, metrics)
+    for system, takes in columns_by_system(replace(sources, column_map=own)).items():
+        first = next(iter(takes.values()))
+        for name in sorted(flagged & {column.name for column in first}):
+            warn(f"{flag_of(name)} takes the place of the {name} in {first[0].label}.")
+        corpora = {
+            t: _of_rows(rows, columns, sources, options, system) for t, rows in takes.items()
+        }
+        metrics = [first[0].metric] if first[0].metric and "audio" not in flagged else []
+        if sources.takes:
+            corpus = joined_takes(corpora)
+            reading = Reading(corpus, metrics, {"takes": our_name(sources.takes, corpus.columns)})
+        else:
+            reading = Reading(corpora[""], metrics)
+        readings["" if sources.system else system] = reading
     return readings
+
+
+def _of_rows(
+    rows: list[Column], columns: list[Column], sources: Sources, options: Options, system: str
+) -> Corpus:
+    rows, others = look_up(rows, columns, sources)
+    corpus = _joined(rows, others, sources, options, f"{system}'s row" if system else "row")
+    _require_times_settled(corpus, sources, rows[0].label)
+    is_test_list = rows[0].label.endswith(".lst") or (
+        not sources.metrics and {"text", "reference_audio"} <= corpus.columns.keys()
+    )
+    if is_test_list and not {"audio", "predictions"} & corpus.columns.keys():
+        raise InputError("Give the folder that holds each item's <id>.wav with --audio.")
+    return corpus
 
 
 def _column(name: str, source: Any, sources: Sources) -> Column:

@@ -70,6 +70,10 @@ def our_name(header: str, columns: Collection[str]) -> str:
     return next((name for name in names if name and name in ("id", *columns)), header)
 
 
+def our_names(headers: Iterable[str], columns: Collection[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(our_name(header, columns) for header in headers))
+
+
 def read_column_map(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """From pairs of our name and the user's."""
     column_map: dict[str, list[str]] = {}

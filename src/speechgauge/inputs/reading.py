@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from speechgauge.audio.cells import with_files_found
 from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import OptionError
 from speechgauge.core.options import Options
 from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.keyword_column import with_keyword_column
@@ -17,6 +18,12 @@ def read_systems(
     sources: Sources, options: Options, say: Callable[[str], None]
 ) -> dict[str, Reading]:
     """Each system's corpus, by its name. That is empty where the input holds just one."""
+    has_other_outputs = sources.of("audio") or sources.of("predictions") or sources.traces
+    if sources.takes and (sources.manifest is None or has_other_outputs):
+        raise OptionError(
+            "--takes needs one table that has the outputs of all the takes. Score takes that are "
+            "in separate files as separate runs, and give them one name in `speechgauge table`."
+        )
     if sources.traces is not None:
         readings = {"": read_traces(sources, options)}
     elif is_nist(sources):
@@ -26,6 +33,6 @@ def read_systems(
 
     def completed(corpus: Corpus) -> Corpus:
         corpus = with_files_found(corpus)
-        return with_keyword_column(corpus, sources.keywords, in_order=sources.in_order)
+        return with_keyword_column(corpus, sources)
 
     return {name: replace(own, corpus=completed(own.corpus)) for name, own in readings.items()}

@@ -25,6 +25,7 @@ INPUT_SETTINGS = (
     "nist_ids",
     "split_by",
     "system",
+    "takes",
 )
 
 
@@ -34,6 +35,7 @@ class Sources:
 
     A table is split into systems by the column ``split_by``. Else its ``system`` column splits it
     unless ``by`` has that column and no id repeats. ``system`` picks one of them.
+    With ``takes``, rows that share an id are takes of one item, which that column tells apart.
     ``metrics`` are those that the user named, and ``wanted`` the columns that they can read.
     ``keywords`` are those of a file with a list for each item.
     """
@@ -54,6 +56,7 @@ class Sources:
     split_by: str | None = None
     by: Sequence[str] = ()
     system: str | None = None
+    takes: str | None = None
     metrics: Sequence[str] = ()
     wanted: Set[str] = frozenset()
     keywords: Column | None = None

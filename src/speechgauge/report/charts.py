@@ -36,7 +36,9 @@ class Axis:
         power = 10.0 ** math.floor(math.log10(least))
         step = next(size * power for size in (1, 2, 5, 10) if size * power >= least)
         steps = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [(self.place(number * step), f"{number * step:,.10g}") for number in steps]
+        ticks = ((self.place(number * step), f"{number * step:,.10g}") for number in steps)
+        # A label at the very end would stick out of the chart.
+        return [(place, label) for place, label in ticks if place < 96]
 
 
 @dataclass(frozen=True)

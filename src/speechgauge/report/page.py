@@ -8,13 +8,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from speechgauge.comparing.differences import Design
+from speechgauge.comparing.design import Design
 from speechgauge.comparing.headings import asked_scores
 from speechgauge.core.errors import OptionError, counted
 from speechgauge.core.files import write_output
 from speechgauge.core.score import key_heading, written
 from speechgauge.core.scorer import Note
 from speechgauge.core.version import __version__
+from speechgauge.engine.notes import how_made
+from speechgauge.engine.units import named_columns
 from speechgauge.report import sections, verdicts
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords
@@ -32,10 +34,10 @@ def write_page(
 ) -> None:
     """Audio beyond ``audio_mb`` is linked by its path from the page."""
     guard_output(path, runs)
-    for column in filter(None, [*design.by, design.resample_by]):
+    for column in [*design.by, *named_columns(design.resample_by)]:
         if not any(column in ("id", *run.corpus.columns) for run in runs):
             raise OptionError(f"No run has the column {column!r}.")
-    views = views_of(runs)
+    views = views_of([_as_asked(run, design) for run in runs])
     metrics = [metric for view in views for metric in view.metrics.values()]
     design = replace(design, keys=asked_scores(design.keys, metrics))
     compared = verdicts.compare_views(views, design)
@@ -56,7 +58,6 @@ def write_page(
         notes=_notes(views),
         panels=sections.score_panels(views),
         compared=compared,
-        table=verdicts.summary_table(compared),
         sentences=verdicts.sentences(compared),
         differences=verdicts.difference_rows(compared),
         distributions=sections.distributions(views),
@@ -72,16 +73,22 @@ def write_page(
     write_output(path, page)
 
 
+def _as_asked(run: Run, design: Design) -> Run:
+    """Its own intervals then draw what the tests do, if it has the columns."""
+    columns = named_columns(design.resample_by)
+    if not design.resample_by or any(column not in run.corpus.columns for column in columns):
+        return run
+    return replace(run, reporting=replace(run.reporting, resample_by=tuple(design.resample_by)))
+
+
 def _notes(views: Sequence[View]) -> dict[str, dict[str, list[View]]]:
     """The runs' warnings by metric, with "" for the rest. Skipped items have their own place."""
     notes: dict[str, dict[str, list[View]]] = {}
     for view in views:
-        reporting = view.run.reporting
         own = [note for note in view.run.remarks if not note.lists_skipped]
         if (shard := view.run.shard).count > 1:
             own.append(Note(f"This is only shard {shard} of a run."))
-        if reporting.resample_by:
-            own.append(Note(f"Intervals are resampled by {reporting.resample_by}."))
+        own += map(Note, how_made(view.run.shown()))
         for note in own:
             text = str(replace(note, metric=""))
             notes.setdefault(note.metric, {}).setdefault(text, []).append(view)

@@ -30,7 +30,7 @@ def score_panels(views: Sequence[View]) -> list[Section]:
         rows = {key: [(v, score) for v in own if (score := v.score(metric, key))] for key in keys}
         signatures: dict[str, list[View]] = {}
         for view in own:
-            signatures.setdefault(view.metrics[metric].signature, []).append(view)
+            signatures.setdefault(view.run.signature(metric), []).append(view)
         panels.append(
             {
                 "metric": metric,
@@ -185,6 +185,7 @@ def _plot(key: Key, entries: Sequence[tuple[View, Score]]) -> Section:
         {
             "view": view,
             "score": score.written,
+            "sd": score.written_sd,
             "interval": score.written_interval,
             "mark": mark(axis, *score.in_unit),
         }

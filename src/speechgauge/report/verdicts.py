@@ -4,10 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from speechgauge.comparing.caption import on_intervals
 from speechgauge.comparing.comparison import compare_pairings
-from speechgauge.comparing.differences import Comparison, Design, Difference
+from speechgauge.comparing.design import Design, System, systems_by_set
+from speechgauge.comparing.differences import Comparison, Difference
 from speechgauge.comparing.pairing import Pairing, Unlike, pair_up
+from speechgauge.comparing.set_means import MEAN_OF_SETS
 from speechgauge.comparing.systems_table import Ranking, SystemsTable
+from speechgauge.comparing.tabulating import systems_table
+from speechgauge.core.errors import OptionError
 from speechgauge.core.score import in_unit, paper_decimals, with_unit
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import is_defined
@@ -19,6 +24,7 @@ from speechgauge.tables.model import Table
 # For each run and metric, the first run that measures the same thing. That may be itself.
 Baselines = Mapping[View, Mapping[str, View]]
 
+_WHOLE = ("", MEAN_OF_SETS)
 _VERDICTS = {
     **{verdict: verdict for verdict in ("better", "worse", "higher", "lower")},
     "no clear difference": "not clearly different",
@@ -28,24 +34,19 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class Compared:
-    """``refusals`` say why some runs were not compared."""
+    """``systems`` has each one's first view. ``refusals`` say why some runs were not compared."""
 
-    views: Sequence[View]
+    systems: Mapping[str, View]
     baselines: Baselines
-    pairings: Sequence[Pairing]
+    table: Table
     comparison: Comparison
-    refusals: Sequence[str]
-
-    def view(self, name: str) -> View:
-        return next(view for view in self.views if view.name == name)
-
-    def leading_keys(self, view: View, metric: str) -> list[Key]:
-        asked = self.comparison.design.keys
-        return [k for k in view.keys[metric] if k.name in asked] if asked else view.telling(metric)
+    refusals: Sequence[str] = ()
 
 
 def compare_views(views: Sequence[View], design: Design) -> Compared:
     """Each run against the first earlier one that measures the same thing."""
+    if design.joins_runs:
+        return _of_joined_runs(views, replace(design, by=[c for c in design.by if c == "lang"]))
     pairings: list[Pairing] = []
     refusals: dict[str, None] = {}
     baselines = {view: dict.fromkeys(view.metrics, view) for view in views}
@@ -62,37 +63,67 @@ def compare_views(views: Sequence[View], design: Design) -> Compared:
         else:
             refusals.update(dict.fromkeys(causes[:1]))
     comparison = compare_pairings(pairings, replace(design, by=()))
-    return Compared(views, baselines, pairings, comparison, list(refusals))
+    table = _own_scores(views, pairings, comparison)
+    return Compared({view.name: view for view in views}, baselines, table, comparison, [*refusals])
+
+
+def _of_joined_runs(views: Sequence[View], design: Design) -> Compared:
+    """Takes and test sets are joined as for a paper's table, which has the tests."""
+    runs, view_of = [view.run for view in views], {view.run: view for view in views}
+    made = systems_table(runs, design, common_items=True)
+    assert made.comparison is not None
+    firsts: dict[str, View] = {}
+    baselines = {view: dict.fromkeys(view.metrics, view) for view in views}
+    for first, *others in systems_by_set(runs, design).values():
+        for system in (first, *others):
+            view = view_of[system.runs[0]]
+            run = replace(view.run, name=system.name)
+            firsts.setdefault(system.name, replace(view, run=run, label=system.name))
+            for own in map(view_of.__getitem__, system.runs):
+                shared = own.metrics.keys() & first.metrics.keys()
+                baselines[own].update(dict.fromkeys(shared, view_of[first.runs[0]]))
+    comparison = replace(made.comparison, notes=made.notes)
+    return Compared(firsts, baselines, made.tables("report")[0], comparison)
 
 
 def _paired(baseline: Run, system: Run, metric: str, design: Design) -> Pairing:
-    pairing = pair_up(baseline, system, metric, common_items=True, own_text=design.own_text)
-    if design.resample_by not in (None, "id", *baseline.corpus.columns):
-        raise Unlike(
-            f"{baseline.name} has no column {design.resample_by} to resample by, so {system.name} "
-            "is not tested against it. --resample-by id draws single items."
-        )
-    return pairing
+    systems = [System(run.name, [run]) for run in (baseline, system)]
+    try:
+        return pair_up(systems, metric, design, common_items=True)
+    except OptionError as error:
+        raise Unlike(f"{system.name} is not tested against {baseline.name}. {error}") from None
 
 
-def summary_table(compared: Compared) -> Table:
-    """Each run's own scores. A best is marked only among scores of one method and one set."""
-    views = compared.views
-    tests = {(own.key, own.system): own for own in compared.comparison.differences if not own.group}
+def _leading_keys(view: View, metric: str, design: Design) -> list[Key]:
+    asked = [key for key in view.keys[metric] if key.name in design.keys]
+    return asked if design.keys else view.telling(metric)
+
+
+def _own_scores(
+    views: Sequence[View], pairings: Sequence[Pairing], comparison: Comparison
+) -> Table:
+    """A best is marked only among scores of one method and one set."""
+    tests = {(own.key, own.system): own for own in comparison.differences if not own.group}
     columns = []
     for metric in dict.fromkeys(metric for view in views for metric in view.metrics):
         holders = [view for view in views if metric in view.metrics]
-        pairings = [own for own in compared.pairings if own.sides[0].name == metric]
-        sizes = {len(own.metrics[metric].ids) - len(own.metrics[metric].skipped) for own in holders}
-        sizes.update(len(own.sides[0].ids) for own in pairings)
-        alike = len(pairings) == len(holders) - 1 and len(sizes) == 1
-        for key in dict.fromkeys(k for own in holders for k in compared.leading_keys(own, metric)):
+        paired = [own.sides[0] for own in pairings if own.sides[0].first.name == metric]
+        sizes = {len(rows.ids) for rows in (*paired, *(v.run.takes_of(metric) for v in holders))}
+        alike = len(paired) == len(holders) - 1 and len(sizes) == 1
+        leading = (key for own in holders for key in _leading_keys(own, metric, comparison.design))
+        for key in dict.fromkeys(leading):
             own = [view for view in holders if view.score(metric, key)]
             scores = {view.name: view.run.by_key[key.name] for view in own}
             tested = {name: tests[key.name, name] for name in scores if (key.name, name) in tests}
             if scores:
                 columns.append(Ranking(key, scores, tested, ranked=alike))
-    return SystemsTable([view.name for view in views], columns).tables("report")[0]
+    caption = [*on_intervals(columns)]
+    if tests:
+        caption.append(
+            "† marks a significant difference from the baseline. Only scores that were made "
+            "alike, on the same items, are ranked."
+        )
+    return SystemsTable([view.name for view in views], columns, caption).tables("report")[0]
 
 
 def sentences(compared: Compared) -> list[dict[str, Any]]:
@@ -102,14 +133,17 @@ def sentences(compared: Compared) -> list[dict[str, Any]]:
         pairs.setdefault((found.baseline, found.system), []).append(found)
     said = []
     for names, differences in pairs.items():
-        baseline, system = map(compared.view, names)
+        baseline, system = (compared.systems[name] for name in names)
         phrases: dict[str, list[str]] = {verdict: [] for verdict in _VERDICTS}
         first_keys: dict[str, str] = {}
-        for key in (k for metric in system.metrics for k in compared.leading_keys(system, metric)):
+        design = compared.comparison.design
+        for key in (k for metric in system.metrics for k in _leading_keys(system, metric, design)):
             own = [found for found in differences if found.key == key.name]
-            overall = next((found.verdict for found in own if not found.group), None)
-            # A language is named where it tells something that the whole does not.
-            telling = [d for d in own if not d.group or (d.significant and d.verdict != overall)]
+            overall = next((found.verdict for found in own if found.group in _WHOLE), None)
+            # A language or a test set is named where it tells something that the whole does not.
+            telling = [
+                d for d in own if d.group in _WHOLE or (d.significant and d.verdict != overall)
+            ]
             for found in telling or own:
                 phrases[found.verdict].append(_phrase(key, found))
                 first_keys.setdefault(found.verdict, key.name)
@@ -131,8 +165,8 @@ def difference_rows(compared: Compared) -> list[dict[str, Any]]:
         {
             **{heading: cell.text for heading, cell in table.by_heading(line).items()},
             "key": comparison.key_of(found),
-            "baseline": compared.view(found.baseline),
-            "system": compared.view(found.system),
+            "baseline": compared.systems[found.baseline],
+            "system": compared.systems[found.system],
             "mark": mark(
                 Axis.around([-reach[found.key], reach[found.key]]),
                 found.difference,
@@ -147,7 +181,7 @@ def difference_rows(compared: Compared) -> list[dict[str, Any]]:
 def _phrase(key: Key, found: Difference) -> str:
     name = key.title or key.name
     if found.group:
-        name += f" for {found.group.partition('=')[2]}"
+        name += f" for {found.group.partition('=')[2] or f'the {found.group}'}"
     if not found.significant:
         return name
     scores = [in_unit(key, score) for score in (found.system_score, found.baseline_score)]

@@ -22,6 +22,8 @@ def flat_scores(
         flat[key] = score.value
         if reporting.confidence:
             flat[f"{key}_low"], flat[f"{key}_high"] = score.low, score.high
+        if score.takes > 1 and not score.key.count:
+            flat[f"{key}_sd"] = score.sd
     if reporting.per_item:
         lists = item_columns(measured, corpus)
         flat.update({f"{name}_per_item": cells for name, cells in lists.items()})

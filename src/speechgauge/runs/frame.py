@@ -1,7 +1,7 @@
 """A run's items as a DataFrame."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from speechgauge.core.corpus import Corpus, file_name
@@ -15,8 +15,12 @@ def items_frame(
     items: Callable[[str], Iterable[Mapping[str, Any]]],
     causes: Mapping[str, Mapping[str, str]],
     given: Any,
+    ids: Sequence[str],
 ) -> Any:
-    """``items`` gives a table's records. ``given`` has the index and ids of the scored frame."""
+    """``items`` gives a table's records. ``given`` has the index and ids of the scored frame.
+
+    ``ids`` are those to show, which the takes of an item share.
+    """
     import pandas
 
     columns = {name: [*map(_shown, cells)] for name, cells in corpus.columns.items()}
@@ -36,11 +40,11 @@ def items_frame(
     told = {item: "\n".join(map(": ".join, own.items())) for item, own in causes.items()}
     skipped = [*map(told.get, corpus.ids)]
     columns = {"skipped_given" if n == "skipped" else n: cells for n, cells in columns.items()}
-    frame = pandas.DataFrame({"id": corpus.ids, **columns, **own, "skipped": skipped})
+    frame = pandas.DataFrame({"id": ids, **columns, **own, "skipped": skipped})
     if given is not None and "id" not in given.index.names:
         # So that it joins back to the data, whose ids may be numbers.
         frame.index = given.index
-        if "id" in given and [*map(str, given["id"])] == corpus.ids:
+        if "id" in given and [*map(str, given["id"])] == ids:
             frame["id"] = given["id"].array
     return frame
 

@@ -25,24 +25,34 @@ def open_folder(given: Any) -> Run:
         )
     folder = Folder(Path(given).expanduser())
     stored, description = folder.result, folder.description
-    metrics = {
-        n: _with_its_formula(m, stored["scores"]) for n, m in by_metric(folder.tables).items()
-    }
-    run = Run(folder.corpus, metrics, description.reporting, stored["errors"], str(given))
-    run.description, run.folder, run.stored_in = description, folder.path, [folder]
-    run.document = stored
-    return run
+    run = Run(folder.corpus, by_metric(folder.tables), description.reporting, stored["errors"])
+    return replace(
+        run,
+        metrics={name: _with_its_formula(run, name, stored["scores"]) for name in run.metrics},
+        name=str(given),
+        description=description,
+        folder=folder.path,
+        stored_in=[folder],
+        stored=stored,
+    )
 
 
 def named_runs(runs: Sequence[Any], names: Sequence[str] | None = None) -> list[Run]:
     """From runs and folders. Unless named, each has as much of its path as tells it apart."""
-    opened = [copy(run) if isinstance(run, Run) else open_folder(run) for run in runs]
+    opened = [_copied(run) if isinstance(run, Run) else open_folder(run) for run in runs]
     names = _shortest_names(opened) if names is None else names
     if len(names) != len(runs):
         raise InputError(f"--names gives {len(names)} names for {len(runs)} runs.")
     for at, (run, name) in enumerate(zip(opened, names, strict=True)):
         run.name = f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name
     return opened
+
+
+def _copied(run: Run) -> Run:
+    """It keeps its scores, but not its takes, which would bear the old name."""
+    own = copy(run)
+    vars(own).pop("takes", None)
+    return own
 
 
 def _shortest_names(runs: Sequence[Run]) -> list[str]:
@@ -57,13 +67,15 @@ def _shortest_names(runs: Sequence[Run]) -> list[str]:
     return names
 
 
-def _with_its_formula(metric: Measured, stored: Mapping[str, Any]) -> Measured:
+def _with_its_formula(run: Run, name: str, stored: Mapping[str, Any]) -> Measured:
     """A user's class is found by its name, and counts only if it gives the stored scores."""
+    metric = run.metrics[name]
     table = next(iter(metric.tables.values()))
     if "class" not in table.settings.get("own", ()):
         return metric
     with suppress(SpeechgaugeError):
-        if all(_is_same(value, stored.get(key, math.inf)) for key, value in metric.values.items()):
+        values = run.takes_of(name).values
+        if all(_is_same(value, stored.get(key, math.inf)) for key, value in values.items()):
             return metric
     return replace(metric, scorer_class=scorer_of_table(table, with_class=False))
 

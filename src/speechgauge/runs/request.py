@@ -57,7 +57,7 @@ class Request:
     metrics: Sequence[Metric | Task] = ()
     options: Options = field(default_factory=dict)
     by: Sequence[str] = ()
-    resample_by: str | None = None
+    resample_by: Sequence[str] = ()
 
     # What is kept. A run that is ``in_memory`` has all that its folder would, and can be saved.
     folder: Path | None = None

@@ -9,16 +9,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.corpus import Corpus
+from speechgauge.core.corpus import TAKE_MARK, Corpus, item_of
 from speechgauge.core.documents import line_bytes
 from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Measurements
-from speechgauge.core.score import Score
+from speechgauge.core.score import ITEM, Score
 from speechgauge.core.scorer import Note
-from speechgauge.engine.estimating import Reporting, scores_of, shown_scores
-from speechgauge.engine.groups import cluster_names, group_names, in_natural_order
+from speechgauge.engine.estimating import INTERVAL_PART, Reporting, scores_of, shown_scores
+from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.notes import notes_of, notes_on_units
+from speechgauge.engine.notes import how_made, notes_of, notes_on_units
+from speechgauge.engine.takes import Takes
+from speechgauge.engine.units import Units
 from speechgauge.runs.flat import flat_scores
 from speechgauge.runs.folder.claiming import WriteError, locked
 from speechgauge.runs.folder.layout import WHOLE, Description, Shard, item_records
@@ -58,6 +60,8 @@ class Run:
     unsaved: WriteError | None = None
     # The index, and any ids, of the DataFrame that was scored.
     given: Any = None
+    # The scores.json of a run that was opened.
+    stored: Mapping[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.corpus)
@@ -83,11 +87,44 @@ class Run:
         return found
 
     @cached_property
+    def takes(self) -> list["Run"]:
+        """Each take as a run of its own, under the items' ids."""
+        if not self.reporting.takes:
+            return [self]
+        items = {row: item_of(row) for row in self.corpus.ids}
+        takes = {row: row.rpartition(TAKE_MARK)[2] for row in items}
+        return [
+            Run(
+                Corpus(own.corpus.columns, [items[row] for row in own.corpus.ids]),
+                {name: metric.renamed(items) for name, metric in own.metrics.items()},
+                replace(self.reporting, takes=None),
+                name=f"{self.name} ({self.reporting.takes} {take})",
+            )
+            for take, own in self._split(takes).items()
+        ] or [self]
+
+    @cached_property
+    def item_corpus(self) -> Corpus:
+        """With one row for all the takes of an item."""
+        if not self.reporting.takes:
+            return self.corpus
+        places = {item_of(row): at for at, row in enumerate(self.corpus.ids)}
+        return Corpus(self.corpus.take(list(places.values())).columns, list(places))
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.item_corpus, self.reporting.resample_by)
+
+    def takes_of(self, metric: str) -> Takes:
+        return Takes([take.metrics[metric] for take in self.takes])
+
+    @cached_property
     def by_metric(self) -> dict[str, list[Score]]:
-        clusters = cluster_names(self.corpus, self.reporting.resample_by)
-        return {
-            name: scores_of(own, self.reporting, clusters) for name, own in self.metrics.items()
-        }
+        return {m: scores_of(self.takes_of(m), self.reporting, self.units) for m in self.metrics}
+
+    def signature(self, metric: str) -> str:
+        scores = self.by_metric[metric]
+        return scores[0].signature if scores else self.metrics[metric].signature
 
     @cached_property
     def by_key(self) -> dict[str, Score]:
@@ -96,24 +133,16 @@ class Run:
     @cached_property
     def remarks(self) -> list[Note]:
         """What a reader of the scores should know."""
-        corpus, reporting = self.corpus, self.reporting
-        notes = [note for own in self.metrics.values() for note in notes_of(own, corpus, reporting)]
-        return [*notes, *notes_on_units(corpus, reporting)]
+        notes = [
+            note
+            for name, measured in self.metrics.items()
+            for note in notes_of(measured, self.by_metric[name], self.corpus)
+        ]
+        return [*notes, *notes_on_units([*self.by_key.values()], self.units, self.item_corpus)]
 
     def split(self, column: str) -> dict[str, "Run"]:
         """For each value of the column, the run of the items that have it."""
-        # Within one speaker there are no speakers to draw, so its items are drawn.
-        unit = None if column == self.reporting.resample_by else self.reporting.resample_by
-        reporting = replace(self.reporting, per_item=False, by=(), resample_by=unit)
-        names = group_names(self.corpus, column)
-        positions: dict[str, list[int]] = {name: [] for name in in_natural_order(names.values())}
-        for position, name in enumerate(names.values()):
-            positions[name].append(position)
-        parts = {metric: own.split(names) for metric, own in self.metrics.items()}
-        return {
-            name: Run(self.corpus.take(own), {m: parts[m][name] for m in parts}, reporting)
-            for name, own in positions.items()
-        }
+        return self._split(group_names(self.corpus, column))
 
     @cached_property
     def by_language(self) -> dict[str, "Run"]:
@@ -131,7 +160,7 @@ class Run:
         for name, measured in self.metrics.items():
             flat.update(flat_scores(measured, self.by_metric[name], self.corpus, reporting))
             if signed:
-                flat[f"{name}_signature"] = measured.signature
+                flat[f"{name}_signature"] = self.signature(name)
         return flat
 
     def to_json(self, *, lists: bool = True) -> dict[str, Any]:
@@ -146,6 +175,7 @@ class Run:
         }
         return {
             **self._as_part(lists=lists, signed=True),
+            **({"drawn": self._drawn} if self._drawn else {}),
             **{name: part for name, part in parts.items() if part},
             "notes": list(map(str, self.remarks)),
             "errors": dict(self.errors),
@@ -153,8 +183,17 @@ class Run:
 
     @cached_property
     def document(self) -> dict[str, Any]:
-        """Its ``scores.json``. A run that was opened has the one that was stored."""
-        return self.to_json()
+        """Its ``scores.json``. Intervals that were stored by another method are made anew."""
+        if self.stored is None:
+            return self.to_json()
+        known = self._scorable()
+        signatures = (self.stored["scores"].get(f"{name}_signature", "") for name in known.metrics)
+        if all(INTERVAL_PART in signature for signature in signatures):
+            return dict(self.stored)
+        document = _updated(self.stored, known.to_json(lists=False))
+        others = tuple(f"{name}: " for name in self.metrics.keys() - known.metrics.keys())
+        document["notes"] += [own for own in self.stored.get("notes", ()) if own.startswith(others)]
+        return document
 
     @property
     def scores(self) -> dict[str, Any]:
@@ -180,7 +219,9 @@ class Run:
 
     def to_pandas(self) -> Any:
         """A row an item: its id, its columns, its scores and details, and why it was skipped."""
-        return items_frame(self.corpus, self.metrics.values(), self.items, self.skipped, self.given)
+        corpus, metrics = self.corpus, self.metrics.values()
+        ids = [*map(item_of, corpus.ids)] if self.reporting.takes else corpus.ids
+        return items_frame(corpus, metrics, self.items, self.skipped, self.given, ids)
 
     def in_memory(self) -> "Run":
         """The run with its details, so that it no longer depends on a folder."""
@@ -225,7 +266,7 @@ class Run:
 
     def as_tables(self, *, counts: bool = True, most_groups: int | None = None) -> list[Table]:
         """The scores, then their breakdowns, then how they were made."""
-        tables, remarks = [scores_table(self.shown(counts=counts))], []
+        tables, remarks = [scores_table(self.shown(counts=counts))], how_made(self.shown())
         languages = {"lang": self.by_language} if self.by_language else {}
         for column, groups in {**languages, **self.by_group}.items():
             first = list(groups.items())[:most_groups]
@@ -235,8 +276,11 @@ class Run:
             if len(first) < len(groups):
                 remarks.append(f"These are the first {most_groups} values of {column}.")
         parts = self.by_language.values() or [self]
-        signed = (part.metrics[name] for name in self.metrics for part in parts)
-        remarks += dict.fromkeys(own.told_apart(own.signature) for own in signed)
+        remarks += dict.fromkeys(
+            own.told_apart(part.signature(name))
+            for name, own in self.metrics.items()
+            for part in parts
+        )
         return [*tables[:-1], replace(tables[-1], remarks=remarks)]
 
     def __repr__(self) -> str:
@@ -245,23 +289,52 @@ class Run:
     def _repr_html_(self) -> str:
         return as_html(self._in_a_notebook())
 
-    def _in_a_notebook(self) -> list[Table]:
+    @cached_property
+    def _drawn(self) -> dict[str, int]:
+        """By the metric that skipped the fewest items."""
+        counts = (dict(score.drawn) for score in self.by_key.values())
+        return max(counts, key=lambda own: sum(own.values()), default={})
+
+    def _split(self, names: Mapping[str, str]) -> dict[str, "Run"]:
+        reporting = replace(self.reporting, per_item=False, by=())
+        positions: dict[str, list[int]] = {name: [] for name in in_natural_order(names.values())}
+        for position, name in enumerate(names.values()):
+            positions[name].append(position)
+        parts = {metric: own.split(names) for metric, own in self.metrics.items()}
+        return {
+            name: Run(self.corpus.take(own), {m: parts[m][name] for m in parts}, reporting)
+            for name, own in positions.items()
+        }
+
+    def _scorable(self) -> "Run":
+        """Without the metrics that need a user's class which is not here."""
         known = {name: own for name, own in self.metrics.items() if own.scorer_class.can_score}
-        run = self if len(known) == len(self.metrics) else replace(self, metrics=known)
+        return self if len(known) == len(self.metrics) else replace(self, metrics=known)
+
+    def _in_a_notebook(self) -> list[Table]:
+        run = self._scorable()
+        known = run.metrics.keys()
         tables = run.as_tables(counts=False, most_groups=_GROUPS_SHOWN)
         remarks = [
             *(f"{metric} was not scored. {cause}" for metric, cause in self.errors.items()),
             *(f"{m} is in run.scores. Its class is not here." for m in self.metrics.keys() - known),
             *(line for note in self.notes for line in note.split("\n")),
         ]
-        tables[0] = replace(tables[0], title=f"{self.name}: {counted(len(self), 'item')}")
+        tables[0] = replace(
+            tables[0], title=f"{self.name}: {counted(len(self.item_corpus), 'item')}"
+        )
         return [*tables[:-1], replace(tables[-1], remarks=[*remarks, *tables[-1].remarks])]
 
     def _as_part(self, *, lists: bool = False, signed: bool = False) -> dict[str, Any]:
-        part = {"scores": self.flat(lists=lists, signed=signed), "items": len(self)}
-        scores = (score for score in self.by_key.values() if not score.key.count)
-        rests_on = {score.key.name: score.items for score in scores if score.items < len(self)}
-        return {**part, "rests_on": rests_on} if rests_on else part
+        items = len(self.item_corpus)
+        scores = [score for score in self.by_key.values() if not score.key.count]
+        others = {
+            "takes": len(self.takes) if self.reporting.takes else None,
+            "drawn": None if self._drawn.keys() == {ITEM} else self._drawn,
+            "rests_on": {score.key.name: score.items for score in scores if score.items < items},
+        }
+        part = {"scores": self.flat(lists=lists, signed=signed), "items": items}
+        return {**part, **{name: value for name, value in others.items() if value}}
 
     def _records(self, table: str) -> Iterator[dict[str, Any]]:
         rows = self.tables[table]
@@ -276,6 +349,12 @@ class Run:
         items = {name: lines(name, t) for name, t in self.tables.items() if name not in in_parts}
         writer.finish(self.tables, self.document, items)
         self.folder = writer.folder
+
+
+def _updated(old: Any, new: Any) -> Any:
+    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
+        return new
+    return {**old, **{key: _updated(old.get(key), value) for key, value in new.items()}}
 
 
 def _with_nan(value: Any) -> Any:

@@ -10,11 +10,12 @@ from speechgauge.core.errors import InputError, OptionError, some
 from speechgauge.core.options import Options
 from speechgauge.engine.default_metrics import default_scorers
 from speechgauge.engine.estimating import Reporting
-from speechgauge.engine.groups import cluster_names, group_names
+from speechgauge.engine.groups import group_names
 from speechgauge.engine.job import Task
 from speechgauge.engine.language import with_language_codes
 from speechgauge.engine.plan import Part, Plan
-from speechgauge.inputs.headers import our_name
+from speechgauge.engine.units import Units
+from speechgauge.inputs.headers import our_names
 from speechgauge.inputs.padded import without_padding
 from speechgauge.inputs.sources import Reading
 from speechgauge.models.devices import means_cuda
@@ -73,17 +74,17 @@ def work_of(request: Request) -> list[Work]:
 
 
 def grouped(
-    reporting: Reporting, corpus: Corpus, by: Sequence[str], resample_by: str | None
+    reporting: Reporting, corpus: Corpus, by: Sequence[str], resample_by: Sequence[str]
 ) -> Reporting:
     """With these columns in place of its own, if they are given. They are checked at once."""
     reporting = replace(
         reporting,
-        by=tuple(dict.fromkeys(our_name(column, corpus.columns) for column in by)) or reporting.by,
-        resample_by=our_name(resample_by, corpus.columns) if resample_by else reporting.resample_by,
+        by=our_names(by, corpus.columns) or reporting.by,
+        resample_by=our_names(resample_by, corpus.columns) or reporting.resample_by,
     )
     for column in reporting.by:
         group_names(corpus, column)
-    cluster_names(corpus, reporting.resample_by)
+    Units.of(corpus, reporting.resample_by)
     return reporting
 
 

@@ -1,1 +1,1 @@
-"""Internal: the bootstrap and the paired test."""
+"""Internal: the bootstrap, a score's interval and the paired test."""

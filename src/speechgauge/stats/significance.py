@@ -1,4 +1,4 @@
-"""Tests of a difference, and intervals from few units."""
+"""The paired test of a difference, and the correction for many tests."""
 
 import math
 from collections.abc import Sequence
@@ -7,45 +7,70 @@ from statistics import NormalDist
 
 import numpy as np
 
-from speechgauge.core.measurements import Floats
-from speechgauge.stats.bootstrap import percentile_interval
+from speechgauge.stats.drawn import ROUNDING, Drawn
+from speechgauge.stats.interval import TAIL, unseen_weights
 
-LEVEL = 0.05
-# Sums in another order differ by about this share of a score.
-_ROUNDING = 1e-12
+LEVEL = 2 * TAIL
+# How often the number of units that is advised would show the difference.
+POWER = 0.8
+_LEAST_P = 1e-16
 
 
 @dataclass(frozen=True)
 class PairedTest:
-    """``p`` is two-sided. ``p_sacrebleu`` is sacrebleu's statistic, which is about half of it."""
+    """``p`` is two-sided. ``p_sacrebleu`` is sacrebleu's statistic, which is about half of it.
+
+    ``errors`` is the size of the difference in standard errors.
+    """
 
     low: float = math.nan
     high: float = math.nan
     p: float = math.nan
     p_sacrebleu: float = math.nan
+    errors: float = math.nan
 
 
-def paired_test(
-    difference: float, resampled: Floats, units: int, seed: int, strata: int = 1
-) -> PairedTest:
-    """``resampled`` is the difference on each draw of the same ``units`` from both systems.
+def paired_test(before: Drawn, after: Drawn, whole: float | None) -> PairedTest:
+    """Of two scores on the same draws, which may be shares of a ``whole``.
 
-    The units are drawn within ``strata``, each of which costs a degree of freedom.
+    It is Student's test with the draws' standard error, so their number sets no floor for p.
     """
-    resampled = resampled[np.isfinite(resampled)]
-    if units <= strata or not resampled.size or not math.isfinite(difference):
+    from scipy.special import stdtr, stdtrit
+
+    basis = min(before.basis, after.basis, key=lambda own: (own.shows_spread, own.count))
+    if not (before.is_defined and after.is_defined and basis.shows_spread):
         return PairedTest()
-    # A bootstrap of few units is too narrow. This factor turns its normal law into Student's t.
-    spread = np.random.RandomState([seed, 1]).chisquare(units - strata, resampled.size)
-    errors = (resampled - difference) * np.sqrt(units / spread)
-    low, high = percentile_interval(difference + errors)
-    noise = _ROUNDING * max(1, abs(difference))
-    p = _share(np.abs(errors) >= abs(difference) - noise)
-    if np.ptp(resampled) <= noise:
+    value = after.value - before.value
+    difference = Drawn(value, after.draws - before.draws, basis)
+    sizes, noise = np.abs(difference.defined_draws), ROUNDING * max(1, abs(value))
+    # The observed sample counts as one draw.
+    p_sacrebleu = (np.sum(sizes - sizes.mean() >= abs(value) - noise) + 1) / (len(sizes) + 1)
+    if error := difference.error:
+        errors = abs(value) / error
+        p = 2 * stdtr(basis.units - 1, -errors)
+        margin = error * stdtrit(basis.units - 1, 1 - TAIL)
+    else:
         # Every unit differs alike, and only the sign test is left to say how unlikely that is.
-        p = max(p, 2.0 ** (1 - units))
-    sizes = np.abs(resampled)
-    return PairedTest(low, high, p, _share(sizes - sizes.mean() >= abs(difference) - noise))
+        errors = math.inf if abs(value) > noise else 0
+        p = 2.0 ** (1 - basis.count) if errors else 1
+        # An item that was not seen could still differ as much as any two do.
+        widest = whole or before.error * math.sqrt(basis.items)
+        margin = widest * np.quantile(unseen_weights(basis.items), 1 - TAIL) or math.nan
+    ends = float(value - margin), float(value + margin)
+    return PairedTest(*ends, max(float(p), _LEAST_P), float(p_sacrebleu), errors)
+
+
+def units_to_decide(test: PairedTest, units: int, level: float) -> int | None:
+    """About how many would give p under ``level``, if the true difference is the one seen."""
+    if not test.errors > 0:
+        return None
+    if math.isinf(test.errors):
+        return math.ceil(1 - math.log2(level))
+    z, z_power = NormalDist().inv_cdf(1 - level / 2), NormalDist().inv_cdf(POWER)
+    # The last term is what Student's t needs beyond the normal (Guenther, 1981).
+    needed = max(units + 1, units * ((z + z_power) / test.errors) ** 2 + z**2 / 2)
+    step = 10 ** max(0, math.floor(math.log10(needed)) - 1)
+    return math.ceil(needed / step) * step
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -55,19 +80,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, (p, at) in enumerate(tests):
         corrected[at] = highest = max(highest, min(1.0, p * (len(tests) - rank)))
     return corrected
-
-
-def expanded_interval(resampled: Floats, units: int, strata: int = 1) -> tuple[float, float]:
-    """The percentile interval with its tails moved out to where Student's t puts them."""
-    if units <= strata:
-        return math.nan, math.nan
-    normal, freedom = NormalDist(), units - strata
-    z = normal.inv_cdf(1 - LEVEL / 2)
-    # The first terms of Fisher's series for the quantile of t.
-    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    return percentile_interval(resampled, 100 * normal.cdf(-t * math.sqrt(units / freedom)))
-
-
-def _share(as_extreme: np.ndarray) -> float:
-    """The observed sample counts as one draw, so no p-value is 0."""
-    return (int(as_extreme.sum()) + 1) / (as_extreme.size + 1)

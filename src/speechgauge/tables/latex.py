@@ -40,6 +40,7 @@ def as_latex(tables: Sequence[Table]) -> str:
     if tables[0].caption:
         lines = [line for table in tables for line in _float(table)]
         comments = ["It looks best with the packages booktabs and graphicx."]
+        comments += [remark for table in tables for remark in table.remarks]
     else:
         lines = [_begin(tables[0])]
         for table in tables:
@@ -57,8 +58,6 @@ def _float(table: Table) -> list[str]:
         for group, places in table.groups()
         if group
     ]
-    caption, *remarks = map(_text, table.told())
-    breakable = [re.sub(r"[,/]|\\textbar\{\}", r"\g<0>\\allowbreak{}", own) for own in remarks]
     kind = "table*" if len(table.headings) - 1 > _FIT_ONE_COLUMN else "table"
     return [
         rf"\begin{{{kind}}}[t]",
@@ -71,9 +70,7 @@ def _float(table: Table) -> list[str]:
         *_body(table),
         r"\bottomrule",
         r"\end{tabular}}",
-        rf"\caption[Scores]{{{caption}\hfill\null{{}}",
-        r"\parbox[t]{\linewidth}{\raggedright\tiny\ttfamily",
-        "\\newline\n".join(breakable) + "}}",
+        rf"\caption[Scores]{{{_text(table.told()[0])}}}",
         r"\label{tab:scores}",
         rf"\end{{{kind}}}",
     ]
@@ -98,13 +95,17 @@ def _line(cells: Iterable[str]) -> str:
 def _cell(heading: Heading, cell: Cell) -> str:
     if not heading.numeric:
         return _text(cell.text)
-    text = "--" if cell.text == MISSING else re.sub(r"[-+]", r"$\g<0>$", _text(cell.text))
+    text = "--" if cell.text == MISSING else _signed(cell.text)
     if cell.best:
         text = rf"\textbf{{{text}}}"
-    if cell.margin:
-        text += rf"{{\scriptsize\,$\pm$\,{cell.margin}}}"
+    if cell.interval:
+        text += r"{\scriptsize\," + _signed(cell.interval).replace(" ", r"\,") + "}"
     # The dagger hangs out of its cell, so that the digits of a column stay in line.
     return text + r"\rlap{$^\dagger$}" if cell.significant else text
+
+
+def _signed(number: str) -> str:
+    return re.sub(r"[-+]", r"$\g<0>$", _text(number))
 
 
 def _text(text: str) -> str:

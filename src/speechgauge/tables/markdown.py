@@ -25,7 +25,7 @@ def _line(cells: Iterable[str]) -> str:
 
 def _cell(cell: Cell) -> str:
     text = f"**{_text(cell.text)}**" if cell.best else _text(cell.text)
-    return text + (f" ± {cell.margin}" if cell.margin else "") + ("†" if cell.significant else "")
+    return f"{text} {cell.interval}".rstrip() + ("†" if cell.significant else "")
 
 
 def _text(text: str) -> str:

@@ -24,10 +24,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Cell:
-    """``text`` ± ``margin``. Where it has an exact ``value``, a spreadsheet gets that."""
+    """``interval`` is such as "± 0.4". Where it has an exact ``value``, a spreadsheet gets that."""
 
     text: str = ""
-    margin: str = ""
+    interval: str = ""
     best: bool = False
     significant: bool = False
     value: Any = None

@@ -8,16 +8,20 @@ from speechgauge.core.wording import printable
 from speechgauge.tables.model import Cell, Table
 
 _STYLES = {"minor": "dim", "better": "green", "worse": "red"}
+_MOST_SIDE_BY_SIDE = 10
 
 
 def print_tables(console: Any, tables: Sequence[Table]) -> None:
-    """A grid for each group keeps a table narrow."""
+    """A grid for each group keeps a wide table narrow."""
     from rich.text import Text
 
     parts: list[list[Any]] = []
     for table in tables:
         title = [Text(printable(table.title), "bold")] if table.title else []
-        parts += [[*title, _grid(table, *group)] for group in table.groups() if table.lines]
+        groups = table.groups()
+        if len(groups) == len(table.headings) - 1 <= _MOST_SIDE_BY_SIDE:
+            groups = [("", [at for _, places in groups for at in places])]
+        parts += [[*title, _grid(table, *group)] for group in groups if table.lines]
         if told := table.told("*"):
             parts.append([Text(printable(text), "dim") for text in told])
     for number, part in enumerate(parts):
@@ -42,8 +46,9 @@ def _grid(table: Table, group: str, places: Sequence[int]) -> Any:
     grid = Grid(box=None, pad_edge=False)
     for at in (0, *places):
         heading = table.headings[at]
+        names = ["" if group else heading.group, heading.text] if at else [group or heading.text]
         grid.add_column(
-            Text(printable(heading.text if at else group or heading.text)),
+            Text("\n".join(map(printable, filter(None, names)))),
             justify="right" if heading.numeric else "left",
             overflow="fold",
             no_wrap=not heading.wraps,
@@ -60,5 +65,5 @@ def _parts(cell: Cell) -> list[Any]:
         "†" if cell.significant else "",
         "*" if cell.best else "",
         (printable(cell.text), "bold" if cell.best else ""),
-        f" ± {cell.margin}" if cell.margin else "",
+        f" {cell.interval}".rstrip(),
     ]

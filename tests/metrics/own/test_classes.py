@@ -100,7 +100,7 @@ def test_a_class_has_options_and_details_wherever_a_name_is_taken():
     run = speechgauge.score(texts, [Long, "error_rate"], longer_than=2, lang="en")
     assert run.scores["long"] == 0.5 and list(run.to_pandas().long_words) == [1, 2, 3, 4]
     assert run.scores["long_signature"].endswith(
-        "|scorer:Long|formula:long=long/texts|longer_than:2"
+        "|scorer:Long|formula:long=long/texts|longer_than:2|interval:bayes-1"
     )
     assert "Long (%)" in speechgauge.table([run])
     assert speechgauge.load(Long).compute(**texts)["long"] == 0.75

@@ -104,7 +104,7 @@ def test_a_threshold_selects_multimetricevals_method(events):
     for options in ({"event_threshold": 0.2}, {"event_detector": "threshold"}):
         result = events(clips, clips, **options)
         assert "method" not in result["para_event_f1_signature"]
-        assert result["para_event_f1_signature"].endswith("|event_threshold:0.2")
+        assert result["para_event_f1_signature"].endswith("|event_threshold:0.2|interval:bayes-1")
         assert "para_event_placement" not in result
     with pytest.raises(speechgauge.OptionError, match="Leave one out"):
         events(clips, clips, event_detector="windows", event_threshold=0.3)

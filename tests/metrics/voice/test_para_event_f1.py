@@ -96,7 +96,9 @@ def test_the_formulas_on_known_events(model_folder, fresh_cache, monkeypatch):
     assert result["para_event_f1_per_item"] == [1, 0, 2 / 3, 1, 0]
     assert result["para_event_micro_f1"] == 2 * 2 / (4 + 4)
     assert result["para_event_support"] == 4
-    assert result["para_event_f1_signature"].endswith("window:10s|events:a,b|event_threshold:0.2")
+    assert result["para_event_f1_signature"].endswith(
+        "window:10s|events:a,b|event_threshold:0.2|interval:bayes-1"
+    )
 
     nothing = summary([4], [4])
     assert nothing.scores["para_event_f1"] == 1

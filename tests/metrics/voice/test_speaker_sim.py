@@ -18,7 +18,7 @@ from speechgauge.models import runtime
 from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.voice import sim_o
 from speechgauge.models.voice.speakers import import_resemblyzer, resemblyzer_checkpoint
-from speechgauge.stats.bootstrap import resampled_scores
+from speechgauge.stats.bootstrap import Sample, resampled
 from support import random_models
 from support.samples import AUDIO, PROMPTS, read_tsv
 from support.scoring import altered, cosine, noise, notes, read, scores
@@ -156,7 +156,7 @@ def test_only_the_first_seconds_are_heard_when_asked():
     assert resemblyzer(two_voices, [(16_000, first)])["speaker_sim"] < 0.95
     result = resemblyzer(two_voices, [(16_000, first)], speaker_seconds=2)
     assert result["speaker_sim"] == pytest.approx(1)
-    assert result["speaker_sim_signature"].endswith("|first:2s")
+    assert result["speaker_sim_signature"].endswith("|first:2s|interval:bayes-1")
 
 
 def test_a_model_without_its_head_is_refused(model_folder, tmp_path):
@@ -193,5 +193,19 @@ def test_the_bootstrap_never_takes_a_repeated_item_for_a_mismatched_pair(size):
         for at, one in enumerate(np.eye(size))
     ]
     table = Measurements("", "", {}, {}).with_rows(list(map(str, range(size))), rows)
-    values = resampled_scores(table.fields, lambda totals: {"b": baseline(totals)}, 200, 0)["b"]
-    assert np.nanmax(np.abs(values)) == pytest.approx(0, abs=1e-12)
+    sample = Sample(table.fields, lambda totals: {"b": baseline(totals)}, np.arange(size)[:, None])
+    assert np.nanmax(np.abs(resampled([sample], 200, 0)[0]["b"])) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_speaker_who_weighs_more_is_not_paired_with_their_own_copy():
+    # Six speakers at right angles, five items each: 20 pairs of each speaker have cosine 1.
+    speakers = np.repeat(np.arange(6), 5)
+    voices, ones = np.eye(6)[speakers], np.ones(30)
+    fields = dict.fromkeys(["items", "self_pairs", "self_cosine"], ones)
+    fields |= dict.fromkeys(["output", "reference", "reference_bits"], voices)
+
+    def alike_pairs(totals):
+        return {"pairs": baseline(totals) * (totals["items"] ** 2 - totals["self_pairs"])}
+
+    [drawn] = resampled([Sample(fields, alike_pairs, speakers[:, None])], 200, 0)
+    assert drawn["pairs"] == pytest.approx(120)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from speechgauge.core.errors import InputError
+from speechgauge.core.errors import InputError, advice
 from speechgauge.inputs.formats.table import require_distinct
 from speechgauge.inputs.paths import stem, without_audio_suffix
 
@@ -69,14 +69,18 @@ def file_name_ids(cells: Sequence[Any], starts: Sequence[Any] = ()) -> list[str]
 
 
 def read_ids(cells: Sequence[Any], origin: object) -> list[str]:
-    ids = [cell.strip() if isinstance(cell, str) else _number_as_id(cell) for cell in cells]
+    ids = [*map(id_text, cells)]
     if "" in ids:
         raise InputError(f"{origin}: data row {ids.index('') + 1} has no id.")
-    require_distinct(ids, origin)
+    takes = advice(" If such rows are takes of one item, --takes names the column that differs.")
+    require_distinct(ids, origin, takes)
     return ids
 
 
-def _number_as_id(cell: Any) -> str:
+def id_text(cell: Any) -> str:
+    """Nothing, for a cell that is empty or is no name."""
+    if isinstance(cell, str):
+        return cell.strip()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return str(cell) if isinstance(cell, int | float) and cell == cell else ""

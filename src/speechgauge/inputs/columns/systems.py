@@ -10,6 +10,7 @@ from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import BadItem, InputError, OptionError, advice, did_you_mean, some
 from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.columns.manifest import table_columns
+from speechgauge.inputs.columns.takes import rows_by_take, with_places
 from speechgauge.inputs.formats.data_frames import as_table
 from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.formats.table import InputFile
@@ -29,8 +30,8 @@ _MAY_NAME_SYSTEMS = re.compile(
 )
 
 
-def columns_by_system(sources: Sources) -> dict[str, list[Column]]:
-    """The manifest's columns, for each system."""
+def columns_by_system(sources: Sources) -> dict[str, dict[str, list[Column]]]:
+    """The manifest's columns, for each system and each of its takes. A lone one has no name."""
     origin: Path | str = "the data"
     if is_path(sources.manifest):
         origin = as_path(sources.manifest)
@@ -41,14 +42,25 @@ def columns_by_system(sources: Sources) -> dict[str, list[Column]]:
     columns = {name: table.columns[positions[0]] for name, positions in assigned.items()}
     clips = next((columns[name] for name in AUDIO_COLUMNS if name in columns), ())
     base = find_base(clips, origin) if isinstance(origin, Path) else Path()
-    tables = {
-        system: replace(table, columns=[[cells[at] for at in rows] for cells in table.columns])
-        for system, rows in _rows_by_system(columns, table.headers, sources, origin).items()
-    }
-    return {
-        system: table_columns(own, origin, base, sources.column_map, sources.wanted)
-        for system, own in (tables or {"": table}).items()
-    }
+    takes = sources.takes and our_name(sources.takes, columns)
+    if takes and takes not in columns:
+        raise OptionError(f"{origin} has no column {takes!r}. It has {listed(table.headers)}.")
+
+    def read(rows: Sequence[int]) -> list[Column]:
+        own = table
+        if rows is not every:
+            own = replace(table, columns=[[cells[at] for at in rows] for cells in table.columns])
+        return table_columns(own, origin, base, sources.column_map, sources.wanted)
+
+    def by_take(rows: Sequence[int]) -> dict[str, list[Column]]:
+        if not (takes and rows):
+            return {"": read(rows)}
+        found = rows_by_take(columns, takes, rows, origin)
+        return {take: with_places(read(own), own) for take, own in found.items()}
+
+    every = range(max(map(len, table.columns), default=0))
+    systems = _rows_by_system(columns, table.headers, sources, origin)
+    return {system: by_take(rows) for system, rows in systems.items()} or {"": by_take(every)}
 
 
 def _rows_by_system(
@@ -56,7 +68,7 @@ def _rows_by_system(
 ) -> dict[str, list[int]]:
     """Empty where the table is scored as one."""
     name, asked = our_name(sources.split_by or SYSTEM, columns), sources.split_by or sources.system
-    by = {our_name(header, columns) for header in sources.by}
+    by = {our_name(header, columns) for header in (*sources.by, sources.takes) if header}
     if not asked:
         require_one_system({n: c for n, c in columns.items() if n not in (SYSTEM, *by)}, origin)
     if name not in columns:
@@ -67,7 +79,11 @@ def _rows_by_system(
     for position, cell in enumerate(columns[name]):
         rows.setdefault(_system_name(cell), []).append(position)
     ids = [*map(str, columns.get("id", ()))]
-    if not asked and (len(rows) < 2 or (SYSTEM in by and len(set(ids)) == len(ids))):
+    if not asked and (
+        len(rows) < 2
+        or our_name(sources.takes or "", columns) == name
+        or (SYSTEM in by and len(set(ids)) == len(ids))
+    ):
         return {}
     if "" in rows:
         raise InputError(f"{origin} names no {name} in row {some([at + 1 for at in rows['']])}.")

@@ -39,7 +39,9 @@ def _lag_key(name: str, meaning: str, *, aware: bool = False) -> Key:
     suffix, title_suffix = ("_ca", "-CA") if aware else ("", "")
     title = _TITLES[name] + title_suffix if name in _TITLES else ""
     unit = "" if name in _UNITLESS else "ms"
-    return Key(name + suffix, meaning, "lower", lag=True, title=title, unit=unit)
+    # Now and then a system waits for a whole long source. A proportion has no such tail.
+    tail = 0 if name.endswith("ap") else 12
+    return Key(name + suffix, meaning, "lower", lag=True, title=title, unit=unit, tail=tail)
 
 
 # Each is a mean over the outputs for which it is defined.
@@ -52,8 +54,20 @@ MEAN_KEYS = (
 )
 LATENCY_KEYS = (
     *MEAN_KEYS,
-    Key("long_bleu", "BLEU of the resegmented output, from 0 to 100", "higher", title="BLEU"),
-    Key("long_chrf", "chrF of the resegmented output, from 0 to 100", "higher", title="chrF"),
-    Key("latency_empty", "empty outputs, which are left out", count=True),
+    Key(
+        "long_bleu",
+        "BLEU of the resegmented output, from 0 to 100",
+        "higher",
+        title="BLEU",
+        out_of=100,
+    ),
+    Key(
+        "long_chrf",
+        "chrF of the resegmented output, from 0 to 100",
+        "higher",
+        title="chrF",
+        out_of=100,
+    ),
+    Key("latency_empty", "empty outputs, which are left out", count=True, out_of=1),
     Key("long_empty", "sentences that got no output", count=True),
 )

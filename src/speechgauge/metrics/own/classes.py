@@ -19,7 +19,10 @@ from speechgauge.metrics.own.made import Recipe, as_a_name, make_scorer
 # The methods that stored rows are scored with. A class that has one is needed for its runs.
 _FOR_STORED_ROWS = ("score", "score_item", "notes", "complete_signature", "title_of", "keys_of")
 # A run has settings of its own by these names.
-_RESERVED_OPTIONS = {"by", "resample_by", "code", "own", "lang_found", "reads", "formula", "scorer"}
+_RESERVED_OPTIONS = {
+    *("by", "resample_by", "takes"),
+    *("code", "own", "lang_found", "reads", "formula", "scorer"),
+}
 # A command line gives text, of which bool("false") and list("a,b") would make the wrong value.
 _PARSERS: dict[Any, Parser] = {
     bool: boolean,

@@ -31,8 +31,20 @@ class AsrBleu(TranscriptScorer):
     summary = "The quality of translated speech: BLEU and chrF of its transcript."
     inputs = (Input("audio", AUDIO, ("predictions",)), Input("references", TEXTS))
     keys = (
-        Key("asr_bleu", "BLEU of what was heard, from 0 to 100", "higher", title="ASR-BLEU"),
-        Key("asr_chrf", "chrF of what was heard, from 0 to 100", "higher", title="ASR-chrF"),
+        Key(
+            "asr_bleu",
+            "BLEU of what was heard, from 0 to 100",
+            "higher",
+            title="ASR-BLEU",
+            out_of=100,
+        ),
+        Key(
+            "asr_chrf",
+            "chrF of what was heard, from 0 to 100",
+            "higher",
+            title="ASR-chrF",
+            out_of=100,
+        ),
         Key("asr_bleu_silent", "clips with no speech", count=True),
     )
     own_options = {**ASR_OPTIONS, **NORMALIZE_OPTIONS, **BLEU_OPTIONS, **CHRF_OPTIONS}

@@ -55,7 +55,7 @@ class CerConsistency(TranscriptScorer):
             "cer_consistency_failed", "clips with over half their characters wrong", "CER over 50%"
         ),
         _share("wer_consistency_failed", "clips with over half their words wrong", "WER over 50%"),
-        Key("cer_consistency_silent", "clips with no speech", count=True),
+        Key("cer_consistency_silent", "clips with no speech", count=True, out_of=1),
         *keyword_keys(_keyword_key),
     )
     headlines = (

@@ -62,7 +62,11 @@ class MeanReciprocalRank(Scorer):
         Input("predictions", Kind("ranked ids", read_ranking)),
         Input("references", Kind("ids", read_relevant)),
     )
-    keys = (Key("mrr", "mean of 1 / the rank of the first relevant id", "higher", title="MRR"),)
+    keys = (
+        Key(
+            "mrr", "mean of 1 / the rank of the first relevant id", "higher", title="MRR", out_of=1
+        ),
+    )
     own_options = {
         "cutoff": Option(None, integer(1), "the last rank that counts for MRR; else all do"),
     }

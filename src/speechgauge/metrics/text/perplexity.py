@@ -33,7 +33,13 @@ class Perplexity(Scorer):
     inputs = (Input("predictions", TEXT),)
     keys = (
         Key("perplexity", "e to the mean loss of all tokens", "lower", title="PPL"),
-        Key("perplexity_mean", "mean of the texts' own perplexities", "lower", title="Mean PPL"),
+        Key(
+            "perplexity_mean",
+            "mean of the texts' own perplexities",
+            "lower",
+            title="Mean PPL",
+            tail=50,
+        ),
         Key("perplexity_tokens", "tokens scored", count=True),
     )
     headlines = ("perplexity",)

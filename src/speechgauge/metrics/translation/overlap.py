@@ -81,8 +81,8 @@ class BleuFormula:
         result = BLEU.compute_bleu(
             correct=counts[: self._order],
             total=counts[self._order :],
-            sys_len=int(length),
-            ref_len=int(reference_length),
+            sys_len=round(length),
+            ref_len=round(reference_length),
             smooth_method=self._options["smooth_method"],
             smooth_value=self._options["smooth_value"],
             effective_order=effective,
@@ -192,7 +192,13 @@ class Bleu(TextOverlap):
     name = "cjk_bleu"
     summary = "BLEU of translations, with the tokenizer that suits the language."
     keys = (
-        Key("bleu", "n-gram overlap with the references, from 0 to 100", "higher", title="BLEU"),
+        Key(
+            "bleu",
+            "n-gram overlap with the references, from 0 to 100",
+            "higher",
+            title="BLEU",
+            out_of=100,
+        ),
     )
     own_options = BLEU_OPTIONS
     formula: BleuFormula
@@ -214,7 +220,9 @@ class Bleu(TextOverlap):
 class Chrf(TextOverlap):
     name = "cjk_chrf"
     summary = "chrF of translations: an F-score over character and word n-grams."
-    keys = (Key("chrf", "character n-gram F-score, from 0 to 100", "higher", title="chrF"),)
+    keys = (
+        Key("chrf", "character n-gram F-score, from 0 to 100", "higher", title="chrF", out_of=100),
+    )
     lead = 1
     own_options = CHRF_OPTIONS
 

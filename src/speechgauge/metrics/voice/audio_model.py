@@ -142,4 +142,4 @@ def baseline(totals: Totals) -> float:
 def has_one_reference(totals: Totals) -> bool:
     """Each bit of the references' digests is then set in all items or in none."""
     bits = totals["reference_bits"]
-    return bool(((bits == 0) | (bits == totals["items"])).all())
+    return bool(((bits == 0) | (bits > totals["items"] * (1 - 1e-12))).all())

@@ -66,12 +66,14 @@ class ParaEventF1(ListeningScorer[Clap]):
             "mean F1 of each pair's events",
             "higher",
             title="Event F1",
+            out_of=1,
         ),
         Key(
             "para_event_micro_f1",
             "F1 over the events of all pairs",
             "higher",
             title="Event micro-F1",
+            out_of=1,
         ),
         Key("para_event_support", "events heard in the references", count=True),
         Key(

@@ -104,7 +104,10 @@ class Description:
             "speechgauge": __version__,
             **vars(self),
             "shard": vars(self.shard),
-            "reporting": vars(self.reporting),
+            "reporting": {
+                **vars(self.reporting),
+                "resample_by": as_stored(self.reporting.resample_by),
+            },
             "tables": {name: _head(table) for name, table in self.tables.items()},
         }
 
@@ -113,7 +116,9 @@ class Description:
         """Keys that this release does not know are passed over."""
         if not all(re.fullmatch(r"\w+(\.[\w-]+)?", name) for name in stored["tables"]):
             raise ValueError("a table's name is not that of a metric")
-        reporting = {name: stored["reporting"][name] for name in vars(Reporting())}
+        reporting = Reporting.of(stored["reporting"])
+        # One column is stored as its name.
+        units = [own] if isinstance(own := stored["reporting"]["resample_by"], str) else own or ()
         return cls(
             items=int(stored["items"]),
             shard=Shard(int(stored["shard"]["number"]), int(stored["shard"]["count"])),
@@ -124,7 +129,7 @@ class Description:
             },
             scored_columns=list(stored["scored_columns"]),
             inputs=stored["inputs"],
-            reporting=Reporting(**{**reporting, "by": tuple(reporting["by"])}),
+            reporting=replace(reporting, by=tuple(reporting.by), resample_by=tuple(units)),
             outlines=list(stored["outlines"]),
             written_in=stored.get("written_in"),
             counted_as=stored.get("counted_as"),
@@ -147,6 +152,11 @@ class Description:
 
     def metrics_difference(self, other: "Description") -> str:
         return f"metrics: {', '.join(self.metrics)} against {', '.join(other.metrics)}"
+
+
+def as_stored(columns: Sequence[str]) -> str | list[str] | None:
+    """None, the one name, or a list of several."""
+    return list(columns) if len(columns) > 1 else next(iter(columns), None)
 
 
 def rows_file(table: str) -> str:

@@ -14,7 +14,7 @@ from speechgauge.tables.model import MISSING, Cell, Heading, Line, Table
 from speechgauge.tables.spreadsheet import table_of_values
 
 # The share of an interval's width by which its two sides may differ, and still be given as ±.
-_EVEN_ENOUGH = 0.05
+_EVEN_ENOUGH = 0.1
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Row:
     """One item. ``values`` are numbers or vectors that add up; a field left out counts as 0.
 
     A score over all pairs of items multiplies two sums, and subtracts a field of ``SELF_PRODUCTS``.
-    The bootstrap adds to that field the pairs between copies of an item or speaker drawn twice.
+    The bootstrap adds to that field the pairs between copies of a unit that weighs more.
 
     Runs store the fields, so a later release must still score them: see docs/runs.md.
     ``details``, such as a transcript, are for people, and hold only what JSON can.

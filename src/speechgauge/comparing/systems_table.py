@@ -31,6 +31,7 @@ class Ranking:
     ranked: bool = True
     unranked: Collection[str] = ()
     decimals: int | None = None
+    always_ends: bool = False
 
     @cached_property
     def places(self) -> int:
@@ -45,7 +46,7 @@ class Ranking:
     @cached_property
     def shows_ends(self) -> bool:
         """Whether ± would misplace an end of any interval, as it is printed."""
-        return any(
+        return self.always_ends or any(
             abs(high + low - 2 * value) > max(10.0**-self.places, _EVEN_ENOUGH * (high - low))
             for value, low, high in (score.in_unit for score in self.scores.values())
         )

@@ -122,13 +122,15 @@ def _columns(scores: _Scores, comparison: Comparison, design: Design) -> list[Ra
         Ranking(next(iter(own.values())).key, own, tests.get(place, {}), _label(place[0], design))
         for place, own in scores.items()
     ]
-    # One score has the same decimals in every group.
+    # One score is written alike in every group.
     needed: dict[str, int] = {}
     for own in columns:
         needed[own.key.name] = max(needed.get(own.key.name, 0), own.places)
     chosen = {name: design.decimals.get("", places) for name, places in needed.items()}
     chosen |= design.decimals
-    return [replace(own, decimals=chosen[own.key.name]) for own in columns]
+    columns = [replace(own, decimals=chosen[own.key.name]) for own in columns]
+    uneven = {own.key.name for own in columns if own.shows_ends}
+    return [replace(own, always_ends=own.key.name in uneven) for own in columns]
 
 
 def _label(group: str, design: Design) -> str:

@@ -61,16 +61,12 @@ def compare_runs(
     for test_set, systems in test_sets.items():
         named = {system.name: system for system in systems}
         others = (m for s in systems for run in s.runs for m in run.metrics)
-        notes += [
-            f"{m} is not in every run, and is left out."
-            for m in others
-            if m not in shared[test_set]
-        ]
+        left_out = (metric for metric in others if metric not in shared[test_set])
+        notes += [f"{metric} is not in every run, and is left out." for metric in left_out]
         notes += [f"{name} has no run for {test_set}." for name in names if name not in named]
         for metric in shared[test_set]:
-            if not design.keys or any(
-                k.name in design.keys for k in systems[0].metrics[metric].keys
-            ):
+            keys = {key.name for key in systems[0].metrics[metric].keys}
+            if not design.keys or keys.intersection(design.keys):
                 pairings += [
                     pair_up([named[a], named[b]], metric, design, common_items=common_items)
                     for a, b in pairs
@@ -102,10 +98,8 @@ def compare_pairings(
     contrasts: list[_Contrast] = []
     wholes: list[_Contrast] = []
     for pairing in pairings:
-        for group, rows in {
-            pairing.test_set: pairing,
-            **pairing.groups(["lang", *design.by]),
-        }.items():
+        scopes = {pairing.test_set: pairing, **pairing.groups(["lang", *design.by])}
+        for group, rows in scopes.items():
             for part, uneven in _on_equal_items(rows, pairing.keys or design.keys, common_items):
                 own = list(_contrasts(part, group, design, uneven=uneven))
                 contrasts += own

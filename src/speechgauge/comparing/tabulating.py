@@ -56,14 +56,10 @@ def systems_table(
     comparison = compare_pairings(pairings, design)
     scores = _scores(blocks, design)
     untitled = {k.name for own in keys.values() for ks in own.values() for k in ks if not k.title}
-    columns = [
-        replace(
-            own,
-            unranked=unranked,
-            key=replace(own.key, title="") if own.key.name in untitled else own.key,
-        )
-        for own in _arranged(_columns(scores, comparison, design), [*wanted], design)
-    ]
+    columns = []
+    for own in _arranged(_columns(scores, comparison, design), [*wanted], design):
+        key = replace(own.key, title="") if own.key.name in untitled else own.key
+        columns.append(replace(own, key=key, unranked=unranked))
     notes = [
         *(note for block in blocks for note in block.notes),
         *comparison.notes,

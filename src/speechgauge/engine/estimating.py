@@ -128,7 +128,7 @@ def _span(key: Key, rows: Sequence[Measured], value: float) -> Span:
     seen = np.array([own.item_ends[key.name] for own in rows if key.name in own.item_ends])
     # A total, or a score of pairs of items, does not lie among those of its items.
     if not seen.size or not seen.min() - 1e-9 <= value <= seen.max() + 1e-9:
-        return Span()
+        return Span(0) if seen.size and min(seen.min(), value) >= 0 else Span()
     least, most = float(seen.min()), float(seen.max())
     # As a column that says whether each item is right.
     if rows[0].scorer_class.is_own and 0 <= least <= most <= 1 and (least == 0 or most == 1):

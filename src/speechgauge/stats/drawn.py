@@ -51,6 +51,11 @@ class Basis:
         return _as_one([part.items for part in self.parts])
 
     @property
+    def one_item(self) -> float:
+        """The share of a unit that one of its items is."""
+        return min(1, _as_one([part.units for part in self.parts]) / self.items)
+
+    @property
     def shortfall(self) -> float:
         """The score's variance over that of the draws, which are too close for few units."""
         sizes = np.array([part.units for part in self.parts])

@@ -80,7 +80,7 @@ def _unseen(drawn: Drawn, span: Span) -> tuple[float, float]:
         # A score that cannot be negative strays further up than down, and more so with no top.
         above += reach**2 / value / (4 if span.is_share else 2)
     # However alike the units were, one of the unseen unit's items can be at an end.
-    one_item = min(1, basis.units / basis.items)
+    one_item = basis.one_item
     if math.isfinite(span.most):
         out = one_item if span.is_share else one_item * _BEYOND
         below = min(below, value + out * (span.least - value))

@@ -161,6 +161,17 @@ def crossed(random, size):
     return run.scores["x_low"] <= 0 <= run.scores["x_high"]
 
 
+def bad_voices(random, size):
+    """Of 20 clips each. Half fail for 15% of the voices, and one in 200 for the others."""
+    rates = np.where(random.rand(size) < 0.15, 0.5, 0.005).repeat(20)
+    data = {
+        "x": list(1.0 * (random.rand(20 * size) < rates)),
+        "speaker": np.arange(20 * size) // 20,
+    }
+    run = score(data, "column:x", confidence=True, resample_by="speaker")
+    return run.scores["x_low"] <= 0.15 * 0.5 + 0.85 * 0.005 <= run.scores["x_high"]
+
+
 def mean_of_sets(runs, random, size):
     """Of a set of that size and one ten times as large."""
     sets = [of_items(run, own, random) for run, own in zip(runs, (size, 10 * size), strict=True)]
@@ -180,6 +191,8 @@ def units(arguments, pool):
     print_sizes("speakers, listeners or items", SPEAKERS)
     shares = pool.map(partial(held, run, of_speakers, arguments.trials), SPEAKERS)
     print_row("LibriSpeech test-other: wer, by speaker", [own["wer"] for own in shares])
+    shares = pool.map(partial(share_of, bad_voices, arguments.trials), SPEAKERS)
+    print_row("simulated faults of a few voices, by speaker", shares)
     shares = pool.map(partial(share_of, crossed, arguments.trials), SPEAKERS[1:])
     print_row("simulated ratings, by listener and sentence", [math.nan, *shares])
     sets = [transcripts(f"en_{name}.whisper-large-v3") for name in ("ami", "librispeech")]
@@ -276,7 +289,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (coverage, units, alarms, bleu, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--only", default="", help="the populations whose names have this text")
     parser.add_argument("--models", action="store_true", help="also GPT-2's and DNSMOS's scores")
     arguments = parser.parse_args()

@@ -254,5 +254,5 @@ def test_a_report_never_draws_items_where_speakers_were_asked_for(command, store
     store("c", corpus(seed=1))
     assert command("report", "a", "b", "c", "--resample-by", "speaker").code == 0
     page = Path("report.html").read_text("utf-8")
-    assert "b is not tested against a. There is no column" in page
+    assert "b is not tested against a. a: There is no column" in page
     assert "Paired bootstrap that draws 4 speakers" in page

@@ -15,7 +15,7 @@ GRID = ("--names", "A,A,B,B", "--sets", "Read,Meetings,Read,Meetings")
 
 @pytest.fixture
 def runs(store, corpus):
-    """The two sets have other sizes and rates, and some of the same ids."""
+    """The two sets have other sizes and rates, and the smaller's items are in the larger."""
     sets = [(100, 0.1), (20, 0.6)]
     return [
         store(f"{name}{size}", corpus(size, noise * factor, seed=name))
@@ -49,7 +49,7 @@ def test_the_mean_is_the_plain_mean_of_the_sets_and_is_labelled(command, runs):
     mean = found["B", "Mean of sets", "wer"]
     assert mean["score"] == pytest.approx(50 * (alone[2]["wer"] + alone[3]["wer"]))
     assert mean["low"] < mean["score"] < mean["high"] and mean["significant"] and mean["best"]
-    assert mean["drawn"] == {"item": 120}
+    assert mean["drawn"] == {"item": 100}
     for shape in ("table", "markdown", "latex"):
         text = command("table", *runs, *GRID, "--keys", "wer", "--format", shape).out
         assert "Mean of sets" in text and "plain mean" in text and "not pooled" in text
@@ -101,6 +101,32 @@ def test_only_sets_of_other_items_make_the_mean_surer():
     one, _, of_two = widths("ab")
     assert of_two == pytest.approx(one / 2**0.5, rel=0.1)
     assert widths("aa")[2] == pytest.approx(one, rel=0.06)
+
+
+def test_what_sets_share_is_drawn_once():
+    random = np.random.RandomState(0)
+    values, voices = random.normal(size=400), random.normal(size=12).repeat(20)
+
+    def widths(*sets):
+        runs = [speechgauge.score(data, "column:x", progress=False) for data in sets]
+        made = speechgauge.table(runs, names="A,A", sets="a,b", format="json", resamples=5000)
+        return [own["high"] - own["low"] for own in json.loads(made)["scores"]]
+
+    ids = [f"u{at}" for at in range(400)]
+    one, _, mean = widths({"id": ids, "x": values}, {"id": ids[1:], "x": values[1:]})
+    assert mean == pytest.approx(one, rel=0.1)
+    speakers = {"x": voices, "speaker": np.arange(240) // 20}
+    one, _, mean = widths(*({**speakers, "text": [name] * 240} for name in "ab"))
+    assert mean == pytest.approx(one, rel=0.1)
+
+
+def test_the_caption_says_what_a_missing_run_changes(command, runs):
+    sets = ("--sets", "Read,Read,Meetings,Meetings,Read", "--keys", "wer")
+    told = command(
+        "table", *(runs[at] for at in (0, 2, 1, 3, 0)), "--names", "A,B,B,B,C", *sets
+    ).out
+    assert "A has no WER (Meetings), WER (Mean of sets), so that is not tested." in told
+    assert "over takes (1 or 2 for B)" in told
 
 
 def test_a_system_that_lacks_a_set_has_no_mean(command, runs):

@@ -88,7 +88,7 @@ def test_wmt22_has_the_published_bleu(command, data):
 def test_one_run_is_enough_and_a_metric_needs_no_title():
     text = speechgauge.table({"mine": own([3, 4, 5, 4.5, 3.5] * 8)}, format="markdown")
     heading, _, row = markdown_rows(text)
-    assert heading == ["System", "rating ↑"] and re.fullmatch(r"4\.00 \[3\.\d\d, 4\.\d\d\]", row[1])
+    assert heading == ["System", "rating ↑"] and re.fullmatch(r"4\.00 ± 0\.\d\d", row[1])
     assert "†" not in text and "Bold" not in text
 
 
@@ -290,6 +290,7 @@ def test_a_column_gets_a_title_a_direction_and_its_decimals(command):
     assert (
         speechgauge.compare(["slow", "fast"], keys="rtf", **how).differences[0].verdict == "better"
     )
+    assert "RTF, GPU" in command("table", "slow", "--titles", "rtf=RTF, GPU,right=Right").out
     assert command("report", "slow", "fast", *flags).code == 0
     assert ">better</b> in RTF" in Path("report.html").read_text("utf-8")
 

@@ -190,11 +190,12 @@ def rated(order, texts=None, **more):
 
 
 def differ_alike(*runs):
-    """Only then is p the sign test's, and the interval of these four items so narrow."""
+    """Only then is p the sign test's."""
     [found] = speechgauge.compare(runs).records()
+    # With the partners mixed up, t would put the ends over 2 from the difference.
     return (
         found["p"] == (1 / 8 if found["difference"] else 1)
-        and found["low"] > found["difference"] - 1
+        and found["high"] - found["difference"] < 1
     )
 
 

@@ -45,7 +45,7 @@ def test_python_gives_the_same_and_keeps_the_rows_in_order(score, rows):
     assert run.to_pandas()[["id", "seed", "predictions"]].equals(
         frame[["id", "seed", "predictions"]]
     )
-    assert "mean of 3 takes" in repr(run) and run.by_key["wer"].written_sd in repr(run)
+    assert "mean over takes (3)" in repr(run) and run.by_key["wer"].written_sd in repr(run)
 
 
 def test_a_run_of_takes_is_stored_sharded_and_added_to(command, score, store, rows):
@@ -147,7 +147,22 @@ def test_runs_of_one_name_are_takes_as_a_table_of_them_is(command, store, corpus
     assert (found.baseline_sd, found.system_sd, found.units) == (stored["wer_sd"], None, 24)
     for runs, names in (([together, other], "A,B"), ([*apart, other], "A,A,A,B")):
         page = speechgauge.write_report(runs, names=names).read_text("utf-8")
+        assert "not all scored alike" not in page
         assert "WER SD" in page and "mean over takes (3 for A)" in page
+
+
+def test_a_column_in_which_takes_differ_neither_groups_nor_draws_items(
+    command, score, store, corpus, rows
+):
+    takes, single = store("a", rows, "--takes", "seed"), store("b", corpus())
+    for runs in ([takes, single], [single, takes]):
+        for name in ("table", "compare"):
+            refused = command(name, *runs, "--by", "seed")
+            assert refused.code == 2 and "u0: seed differs between its takes" in refused.err
+    assert "differs between" in score(rows, "--takes=seed", "--resample-by=seed").err
+    voices = [{**row, "speaker": at % 7} for at, row in enumerate(rows)]
+    assert "--resample-by none" in " ".join(score(voices, "--takes=seed").err.split())
+    assert score(voices, "--takes=seed", "--resample-by=none").code == 0
 
 
 def test_runs_that_are_not_takes_of_one_thing_are_refused(command, store, corpus):

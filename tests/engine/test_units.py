@@ -67,6 +67,11 @@ def test_fewer_than_five_are_drawn_only_if_asked():
     assert drawn(speaker=list("abcd") * 5, options={"resample_by": "speaker"}) == {"speaker": 4}
 
 
+def test_a_column_with_one_value_is_not_drawn_and_a_note_says_so():
+    run = speechgauge.score({"x": range(12), "room": ["a"] * 12}, "column:x", resample_by="room")
+    assert run.notes == ["All items have one room, so it is not drawn."]
+
+
 def test_an_item_with_no_speaker_is_drawn_alone_unless_speakers_were_asked_for():
     speakers = [*"abcde" * 4, "", None]
     assert drawn(speaker=speakers) == {"speaker": 5, "item": 2}
@@ -108,7 +113,7 @@ def test_crossed_units_have_the_spread_of_both(command, score):
 def test_inside_one_speakers_group_its_items_are_drawn(score, corpus):
     rows = [{**row, "half": int(row["speaker"][1:]) % 2} for row in repeated(corpus(10))]
     groups = json.loads(score(rows, "--by", "speaker,half").out)["groups"]
-    assert groups["speaker"]["u0"]["drawn"] == {"item": 9}
+    assert "drawn" not in groups["speaker"]["u0"] and width(groups["speaker"]["u0"]["scores"]) > 0
     assert groups["half"]["0"]["drawn"] == {"speaker": 5}
 
 

@@ -57,6 +57,16 @@ def test_an_interval_stays_in_the_range_of_its_score():
     # Insertions take an error rate past 1, and its interval too.
     looping = scored([("x " * n, "e f") for n in range(3, 9)], "error_rate")["wer"]
     assert 1 < looping.low < looping.value < looping.high
+    assert scored([("x x x", "e")] * 5, "error_rate")["wer"].high > 3
+
+
+def test_a_few_flawless_voices_do_not_rule_out_a_bad_one():
+    highs = [mean_of([0] * 1000, columns={"speaker": np.arange(1000) % n}).high for n in (5, 20)]
+    assert highs[0] > 0.3 and 0.01 < highs[1] < 0.05 > 10 * mean_of([0] * 1000).high
+
+
+def test_one_zero_does_not_make_a_column_a_share():
+    assert mean_of([0, *np.linspace(0.01, 0.012, 10)]).high <= 0.012
 
 
 def test_a_count_of_0_has_an_interval_with_a_width():

@@ -35,6 +35,12 @@ def test_items_that_differ_alike_have_the_sign_tests_p_and_an_interval_with_a_wi
     assert compared(range(found.units_needed), range(1, found.units_needed + 1)).significant
 
 
+@pytest.mark.parametrize("after", [[1, 0], [1, 1, 1, 1, 0], [1] * 5])
+def test_two_shares_differ_by_at_most_the_whole(after):
+    found = compared([0] * len(after), after)
+    assert -1 <= found.low < found.difference <= found.high <= 1
+
+
 def test_an_undecided_test_says_how_many_units_would_decide_it():
     # Cohen's table: a paired difference of 0.2 standard deviations needs 199 pairs.
     noise = stats.zscore(np.random.RandomState(0).normal(size=30), ddof=1)

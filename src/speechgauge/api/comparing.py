@@ -159,7 +159,7 @@ def _asked(
         runs, names = [run for _, run in pairs], names or [name for name, _ in pairs]
     if not (listed := _listed(runs)):
         raise InputError("No run was given.")
-    named = named_runs(listed, [*map(str, as_list(names))] or None)
+    named = named_runs(listed, [*map(str, as_list(names))] or None, as_list(asked["sets"]))
     return restyled(named, titles, better), Design.of(named, names=names, **asked)
 
 

@@ -133,7 +133,7 @@ def collector_paused() -> Iterator[None]:
 
 def read_runs(arguments: argparse.Namespace) -> tuple[list[Run], Design]:
     import_scorers(arguments)
-    runs = named_runs(arguments.runs, as_list(arguments.names) or None)
+    runs = named_runs(arguments.runs, as_list(arguments.names) or None, as_list(arguments.sets))
     design = Design.of(
         runs,
         keys=[*as_list(arguments.keys), *whole_metrics(as_list(arguments.metrics), runs)],
@@ -142,7 +142,7 @@ def read_runs(arguments: argparse.Namespace) -> tuple[list[Run], Design]:
         decimals=columns_in(vars(arguments).get("decimals", ())),
         **{n: getattr(arguments, n) for n in ("names", "sets", "own_text", "resamples", "seed")},
     )
-    return restyled(runs, columns_in(arguments.titles), columns_in(arguments.better)), design
+    return restyled(runs, arguments.titles, arguments.better), design
 
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> Any:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from speechgauge.comparing.differences import Comparison
+from speechgauge.comparing.estimates import MEAN_OF_SETS
 from speechgauge.comparing.pairing import Pairing
-from speechgauge.comparing.set_means import MEAN_OF_SETS
 from speechgauge.comparing.systems_table import Ranking
 from speechgauge.core.errors import counted, some
 from speechgauge.core.score import ITEM, in_words
+from speechgauge.engine.notes import on_takes
 from speechgauge.stats.significance import LEVEL
 
 
@@ -20,15 +21,13 @@ def caption_of(
         *_means(columns, blocks),
         *_skipped(blocks),
         *on_intervals(columns),
-        *_on_tests(comparison, baseline),
+        *_on_tests(columns, comparison, baseline),
     ]
 
 
 def on_intervals(columns: Sequence[Ranking]) -> Iterator[str]:
     scores = [(column, score) for column in columns for score in column.scores.values()]
-    if takes := {name: s.takes for c in columns for name, s in c.scores.items() if s.takes > 1}:
-        each = ", ".join(f"{count} for {name}" for name, count in takes.items())
-        yield f"A score is the mean over takes ({each}), and SD is their standard deviation."
+    yield from on_takes((name, s.takes) for c in columns for name, s in c.scores.items() if s.takes)
     having = [(column, score) for column, score in scores if math.isfinite(score.low)]
     forms = {column.shows_ends for column, _ in having}
     if False in forms:
@@ -99,13 +98,15 @@ def _skipped(blocks: Sequence[Pairing]) -> Iterator[str]:
             yield f"Left out: {counted(len(own), 'item')} of {name} that could not be scored."
 
 
-def _on_tests(comparison: Comparison, baseline: str) -> Iterator[str]:
+def _on_tests(columns: Sequence[Ranking], comparison: Comparison, baseline: str) -> Iterator[str]:
     if comparison.tests:
         yield (
             f"† marks a significant difference from {baseline} (paired bootstrap, "
             f"{comparison.design.resamples:,} resamples, p at most {LEVEL} after Holm's "
             f"correction for {counted(comparison.tests, 'test')})."
         )
+    if lacking := [_title(c) + _where(c) for c in columns if baseline not in c.scores]:
+        yield f"{baseline} has no {some(lacking)}, so that is not tested."
     yield from comparison.on_correction
 
 

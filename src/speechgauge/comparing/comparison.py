@@ -7,19 +7,20 @@ from itertools import combinations
 
 from speechgauge.comparing.design import Design, System, system_names, systems_by_set
 from speechgauge.comparing.differences import Comparison, Difference
-from speechgauge.comparing.headings import asked_scores, shown_keys
-from speechgauge.comparing.pairing import Pairing, pair_up
-from speechgauge.comparing.set_means import (
+from speechgauge.comparing.estimates import (
     MEAN_OF_SETS,
     Estimate,
-    estimates,
-    is_on_every_set,
-    mean_estimate,
+    Estimates,
+    estimates_of,
+    means_of_sets,
 )
+from speechgauge.comparing.headings import asked_scores, shown_keys
+from speechgauge.comparing.pairing import Pairing, pair_up
 from speechgauge.core.errors import InputError, OptionError, counted, some
 from speechgauge.core.score import Counts, in_words
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import is_defined
+from speechgauge.engine.estimating import span_of
 from speechgauge.engine.takes import Takes, spread
 from speechgauge.runs.run import Run
 from speechgauge.stats.significance import LEVEL, PairedTest, holm, paired_test, units_to_decide
@@ -31,7 +32,6 @@ _MOST_ADVISED = 1_000_000
 class _Contrast:
     """One score of two systems. One that is ``uneven`` rests on other items in each."""
 
-    key: Key
     group: str
     names: tuple[str, str]
     before: Estimate
@@ -41,6 +41,13 @@ class _Contrast:
     @property
     def items(self) -> int:
         return min(self.before.items, self.after.items)
+
+    def tested(self) -> PairedTest:
+        if self.uneven:
+            return PairedTest()
+        before, after = self.before, self.after
+        span = span_of(before.key, [*before.rows, *after.rows], before.drawn.value)
+        return paired_test(before.drawn, after.drawn, span.most if span.is_share else None)
 
 
 def compare_runs(
@@ -96,17 +103,23 @@ def compare_pairings(
     """Of two systems each. All the tests are one family. The design's keys name scores alone."""
     notes = [note for pairing in pairings for note in pairing.notes]
     contrasts: list[_Contrast] = []
-    wholes: list[_Contrast] = []
+    drawn: list[Counts] = []
+    # For each two systems, their scores of whole test sets that can be compared.
+    even: dict[tuple[str, str], list[Pairing]] = {}
     for pairing in pairings:
+        names = pairing.baseline.name, pairing.system.name
         scopes = {pairing.test_set: pairing, **pairing.groups(["lang", *design.by])}
         for group, rows in scopes.items():
             for part, uneven in _on_equal_items(rows, pairing.keys or design.keys, common_items):
-                own = list(_contrasts(part, group, design, uneven=uneven))
+                own = _contrasts(estimates_of(part, design), names, group, uneven=uneven)
                 contrasts += own
                 if own and rows is pairing:
-                    wholes += own
+                    drawn.append(own[0].before.counts)
                     notes += _notes_on_items(pairing, part, own)
-    differences = _tested([*contrasts, *_means_of_sets(wholes, design)])
+                    even.setdefault(names, []).extend([] if uneven else [part])
+    for names, parts in even.items():
+        contrasts += _contrasts(means_of_sets(parts, design), names, MEAN_OF_SETS, uneven=False)
+    differences = _tested(contrasts)
     keys = _ranks([key.name for pairing in pairings for key in pairing.sides[0].first.keys])
     groups = _ranks(["", *(difference.group for difference in differences)])
     baselines = _ranks([difference.baseline for difference in differences])
@@ -119,8 +132,8 @@ def compare_pairings(
         [*_ranks([signature for pairing in pairings for signature in pairing.signatures])],
         [*_ranks(notes)],
         {(firsts[r], k.name): k for r in shown for own in shown[r].values() for k in own},
-        [own.before.counts for own in wholes],
-        {s.name: len(rows.each) for pairing in pairings for s, rows in pairing.rows.items()},
+        drawn,
+        [(s.name, len(rows.each)) for pairing in pairings for s, rows in pairing.rows.items()],
     )
 
 
@@ -169,37 +182,17 @@ def _on_equal_items(
 
 
 def _contrasts(
-    pairing: Pairing, group: str, design: Design, *, uneven: bool
-) -> Iterator[_Contrast]:
-    before, after = estimates(pairing, design).values()
-    names = pairing.baseline.name, pairing.system.name
-    for key in pairing.sides[0].first.keys:
-        if key.name in pairing.keys and key.name in before and key.name in after:
-            yield _Contrast(key, group, names, before[key.name], after[key.name], uneven)
-
-
-def _means_of_sets(wholes: Sequence[_Contrast], design: Design) -> Iterator[_Contrast]:
-    alike: dict[tuple[str, ...], list[_Contrast]] = {}
-    for own in wholes:
-        alike.setdefault((*own.names, own.key.name), []).append(own)
-    for sets in alike.values():
-        if is_on_every_set([own.key for own in sets], design):
-            yield replace(
-                sets[0],
-                group=MEAN_OF_SETS,
-                before=mean_estimate([own.before for own in sets]),
-                after=mean_estimate([own.after for own in sets]),
-                uneven=any(own.uneven for own in sets),
-            )
+    estimates: Estimates, names: tuple[str, str], group: str, *, uneven: bool
+) -> list[_Contrast]:
+    return [
+        _Contrast(group, names, before, estimates[names[1], key], uneven)
+        for (name, key), before in estimates.items()
+        if name == names[0] and (names[1], key) in estimates
+    ]
 
 
 def _tested(contrasts: Sequence[_Contrast]) -> list[Difference]:
-    tests = [
-        PairedTest()
-        if own.uneven
-        else paired_test(own.before.drawn, own.after.drawn, own.key.whole)
-        for own in contrasts
-    ]
+    tests = [own.tested() for own in contrasts]
     corrected = holm([test.p for test in tests])
     # The level that Holm's method holds the first of the undecided tests to.
     level = LEVEL / max(1, sum(p > LEVEL for p in corrected))
@@ -212,7 +205,7 @@ def _tested(contrasts: Sequence[_Contrast]) -> list[Difference]:
         spreads = [spread(s.by_take) if s.by_take[1:] else None for s in (own.before, own.after)]
         differences.append(
             Difference(
-                key=own.key.name,
+                key=own.before.key.name,
                 group=own.group,
                 baseline=own.names[0],
                 system=own.names[1],
@@ -226,7 +219,7 @@ def _tested(contrasts: Sequence[_Contrast]) -> list[Difference]:
                 p_corrected=p,
                 p_sacrebleu=test.p_sacrebleu,
                 significant=p <= LEVEL,
-                better=own.key.better,
+                better=own.before.key.better,
                 baseline_sd=spreads[0],
                 system_sd=spreads[1],
                 drawn=in_words(counts),
@@ -241,12 +234,14 @@ def _tested(contrasts: Sequence[_Contrast]) -> list[Difference]:
 def _grown(counts: Counts, needed: int) -> str:
     """The scarcest kind of unit is to be so many, and any others grow with it."""
     growth = min(needed, _MOST_ADVISED) / min(counts.values())
-    grown = in_words({kind: round(growth * count) for kind, count in counts.items()})
+    grown = in_words(
+        {kind: round(float(f"{growth * count:.2g}")) for kind, count in counts.items()}
+    )
     return f"{'over' if needed > _MOST_ADVISED else 'about'} {grown}"
 
 
 def _notes_on_items(pairing: Pairing, part: Pairing, contrasts: Sequence[_Contrast]) -> list[str]:
-    whole, keys = len(pairing.sides[0].ids), some([own.key.name for own in contrasts])
+    whole, keys = len(pairing.sides[0].ids), some([own.before.key.name for own in contrasts])
     if contrasts[0].uneven:
         return [
             f"{keys}: not compared, being defined for other items in {pairing.system.name} than "
@@ -258,7 +253,7 @@ def _notes_on_items(pairing: Pairing, part: Pairing, contrasts: Sequence[_Contra
             f"{pairing.baseline.name} and {pairing.system.name}."
         ]
     return [
-        f"{own.key.name} is defined for only {own.items:,} of {counted(whole, 'item')}."
+        f"{own.before.key.name} is defined for only {own.items:,} of {counted(whole, 'item')}."
         for own in contrasts
         if own.items < whole
     ]

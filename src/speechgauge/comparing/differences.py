@@ -19,6 +19,7 @@ from speechgauge.core.score import (
 )
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import format_p, format_score, is_defined
+from speechgauge.engine.notes import on_takes
 from speechgauge.runs.folder.layout import as_stored
 from speechgauge.stats.significance import LEVEL, POWER
 from speechgauge.tables.model import Cell, Line, Table, headings
@@ -83,7 +84,7 @@ class Difference:
         ]
         return {
             "metric": key_heading(key, titled=for_paper),
-            "group": self.group or "all",
+            "group": self.group.removeprefix("set=" if for_paper else "") or "all",
             "baseline": self.baseline,
             "system": self.system,
             "baseline score": format_score(before, places) + spreads[0],
@@ -109,7 +110,7 @@ class Comparison:
     keys: Mapping[tuple[str, str], Key] = field(default_factory=dict)
     # What the tests of whole test sets draw, and how many takes each system has.
     drawn: Sequence[Counts] = ()
-    takes: Mapping[str, int] = field(default_factory=dict)
+    takes: Sequence[tuple[str, int]] = ()
 
     @property
     def tests(self) -> int:
@@ -124,8 +125,7 @@ class Comparison:
             f"{self.design.seed}. p is two-sided, and corrected by Holm's method for "
             f"{counted(self.tests, 'test')}; intervals are not corrected."
         ]
-        if takes := [f"{count} for {name}" for name, count in self.takes.items() if count > 1]:
-            told.append(f"A score is the mean over takes ({', '.join(takes)}), with their SD.")
+        told += on_takes(self.takes)
         if len(set(self.design.sets)) > 1:
             told.append("The mean of sets is their plain mean. Their items are not pooled.")
         if any(found.units_needed for found in self.differences):

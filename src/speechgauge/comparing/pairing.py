@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from speechgauge.comparing.design import Design, System
-from speechgauge.comparing.likeness import Pair, Unlike, pair_runs
+from speechgauge.comparing.likeness import Unlike, pair_runs
 from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.signature import short_digest
+from speechgauge.core.errors import OptionError
 from speechgauge.engine.estimating import signed
 from speechgauge.engine.groups import group_names, in_natural_order
-from speechgauge.engine.takes import Takes
+from speechgauge.engine.takes import Takes, one_row_an_item
 from speechgauge.engine.units import Units
 from speechgauge.runs.run import Run
-
-# The columns that say what an item is, the surest first.
-_TASKS = ("sources", "references", "text")
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,6 @@ class Pairing:
     corpus: Corpus
     units: Units
     notes: Sequence[str]
-    # Equal for test sets that have the same items, such as one set at two levels of noise.
-    sample: str
     keys: Collection[str] = ()
 
     @property
@@ -82,13 +78,14 @@ def pair_up(
     systems: Sequence[System], metric: str, design: Design, *, common_items: bool
 ) -> Pairing:
     """Every take is held against the baseline's first."""
-    first, *others = (take for system in systems for take in system.takes)
+    takes = {system: system.takes for system in systems}
+    first, *others = (take for own in takes.values() for take in own)
     pairs = []
     for run in others:
         try:
             pairs.append(pair_runs(first, run, metric, common_items, design.own_text))
         except Unlike as error:
-            if not (systems[0].runs[1:] and run in systems[0].takes):
+            if not (systems[0].runs[1:] and run in takes[systems[0]]):
                 raise
             hint = (
                 "Runs of one name are takes of one test set, unless --sets or --by lang is given."
@@ -98,25 +95,34 @@ def pair_up(
     shared = set.intersection(*(set(own.scored().ids) for own in rows))
     if not shared:
         raise Unlike(f"{metric}: no item was scored in every run.")
-    takes = (own.only(shared) for own in rows)
-    corpus = _with_others_columns(first.corpus, others, pairs)
+    kept = (own.only(shared) for own in rows)
+    corpus = _columns_of(takes, [first.corpus.ids, *(pair.ids for pair in pairs)])
     corpus = corpus.take([at for at, item in enumerate(corpus.ids) if item in shared])
-    texts = next((corpus.columns[name] for name in _TASKS if name in corpus.columns), corpus.ids)
+    try:
+        units = Units.of(corpus, design.resample_by or first.reporting.resample_by)
+    except OptionError as error:
+        raise OptionError(f"{systems[0].runs[0].name}: {error}") from None
     return Pairing(
-        {system: Takes([next(takes) for _ in system.takes]) for system in systems},
+        {system: Takes([next(kept) for _ in own]) for system, own in takes.items()},
         corpus,
-        Units.of(corpus, design.resample_by or first.reporting.resample_by),
+        units,
         list(dict.fromkeys(note for pair in pairs for note in pair.notes)),
-        short_digest(sorted(zip(corpus.ids, map(str, texts), strict=True))) if design.sets else "",
     )
 
 
-def _with_others_columns(corpus: Corpus, runs: Sequence[Run], pairs: Sequence[Pair]) -> Corpus:
-    """Speakers that only one run knows are the others' too."""
-    columns = dict(corpus.columns)
-    for run, pair in zip(runs, pairs, strict=True):
-        for name, cells in run.corpus.columns.items():
-            if name not in (*columns, *COLUMNS, "lang"):
-                by_id = dict(zip(pair.ids, cells, strict=True))
-                columns[name] = [*map(by_id.get, corpus.ids)]
-    return corpus.with_columns(columns)
+def _columns_of(takes: Mapping[System, Sequence[Run]], ids: Sequence[Sequence[str]]) -> Corpus:
+    """The baseline's, and any that only another system has, such as its items' speakers.
+
+    ``ids`` has each take's, as the baseline has them.
+    """
+    each = iter(ids)
+    own_ids = [[(next(each), take.corpus) for take in own] for own in takes.values()]
+    first = own_ids[0][0][1]
+    columns: dict[str, list[Any]] = {}
+    for own in own_ids:
+        corpus = one_row_an_item(own) if own[1:] else Corpus(own[0][1].columns, own[0][0])
+        for name, cells in corpus.columns.items():
+            if own is own_ids[0] or name not in (*columns, *COLUMNS, "lang"):
+                by_id = dict(zip(corpus.ids, cells, strict=True))
+                columns[name] = [*map(by_id.get, first.ids)]
+    return first.with_columns(columns)

@@ -1,6 +1,7 @@
 """What a user says of how a score is shown: its title, its better direction and its decimals."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -46,11 +47,12 @@ def read_decimals(given: Any, runs: Sequence[Run]) -> dict[str, int]:
 
 
 def _by_key(given: Any, runs: Sequence[Run], flag: str, example: str) -> dict[str, str]:
-    pairs = (
-        given.items()
-        if isinstance(given, Mapping)
-        else (str(entry).partition("=")[::2] for entry in as_list(given))
-    )
+    pairs: Iterable[tuple[Any, Any]] = given.items() if isinstance(given, Mapping) else []
+    if not isinstance(given, Mapping):
+        texts = [given] if isinstance(given, str) else map(str, as_list(given))
+        # A title may have a comma of its own.
+        entries = (entry for text in texts for entry in re.split(r",(?=[^,]*=)", text))
+        pairs = (entry.partition("=")[::2] for entry in entries)
     values = {str(key).strip(): str(value).strip() for key, value in pairs}
     known = [key.name for run in runs for own in run.metrics.values() for key in own.keys]
     for key, value in values.items():

@@ -7,9 +7,9 @@ from speechgauge.comparing.caption import caption_of
 from speechgauge.comparing.comparison import compare_pairings, require_whole, uneven_scores
 from speechgauge.comparing.design import Design, System, system_names, systems_by_set
 from speechgauge.comparing.differences import Comparison, Difference
+from speechgauge.comparing.estimates import MEAN_OF_SETS, means_of_sets
 from speechgauge.comparing.headings import asked_scores, shown_keys
 from speechgauge.comparing.pairing import Pairing, pair_up
-from speechgauge.comparing.set_means import MEAN_OF_SETS, mean_scores
 from speechgauge.comparing.systems_table import Ranking, SystemsTable
 from speechgauge.core.errors import InputError
 from speechgauge.core.score import Score
@@ -105,8 +105,8 @@ def _scores(blocks: Sequence[Pairing], design: Design) -> _Scores:
                 for score in scores_of(rows, reporting, block.units):
                     if score.key.name in block.keys:
                         found.setdefault((group, score.key.name), {})[system.name] = score
-    for name, score in mean_scores(blocks, design):
-        found.setdefault((MEAN_OF_SETS, score.key.name), {})[name] = score
+    for (name, key), estimate in means_of_sets(blocks, design).items():
+        found.setdefault((MEAN_OF_SETS, key), {})[name] = estimate.score
     return found
 
 

@@ -1,14 +1,15 @@
 """Systems' scores on the same draws of the same units."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from speechgauge.core.measurements import Floats
 from speechgauge.core.score import ITEM, Counts
 from speechgauge.engine.takes import Takes
-from speechgauge.engine.units import Units, counts_of
+from speechgauge.engine.units import Kinds, Units, counts_of
 from speechgauge.stats.bootstrap import WIDEST_TALLY, Sample, resampled
 from speechgauge.stats.drawn import Basis, Drawn, Part
 
@@ -21,62 +22,66 @@ class Draws:
     counts: Counts
 
 
+def draw_alone(system: Takes, units: Units, resamples: int, seed: int) -> Draws:
+    """Neither the order of its items nor their ids play a part."""
+    kinds = units.among(system.by_language)
+    if ITEM in kinds:
+        kinds = {ITEM: _named_by_rows(system)}
+    return draw([([system], kinds)], resamples, seed)[0]
+
+
 def draw(
-    systems: Sequence[Takes], units: Units, resamples: int, seed: int, *, by_id: bool = True
-) -> Draws:
-    """The systems have the same items, and no take of theirs is empty.
+    test_sets: Sequence[tuple[Sequence[Takes], Kinds]], resamples: int, seed: int
+) -> list[Draws]:
+    """For each test set, of systems that have the same items. No take of theirs is empty.
 
-    The order of the rows plays no part. Unless ``by_id``, nor do the items' ids.
+    Units are numbered in the order of their names. One that is in several sets has one weight.
     """
-    ids, languages = systems[0].ids, systems[0].by_language
-    kinds = units.among(languages)
-    counts = counts_of(kinds)
-    if ITEM in kinds and not by_id:
-        kinds = {ITEM: _named_by_rows(systems[0])}
-    numbers = _numbered(kinds.values(), ids)
-    place = {item: at for at, item in enumerate(ids)}
-
-    def units_of(items: Sequence[str]) -> np.ndarray:
-        return numbers[[place[item] for item in items]]
-
-    def basis_of(items: Sequence[Sequence[str]]) -> Basis:
-        parts = [units_of(own) for own in items]
-        count = min(len(np.unique(kind)) for kind in np.concatenate(parts).T)
-        return Basis([*map(Part.of, parts)], count)
-
-    takes = [[take.scored() for take in system.each] for system in systems]
-    samples = [
-        Sample(table.fields, take.formula(table), units_of(table.ids))
-        for own in takes
-        for take in own
-        for table in take.tables.values()
+    names = {(k, n) for _, kinds in test_sets for k, units in kinds.items() for n in units.values()}
+    numbers = {name: number for number, name in enumerate(sorted(names))}
+    sets = [_TestSet(systems, kinds, numbers) for systems, kinds in test_sets]
+    drawn = iter(resampled([sample for own in sets for sample in own.samples()], resamples, seed))
+    return [
+        Draws([own.scores(system, drawn) for system in own.systems], counts_of([own.kinds]))
+        for own in sets
     ]
-    drawn, whole = iter(resampled(samples, resamples, seed)), basis_of(languages)
-    scores = []
-    for system, own in zip(systems, takes, strict=True):
-        by_take = [take.averaged([next(drawn) for _ in take.tables]) for take in own]
-        draws: dict[str, Floats] = system.first.averaged(by_take)
+
+
+class _TestSet:
+    def __init__(
+        self, systems: Sequence[Takes], kinds: Kinds, numbers: Mapping[tuple[str, str], int]
+    ) -> None:
+        self.systems, self.kinds = systems, kinds
+        ids, self._languages = systems[0].ids, systems[0].by_language
+        self._place = {item: at for at, item in enumerate(ids)}
+        self._units = np.array([[numbers[k, own[i]] for i in ids] for k, own in kinds.items()]).T
+
+    def samples(self) -> Iterator[Sample]:
+        for take in (take for system in self.systems for take in system.each):
+            for table in take.scored().tables.values():
+                yield Sample(table.fields, take.formula(table), self._units_of(table.ids))
+
+    def scores(self, system: Takes, drawn: Iterator[dict[str, Floats]]) -> dict[str, Drawn]:
+        """``drawn`` has the draws of its samples next."""
+        by_take = [own.averaged([next(drawn) for _ in own.scored().tables]) for own in system.each]
+        draws, whole = system.first.averaged(by_take), self._basis(self._languages)
         found = {}
-        for key in system.first.keys:
-            if key.name in draws and key.name in system.values:
-                basis = whole
-                # A score that few items have is no surer for the items that lack it.
-                if any(key.name in take.defined_on for take in system.each):
-                    having = {i for take in system.each for i in take.defined_on.get(key.name, ids)}
-                    basis = basis_of([[i for i in items if i in having] for items in languages])
-                found[key.name] = Drawn(system.values[key.name], draws[key.name], basis)
-        scores.append(found)
-    return Draws(scores, counts)
+        for key in (key for key in system.values if key in draws):
+            basis = whole
+            # A score that few items have is no surer for the items that lack it.
+            if any(key in take.defined_on for take in system.each):
+                having = {i for take in system.each for i in take.defined_on.get(key, system.ids)}
+                basis = self._basis([[i for i in ids if i in having] for ids in self._languages])
+            found[key] = Drawn(system.values[key], draws[key], basis)
+        return found
 
+    def _units_of(self, ids: Sequence[str]) -> NDArray[np.intp]:
+        return self._units[[self._place[item] for item in ids]]
 
-def _numbered(kinds: Iterable[Mapping[str, str]], ids: Sequence[str]) -> np.ndarray:
-    """Each item's unit of each kind, numbered in the order of their names."""
-    columns, start = [], 0
-    for units in kinds:
-        number = {name: at for at, name in enumerate(sorted(set(units.values())), start)}
-        columns.append([number[units[item]] for item in ids])
-        start += len(number)
-    return np.array(columns, dtype=np.intp).T
+    def _basis(self, languages: Sequence[Sequence[str]]) -> Basis:
+        parts = [self._units_of(ids) for ids in languages]
+        scarcest = min((np.unique(kind) for kind in np.concatenate(parts).T), key=len)
+        return Basis([*map(Part.of, parts)], scarcest)
 
 
 def _named_by_rows(system: Takes) -> dict[str, str]:

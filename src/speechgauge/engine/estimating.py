@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from speechgauge.core.measurements import Floats
 from speechgauge.core.options import Options
 from speechgauge.core.score import ITEM, Score
 from speechgauge.core.scorer import Key
 from speechgauge.core.wording import printable
-from speechgauge.engine.drawing import Draws, draw
+from speechgauge.engine.drawing import Draws, draw_alone
 from speechgauge.engine.measured import Measured, is_shown
 from speechgauge.engine.takes import Takes, spread
 from speechgauge.engine.units import Units
@@ -47,7 +48,7 @@ def scores_of(takes: Takes, reporting: Reporting, units: Units) -> list[Score]:
     """In the order in which the metric gives them."""
     measured, draws = takes.first, Draws([{}], {})
     if reporting.confidence and all(map(_has_rows, takes.each)):
-        draws = draw([takes], units, reporting.resamples, reporting.seed, by_id=False)
+        draws = draw_alone(takes, units, reporting.resamples, reporting.seed)
     keys = {key.name: key for key in measured.keys}
     headlines = measured.headlines([k for k in measured.score_keys if k.name in takes.values])
     signature = signed(measured.signature, len(takes.each), draws.counts)
@@ -73,7 +74,7 @@ def with_interval(score: Score, drawn: Drawn, rows: Sequence[Measured]) -> Score
     """Or else with the reason why it has none."""
     if not drawn.is_defined:
         return score
-    span, parts = _span(score.key, rows, drawn.value), drawn.basis.parts
+    span, parts = span_of(score.key, rows, drawn.value), drawn.basis.parts
     if not span.is_share and sum(part.items for part in parts) < FEWEST_ITEMS:
         return replace(score, no_interval=f"needs {FEWEST_ITEMS} items")
     if not drawn.basis.shows_spread:
@@ -111,26 +112,35 @@ def plain_number(value: float, *, is_count: bool) -> float:
     return round(float(value)) if is_count and math.isfinite(value) else float(value)
 
 
+def span_of(key: Key, rows: Sequence[Measured], value: float) -> Span:
+    if key.count:
+        # An unseen item may be twice as long as any, and have as many errors as it has words.
+        largest = max(own.largest_count for own in rows)
+        in_an_item = key.out_of or (2 * largest if largest > 1 else 1)
+        most = in_an_item * sum(own.items_scored for own in rows)
+        return Span(0, most, is_share=True, fail_together=True)
+    if key.whole:
+        # A voice can fail in every clip, but no document has a BLEU of 0 or 100.
+        return Span(0, key.whole, is_share=True, fail_together=key.unit == "%")
+    seen = np.concatenate([own.item_values.get(key.name, []) for own in rows])
+    # A total, or a score of pairs of items, does not lie among those of its items.
+    if not seen.size or not seen.min() - 1e-9 <= value <= seen.max() + 1e-9:
+        return Span(0) if seen.size and min(seen.min(), value) >= 0 else Span()
+    if rows[0].scorer_class.is_own and seen.min() >= 0 and value <= 1 and _is_counted(rows, seen):
+        return Span(0, 1, is_share=True, fail_together=True)
+    return Span(float(seen.min()), float(seen.max()), tail=key.tail)
+
+
+def _is_counted(rows: Sequence[Measured], seen: Floats) -> bool:
+    """Whether a user's score is a rate of counts, or looks like a mean of such rates."""
+    fields = (
+        own for take in rows for table in take.tables.values() for own in table.fields.values()
+    )
+    is_often_at_an_end = 3 * np.isin(seen, (0, 1)).sum() >= len(seen)
+    return bool(is_often_at_an_end) or not any((own % 1).any() for own in fields)
+
+
 def _has_rows(measured: Measured) -> bool:
     """In every language."""
     tables = [table for table in measured.scored().tables.values() if table.fields]
     return len(tables) == len(measured.values_by_table)
-
-
-def _span(key: Key, rows: Sequence[Measured], value: float) -> Span:
-    if key.count:
-        # An unseen item may be twice as long as any, and have as many errors as it has words.
-        largest = max(own.largest_count for own in rows)
-        most = key.out_of or (2 * largest if largest > 1 else 1)
-        return Span(0, most * sum(own.items_scored for own in rows), is_share=True)
-    if key.whole:
-        return Span(0, key.whole, is_share=True)
-    seen = np.array([own.item_ends[key.name] for own in rows if key.name in own.item_ends])
-    # A total, or a score of pairs of items, does not lie among those of its items.
-    if not seen.size or not seen.min() - 1e-9 <= value <= seen.max() + 1e-9:
-        return Span(0) if seen.size and min(seen.min(), value) >= 0 else Span()
-    least, most = float(seen.min()), float(seen.max())
-    # As a column that says whether each item is right.
-    if rows[0].scorer_class.is_own and 0 <= least <= most <= 1 and (least == 0 or most == 1):
-        return Span(0, 1, is_share=True)
-    return Span(least, most, tail=key.tail)

@@ -195,15 +195,14 @@ class Measured:
         ]
 
     @cached_property
-    def item_ends(self) -> dict[str, tuple[float, float]]:
-        """For each score that single items have, the lowest and the highest of theirs."""
-        found: dict[str, tuple[float, float]] = {}
+    def item_values(self) -> dict[str, list[float]]:
+        """For each score that single items have, those of theirs that are defined."""
+        found: dict[str, list[float]] = {}
         for table in self.scored().tables.values():
             for scores in self.item_scores(table):
                 for key, value in scores.items():
                     if math.isfinite(value):
-                        least, most = found.get(key, (value, value))
-                        found[key] = min(least, value), max(most, value)
+                        found.setdefault(key, []).append(value)
         return found
 
     @cached_property

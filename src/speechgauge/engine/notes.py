@@ -1,7 +1,7 @@
 """What a reader of the scores should be told."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from speechgauge.core.corpus import Corpus
@@ -27,17 +27,35 @@ def notes_of(measured: Measured, scores: Sequence[Score], corpus: Corpus) -> lis
     return [replace(note, metric=measured.name) for note in notes]
 
 
-def notes_on_units(scores: Sequence[Score], units: Units, corpus: Corpus) -> Iterator[Note]:
-    for column in dict.fromkeys(kind for score in scores for kind in score.drawn):
-        if column in units.columns and (lacking := len(corpus) - len(units.columns[column])):
+def notes_on_units(scores: Sequence[Score], units: Units, items: int) -> Iterator[Note]:
+    drawn = {kind for score in scores for kind in score.drawn}
+    for column, names in units.columns.items():
+        if column in drawn and (lacking := items - len(names)):
             yield Note(f"No {column} is given for {counted(lacking, 'item')}. Each is drawn alone.")
+        elif drawn and units.are_asked and len(set(names.values())) == 1:
+            yield Note(f"All items have one {column}, so it is not drawn.")
+
+
+def on_takes(takes: Iterable[tuple[str, int]]) -> list[str]:
+    """From systems' names, each with its number of takes on some test set."""
+    counts: dict[str, set[int]] = {}
+    for name, count in takes:
+        counts.setdefault(name, set()).add(count)
+    each = [
+        " or ".join(map(str, sorted(own))) + (f" for {name}" if name else "")
+        for name, own in counts.items()
+        if max(own) > 1
+    ]
+    told = (
+        f"A score is the mean over takes ({', '.join(each)}), and SD is their standard deviation. "
+        "Intervals and tests leave out how whole takes differ."
+    )
+    return [told] if each else []
 
 
 def how_made(scores: Sequence[Score]) -> list[str]:
     """What the scores are means of, and what their intervals draw."""
-    told = []
-    if (takes := max((score.takes for score in scores), default=1)) > 1:
-        told.append(f"Each score is the mean of {takes} takes, and SD is their standard deviation.")
+    told = on_takes(("", score.takes) for score in scores if not score.key.count)
     drawn = dict.fromkeys(in_words(score.drawn) for score in scores if not math.isnan(score.low))
     if drawn:
         told.append(f"The 95% intervals draw {', or '.join(drawn)}.")

@@ -1,13 +1,17 @@
 """One metric's rows for each take of a system's outputs. Most systems have one take."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from speechgauge.core.corpus import Corpus, item_of
+from speechgauge.core.errors import BadItem
 from speechgauge.core.scorer import Key
+from speechgauge.engine.groups import group_name
 from speechgauge.engine.measured import Measured
 
 
@@ -54,6 +58,26 @@ class Takes:
         """Of takes that all have the same items."""
         parts = [take.split(groups) for take in self.each]
         return {name: Takes([own[name] for own in parts]) for name in parts[0]}
+
+
+def one_row_an_item(takes: Iterable[tuple[Sequence[str], Corpus]]) -> Corpus:
+    """From corpora, each with its rows' items. A cell in which an item's takes differ is bad."""
+    columns: dict[str, dict[str, Any]] = {}
+    items: dict[str, None] = {}
+    differs = BadItem("differs between its takes, so it cannot group them")
+    for ids, corpus in takes:
+        items.update(dict.fromkeys(ids))
+        for name, cells in corpus.columns.items():
+            known = columns.setdefault(name, {})
+            for item, cell in zip(ids, cells, strict=True):
+                if group_name(known.setdefault(item, cell)) != group_name(cell):
+                    known[item] = differs
+    return Corpus({name: [*map(own.get, items)] for name, own in columns.items()}, list(items))
+
+
+def items_of(corpus: Corpus) -> Corpus:
+    """Of a corpus that has a row for each take."""
+    return one_row_an_item([([*map(item_of, corpus.ids)], corpus)])
 
 
 def spread(by_take: Sequence[float]) -> float:

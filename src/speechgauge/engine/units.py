@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, some
 from speechgauge.core.score import ITEM, Counts
-from speechgauge.engine.groups import NO_VALUE, group_name, group_names
+from speechgauge.engine.groups import NO_VALUE, group_names
 
 # Either one asks for single items.
 _SINGLE_ITEMS = {"none", "id"}
@@ -19,54 +19,60 @@ _FEWEST_UNASKED = 5
 # Begins the name of a unit that is one item.
 _ALONE = "\0"
 
+# Each kind of unit that is drawn, with each id's unit.
+Kinds = Mapping[str, Mapping[str, str]]
+
 
 @dataclass(frozen=True)
 class Units:
     """For each column that may be drawn by, each id's value. One that has none is left out."""
 
     columns: Mapping[str, Mapping[str, str]]
-    # A column that has fewer values is passed over.
-    fewest: int
+    are_asked: bool
 
     @classmethod
     def of(cls, corpus: Corpus, asked: Sequence[str]) -> "Units":
         """With nothing ``asked``, the columns of speakers and documents."""
         if not asked:
             columns = filter(_SAMPLED.fullmatch, corpus.columns)
-            return cls({column: _known(corpus, column) for column in columns}, _FEWEST_UNASKED)
+            return cls({column: _known(corpus, column) for column in columns}, are_asked=False)
         if len(asked) > 1 and _SINGLE_ITEMS.intersection(asked):
             raise OptionError(f"Resample by single items or by columns, not by {some(asked)}.")
-        return cls({column: _complete(corpus, column) for column in named_columns(asked)}, 2)
+        return cls(
+            {column: _complete(corpus, column) for column in named_columns(asked)}, are_asked=True
+        )
 
-    def among(self, languages: Sequence[Sequence[str]]) -> dict[str, dict[str, str]]:
-        """From the ids in each language: each kind of unit that is drawn, with each id's unit."""
-        ids = [item for own in languages for item in own]
+    def among(
+        self, languages: Sequence[Sequence[str]], items: Mapping[str, str] | None = None
+    ) -> Kinds:
+        """From the ids in each language. Single items go by their ids, or as ``items`` says."""
+        single = {item: items[item] if items else item for own in languages for item in own}
         kinds: dict[str, dict[str, str]] = {}
         for column, names in self.columns.items():
             values = [{names[item] for item in own if item in names} for own in languages]
-            if len(set().union(*values)) < self.fewest or max(map(len, values)) < 2:
+            are_enough = self.are_asked or len(set().union(*values)) >= _FEWEST_UNASKED
+            if not are_enough or max(map(len, values)) < 2:
                 continue
             own = {
                 # Where a language has one speaker, only its items show a spread.
-                item: names[item] if item in names and len(known) > 1 else _ALONE + item
-                for items, known in zip(languages, values, strict=True)
-                for item in items
+                item: names[item] if item in names and len(known) > 1 else _ALONE + single[item]
+                for ids, known in zip(languages, values, strict=True)
+                for item in ids
             }
             # Whoever draws speakers draws each one's documents with them.
             if not any(_lies_within(own, other) for other in kinds.values()):
                 kinds = {n: other for n, other in kinds.items() if not _lies_within(other, own)}
                 kinds[column] = own
-        return kinds or {ITEM: {item: item for item in ids}}
+        return kinds or {ITEM: single}
 
 
-def counts_of(kinds: Mapping[str, Mapping[str, str]]) -> Counts:
-    counts, alone = {}, set[str]()
-    for kind, units in kinds.items():
-        names = set(units.values())
-        own = {name for name in names if name.startswith(_ALONE)}
-        counts[kind] = len(names - own)
-        alone |= own
-    return {**counts, ITEM: len(alone)} if alone else counts
+def counts_of(test_sets: Sequence[Kinds]) -> Counts:
+    found: dict[str, set[str]] = {}
+    for kind, units in (entry for kinds in test_sets for entry in kinds.items()):
+        for name in set(units.values()):
+            found.setdefault(ITEM if name.startswith(_ALONE) else kind, set()).add(name)
+    kinds = dict.fromkeys([*(kind for own in test_sets for kind in own), ITEM])
+    return {kind: len(found[kind]) for kind in kinds if kind in found}
 
 
 def named_columns(asked: Sequence[str]) -> list[str]:
@@ -74,8 +80,11 @@ def named_columns(asked: Sequence[str]) -> list[str]:
 
 
 def _known(corpus: Corpus, column: str) -> dict[str, str]:
-    names = zip(corpus.ids, map(group_name, corpus.columns[column]), strict=True)
-    return {item: name for item, name in names if name != NO_VALUE}
+    try:
+        names = group_names(corpus, column)
+    except InputError as error:
+        raise InputError(f"{error} --resample-by none draws single items.") from None
+    return {item: name for item, name in names.items() if name != NO_VALUE}
 
 
 def _complete(corpus: Corpus, column: str) -> dict[str, str]:

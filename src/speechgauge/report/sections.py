@@ -8,6 +8,7 @@ import numpy as np
 
 from speechgauge.core.score import Score, key_heading, written
 from speechgauge.core.scorer import Key, labelled
+from speechgauge.core.signature import method_of
 from speechgauge.core.wording import is_defined
 from speechgauge.engine.groups import group_names
 from speechgauge.report.charts import Axis, histograms, mark
@@ -38,6 +39,7 @@ def score_panels(views: Sequence[View]) -> list[Section]:
                 "plots": [_plot(key, found) for key, found in rows.items() if found],
                 "counts": [(view, counts) for view in own if (counts := _counts(view, metric))],
                 "signatures": signatures,
+                "differ": len({method_of(view.metrics[metric].signature) for view in own}) > 1,
             }
         )
     return panels

@@ -8,9 +8,9 @@ from speechgauge.comparing.caption import on_intervals
 from speechgauge.comparing.comparison import compare_pairings
 from speechgauge.comparing.design import Design, System, systems_by_set
 from speechgauge.comparing.differences import Comparison, Difference
+from speechgauge.comparing.estimates import MEAN_OF_SETS
 from speechgauge.comparing.likeness import Unlike
 from speechgauge.comparing.pairing import Pairing, pair_up
-from speechgauge.comparing.set_means import MEAN_OF_SETS
 from speechgauge.comparing.systems_table import Ranking, SystemsTable
 from speechgauge.comparing.tabulating import systems_table
 from speechgauge.core.errors import OptionError

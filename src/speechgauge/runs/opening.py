@@ -37,22 +37,19 @@ def open_folder(given: Any) -> Run:
     )
 
 
-def named_runs(runs: Sequence[Any], names: Sequence[str] | None = None) -> list[Run]:
+def named_runs(
+    runs: Sequence[Any], names: Sequence[str] | None = None, sets: Sequence[str] = ()
+) -> list[Run]:
     """From runs and folders. Unless named, each has as much of its path as tells it apart."""
-    opened = [_copied(run) if isinstance(run, Run) else open_folder(run) for run in runs]
+    opened = [copy(run) if isinstance(run, Run) else open_folder(run) for run in runs]
     names = _shortest_names(opened) if names is None else names
     if len(names) != len(runs):
         raise InputError(f"--names gives {len(names)} names for {len(runs)} runs.")
+    if len(sets) == len(runs):
+        names = [f"{name} on {test_set}" for name, test_set in zip(names, sets, strict=True)]
     for at, (run, name) in enumerate(zip(opened, names, strict=True)):
         run.name = f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name
     return opened
-
-
-def _copied(run: Run) -> Run:
-    """It keeps its scores, but not its takes, which would bear the old name."""
-    own = copy(run)
-    vars(own).pop("takes", None)
-    return own
 
 
 def _shortest_names(runs: Sequence[Run]) -> list[str]:

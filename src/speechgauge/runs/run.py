@@ -19,7 +19,7 @@ from speechgauge.engine.estimating import INTERVAL_PART, Reporting, scores_of, s
 from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.notes import how_made, notes_of, notes_on_units
-from speechgauge.engine.takes import Takes
+from speechgauge.engine.takes import Takes, items_of
 from speechgauge.engine.units import Units
 from speechgauge.runs.flat import flat_scores
 from speechgauge.runs.folder.claiming import WriteError, locked
@@ -86,11 +86,15 @@ class Run:
                 found.setdefault(item, {})[name] = cause
         return found
 
-    @cached_property
+    @property
     def takes(self) -> list["Run"]:
         """Each take as a run of its own, under the items' ids."""
+        return [replace(own, name=f"{self.name} ({own.name})") for own in self._takes] or [self]
+
+    @cached_property
+    def _takes(self) -> list["Run"]:
         if not self.reporting.takes:
-            return [self]
+            return []
         items = {row: item_of(row) for row in self.corpus.ids}
         takes = {row: row.rpartition(TAKE_MARK)[2] for row in items}
         return [
@@ -98,18 +102,15 @@ class Run:
                 Corpus(own.corpus.columns, [items[row] for row in own.corpus.ids]),
                 {name: metric.renamed(items) for name, metric in own.metrics.items()},
                 replace(self.reporting, takes=None),
-                name=f"{self.name} ({self.reporting.takes} {take})",
+                name=f"{self.reporting.takes} {take}",
             )
             for take, own in self._split(takes).items()
-        ] or [self]
+        ]
 
     @cached_property
     def item_corpus(self) -> Corpus:
         """With one row for all the takes of an item."""
-        if not self.reporting.takes:
-            return self.corpus
-        places = {item_of(row): at for at, row in enumerate(self.corpus.ids)}
-        return Corpus(self.corpus.take(list(places.values())).columns, list(places))
+        return items_of(self.corpus) if self.reporting.takes else self.corpus
 
     @cached_property
     def units(self) -> Units:
@@ -138,7 +139,7 @@ class Run:
             for name, measured in self.metrics.items()
             for note in notes_of(measured, self.by_metric[name], self.corpus)
         ]
-        return [*notes, *notes_on_units([*self.by_key.values()], self.units, self.item_corpus)]
+        return [*notes, *notes_on_units([*self.by_key.values()], self.units, len(self.item_corpus))]
 
     def split(self, column: str) -> dict[str, "Run"]:
         """For each value of the column, the run of the items that have it."""

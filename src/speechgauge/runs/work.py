@@ -14,6 +14,7 @@ from speechgauge.engine.groups import group_names
 from speechgauge.engine.job import Task
 from speechgauge.engine.language import with_language_codes
 from speechgauge.engine.plan import Part, Plan
+from speechgauge.engine.takes import items_of
 from speechgauge.engine.units import Units
 from speechgauge.inputs.headers import our_names
 from speechgauge.inputs.padded import without_padding
@@ -84,7 +85,7 @@ def grouped(
     )
     for column in reporting.by:
         group_names(corpus, column)
-    Units.of(corpus, reporting.resample_by)
+    Units.of(items_of(corpus) if reporting.takes else corpus, reporting.resample_by)
     return reporting
 
 

@@ -32,10 +32,14 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Basis:
-    """``count`` is the number of units in all the parts, which may share some."""
+    """``numbers`` are those of the units in all the parts, which may share some."""
 
     parts: Sequence[Part]
-    count: int
+    numbers: NDArray[np.intp]
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
 
     @property
     def shows_spread(self) -> bool:
@@ -84,17 +88,12 @@ class Drawn:
         return 0 if is_noise else deviation * math.sqrt(self.basis.shortfall)
 
 
-def mean_of(scores: Sequence[Drawn], samples: Sequence[object]) -> Drawn:
-    """The plain mean. Scores whose ``samples`` are equal are of the same units, and others not."""
-    distinct = list(dict.fromkeys(samples))
-    # All were drawn with one seed. Draws that are out of step have nothing in common.
-    draws = [
-        np.roll(own.draws, distinct.index(sample))
-        for own, sample in zip(scores, samples, strict=True)
-    ]
-    counts = {sample: own.basis.count for own, sample in zip(scores, samples, strict=True)}
-    basis = Basis([part for own in scores for part in own.basis.parts], sum(counts.values()))
-    return Drawn(sum(own.value for own in scores) / len(scores), np.mean(draws, axis=0), basis)
+def mean_of(scores: Sequence[Drawn]) -> Drawn:
+    """The plain mean of scores that were drawn together."""
+    parts = [part for own in scores for part in own.basis.parts]
+    basis = Basis(parts, np.unique(np.concatenate([own.basis.numbers for own in scores])))
+    value = sum(own.value for own in scores) / len(scores)
+    return Drawn(value, np.mean([own.draws for own in scores], axis=0), basis)
 
 
 def _as_one(sizes: Sequence[float]) -> float:

@@ -21,6 +21,8 @@ TAIL = 0.025
 _REACH = 1.5
 # How much further out an unseen item can lie than any that was seen.
 _BEYOND = 1.5
+# So many speakers cannot rule out one whose clips all fail. More rule out ever milder faults.
+_FEW_UNITS = 4
 # Quantiles of Gamma(1/2), which is half the square of a normal.
 _HALF_GAMMAS = np.array([NormalDist().inv_cdf(0.5 + at / 400) ** 2 / 2 for at in range(1, 200, 2)])
 
@@ -29,13 +31,14 @@ _HALF_GAMMAS = np.array([NormalDist().inv_cdf(0.5 + at / 400) ** 2 / 2 for at in
 class Span:
     """What an item can score.
 
-    A share's items can reach both ends. Of any other score, these are the ends that were seen,
-    and a rare item may be ``tail`` times the mean.
+    A share's items can reach both ends, and where they ``fail_together``, so can a whole unit.
+    Of any other score these are the ends that were seen. A rare item is ``tail`` times the mean.
     """
 
     least: float = -math.inf
     most: float = math.inf
     is_share: bool = False
+    fail_together: bool = False
     tail: float = 0
 
 
@@ -45,10 +48,12 @@ def interval(drawn: Drawn, span: Span) -> tuple[float, float]:
     # The unseen unit makes up for few units, but not for their being in many small parts.
     widening = math.sqrt(drawn.basis.shortfall * (units - 1) / (units + 1))
     seen = drawn.defined_draws
-    # Insertions can take an error rate past 1.
     least, most = min(span.least, seen.min(), value), max(span.most, seen.max(), value)
     draws = np.clip(value + widening * (seen - value), least, most)
     below, above = _unseen(drawn, span)
+    if span.is_share and most > span.most * (1 + ROUNDING):
+        # Insertions have taken an error rate past 1, so it has no top.
+        above, most = max(above, 2 * value), math.inf
     if span.is_share:
         below, above = max(below, least), min(above, most)
     elif least >= 0:
@@ -77,12 +82,15 @@ def _unseen(drawn: Drawn, span: Span) -> tuple[float, float]:
     reach = _REACH * _student(basis.units - 1) * drawn.error * math.sqrt(basis.units)
     below, above = value - reach, value + reach
     if span.least >= 0 and value > 0:
-        # A score that cannot be negative strays further up than down, and more so with no top.
+        # A score that cannot be negative strays further up than down. These are the second terms
+        # of a step on the scale of square roots, for counted errors, and else of logarithms.
         above += reach**2 / value / (4 if span.is_share else 2)
     # However alike the units were, one of the unseen unit's items can be at an end.
     one_item = basis.one_item
     if math.isfinite(span.most):
         out = one_item if span.is_share else one_item * _BEYOND
+        if span.fail_together:
+            out = max(out, min(1, _FEW_UNITS / basis.units))
         below = min(below, value + out * (span.least - value))
         above = max(above, value + out * (span.most - value))
     if span.tail:

@@ -49,15 +49,22 @@ def paired_test(before: Drawn, after: Drawn, whole: float | None) -> PairedTest:
         errors = abs(value) / error
         p = 2 * stdtr(basis.units - 1, -errors)
         margin = error * stdtrit(basis.units - 1, 1 - TAIL)
+        low, high = value - margin, value + margin
     else:
         # Every unit differs alike, and only the sign test is left to say how unlikely that is.
         errors = math.inf if abs(value) > noise else 0
         p = 2.0 ** (1 - basis.count) if errors else 1
-        # An item that was not seen could still differ as much as any two do.
+        # An item that was not seen could still differ either way, as much as any two do.
         widest = whole or before.error * math.sqrt(basis.items)
-        margin = widest * np.quantile(unseen_weights(basis.items), 1 - TAIL) or math.nan
-    ends = float(value - margin), float(value + margin)
-    return PairedTest(*ends, max(float(p), _LEAST_P), float(p_sacrebleu), errors)
+        weight = np.quantile(unseen_weights(basis.items), 1 - TAIL) if widest else math.nan
+        low, high = (
+            value - weight * (widest + max(value, 0)),
+            value + weight * (widest - min(value, 0)),
+        )
+    # Two shares differ by at most the whole, unless an error rate has passed it.
+    if whole and max(before.defined_draws.max(), after.defined_draws.max()) <= whole + noise:
+        low, high = max(low, -whole), min(high, whole)
+    return PairedTest(float(low), float(high), max(float(p), _LEAST_P), float(p_sacrebleu), errors)
 
 
 def units_to_decide(test: PairedTest, units: int, level: float) -> int | None:

@@ -80,7 +80,6 @@ def test_several_languages_are_scored_apart(client, command, tmp_path):
     expected = command("score", rows, "--metrics", "cjk_bleu,error_rate", "--json")
     # A page's notes name no option.
     in_page_words = expected.out.replace("set effective_order=true, or use chrF", "use cjk_chrf")
-    in_page_words = in_page_words.replace(", so its ends are NaN", "")
     assert json.loads(downloads["scores.json"].read_text()) == json.loads(in_page_words)
     assert [bool(item["wer"]) for item in read_items(downloads)] == [False, True, False, True]
     assert [item["lang"] for item in read_items(downloads)] == ["ja", "en", "zh", "en"]

@@ -67,8 +67,7 @@ def _on_missing_intervals(scores: Sequence[Score]) -> list[Note]:
     for score in scores:
         if score.no_interval and not (score.key.occasional or score.key.count):
             alike.setdefault(score.no_interval, []).append(score.key.name)
-    ends = worded(", so its ends are NaN", on_page="")
-    return [Note(f"{some(keys)}: an interval {why}{ends}.", keys) for why, keys in alike.items()]
+    return [Note(f"{some(keys)}: no interval, as it {why}.", keys) for why, keys in alike.items()]
 
 
 def _of_table(measured: Measured, name: str, corpus: Corpus) -> Iterator[Note]:

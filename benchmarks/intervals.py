@@ -14,6 +14,7 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -250,17 +251,26 @@ def bleu(arguments, pool):
     from sacrebleu.metrics import BLEU
 
     heading("The width of BLEU's interval on WMT22, over sacrebleu's")
+    sizes = (1000, 20_000)
+    print_sizes("resamples of each", sizes)
     for pair, tokenize in TOKENIZERS.items():
-        for path in sorted((data_folder() / "mt/wmt22" / pair).glob("hyp.*")):
-            texts = {"predictions": lines(path), "references": lines(path.with_name("ref.A.txt"))}
-            ours = score(texts, "cjk_bleu", lang=pair[3:], tokenize=tokenize, confidence=True)
-            width = ours.scores["bleu_high"] - ours.scores["bleu_low"]
-            for resamples in (1000, 20_000):
+        folder = data_folder() / "mt/wmt22" / pair
+        names = [path.stem[-1] for path in sorted(folder.glob("ref.*"))]
+        choices = dict.fromkeys([*names, "".join(names)])
+        for path, chosen in product(sorted(folder.glob("hyp.*")), choices):
+            references = [lines(folder / f"ref.{name}.txt") for name in chosen]
+            data = {
+                "predictions": lines(path),
+                "references": [*map(list, zip(*references, strict=True))],
+            }
+            how, ratios = {"lang": pair[3:], "tokenize": tokenize, "confidence": True}, []
+            for size in sizes:
+                ours = score(data, "cjk_bleu", resamples=size, **how).by_key["bleu"]
                 theirs = BLEU(tokenize=tokenize).corpus_score(
-                    texts["predictions"], [texts["references"]], n_bootstrap=resamples
+                    lines(path), references, n_bootstrap=size
                 )
-                name = f"{pair} {path.stem[4:]}, sacrebleu at {resamples:,} resamples"
-                figure(name, 100 * width / (2 * theirs._ci), "%", "95 to 105")
+                ratios.append((ours.high - ours.low) / (2 * theirs._ci))
+            print_row(f"{pair} {path.stem[4:]}, reference {chosen}", ratios)
 
 
 def groups(arguments, pool):

@@ -329,3 +329,11 @@ def test_a_small_p_that_holm_leaves_unmarked_is_explained(command):
         assert re.search(r"leaves unmarked: b's x \(p 0\.0[23]\d, corrected 0\.0[5-9]\d\)", told)
         assert "unmarked" not in command(name, *"ab").out
     assert "leaves unmarked" in speechgauge.write_report([*"abcd"]).read_text("utf-8")
+
+
+def test_a_metric_that_skipped_every_item_leaves_the_others_their_table():
+    data = {"good": [1.5, 2.5], "bad": ["x", "y"]}
+    run = speechgauge.score(data, "column:good,column:bad", on_error="skip")
+    made = json.loads(speechgauge.table(run, format="json"))
+    assert [own["key"] for own in made["scores"]] == ["good"]
+    assert made["notes"] == ["bad skipped every item of run."]

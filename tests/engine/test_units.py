@@ -67,6 +67,17 @@ def test_fewer_than_five_are_drawn_only_if_asked():
     assert drawn(speaker=list("abcd") * 5, options={"resample_by": "speaker"}) == {"speaker": 4}
 
 
+def test_a_column_called_item_is_drawn_like_any_other():
+    columns = {"listener": list(np.arange(60) % 6), "item": list(np.arange(60) // 6)}
+    found = drawn(**columns, options={"resample_by": ["listener", "item"]})
+    assert found == {"listener": 6, "column item": 10}
+
+
+def test_a_speaker_that_cannot_be_read_stops_no_run():
+    speakers = [*"abcde" * 4, speechgauge.BadItem("is damaged")]
+    assert drawn(speaker=speakers) == {"speaker": 5, "item": 1}
+
+
 def test_a_column_with_one_value_is_not_drawn_and_a_note_says_so():
     run = speechgauge.score({"x": range(12), "room": ["a"] * 12}, "column:x", resample_by="room")
     assert run.notes == ["All items have one room, so it is not drawn."]

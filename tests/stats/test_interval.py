@@ -65,6 +65,10 @@ def test_a_few_flawless_voices_do_not_rule_out_a_bad_one():
     assert highs[0] > 0.3 and 0.01 < highs[1] < 0.05 > 10 * mean_of([0] * 1000).high
 
 
+def test_a_column_of_counts_is_no_share_though_its_mean_is_under_1():
+    assert mean_of([0] * 7 + [1, 1, 3]).high > 1.4
+
+
 def test_one_zero_does_not_make_a_column_a_share():
     assert mean_of([0, *np.linspace(0.01, 0.012, 10)]).high <= 0.012
 

@@ -44,7 +44,8 @@ def systems_table(
     for systems in test_sets.values():
         systems.sort(key=lambda system: ranked.index(system.name))
         for metric in dict.fromkeys(wanted.values()):
-            if holders := [system for system in systems if metric in system.metrics]:
+            having = (system for system in systems if metric in system.metrics)
+            if holders := [own for own in having if own.metrics[metric].items_scored]:
                 block = pair_up(holders, metric, design, common_items=common_items)
                 blocks += _parts(block, wanted, common_items)
     pairings = [
@@ -60,10 +61,11 @@ def systems_table(
     for own in _arranged(_columns(scores, comparison, design), [*wanted], design):
         key = replace(own.key, title="") if own.key.name in untitled else own.key
         columns.append(replace(own, key=key, unranked=unranked))
+    scored = {block.sides[0].first.name for block in blocks}
     notes = [
         *(note for block in blocks for note in block.notes),
         *comparison.notes,
-        *_absent_scores(scores, names, wanted, design),
+        *_absent_scores(scores, names, [key for key in wanted if wanted[key] in scored], design),
         *_omissions([system for systems in test_sets.values() for system in systems]),
     ]
     caption = [
@@ -165,7 +167,10 @@ def _omissions(systems: Sequence[System]) -> Iterator[str]:
     for system in systems:
         for run in system.runs:
             yield from (f"{metric} was not scored in {run.name}." for metric in run.errors)
-            for metric in (metric for metric in run.metrics if metric not in system.metrics):
-                yield f"{metric} is not in every take of {system.name}, and is left out."
+            for metric, rows in run.metrics.items():
+                if metric not in system.metrics:
+                    yield f"{metric} is not in every take of {system.name}, and is left out."
+                elif not rows.items_scored:
+                    yield f"{metric} skipped every item of {run.name}."
             if (shard := run.shard).count > 1:
                 yield f"{run.name} is only shard {shard} of a run."

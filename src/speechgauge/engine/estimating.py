@@ -133,6 +133,9 @@ def span_of(key: Key, rows: Sequence[Measured], value: float) -> Span:
 
 def _is_counted(rows: Sequence[Measured], seen: Floats) -> bool:
     """Whether a user's score is a rate of counts, or looks like a mean of such rates."""
+    if seen.max() > 1 and not (seen % 1).any():
+        # Each item has a number of things, and no rate.
+        return False
     fields = (
         own for take in rows for table in take.tables.values() for own in table.fields.values()
     )

@@ -14,6 +14,8 @@ from speechgauge.core.scorer import Key
 from speechgauge.engine.groups import group_name
 from speechgauge.engine.measured import Measured
 
+DIFFERS = BadItem("differs between its takes, so it cannot group them")
+
 
 @dataclass(frozen=True, eq=False)
 class Takes:
@@ -64,14 +66,13 @@ def one_row_an_item(takes: Iterable[tuple[Sequence[str], Corpus]]) -> Corpus:
     """From corpora, each with its rows' items. A cell in which an item's takes differ is bad."""
     columns: dict[str, dict[str, Any]] = {}
     items: dict[str, None] = {}
-    differs = BadItem("differs between its takes, so it cannot group them")
     for ids, corpus in takes:
         items.update(dict.fromkeys(ids))
         for name, cells in corpus.columns.items():
             known = columns.setdefault(name, {})
             for item, cell in zip(ids, cells, strict=True):
                 if group_name(known.setdefault(item, cell)) != group_name(cell):
-                    known[item] = differs
+                    known[item] = DIFFERS
     return Corpus({name: [*map(own.get, items)] for name, own in columns.items()}, list(items))
 
 

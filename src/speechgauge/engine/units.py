@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, some
 from speechgauge.core.score import ITEM, Counts
-from speechgauge.engine.groups import NO_VALUE, group_names
+from speechgauge.engine.groups import NO_VALUE, group_name, group_names
+from speechgauge.engine.takes import DIFFERS
 
 # Either one asks for single items.
 _SINGLE_ITEMS = {"none", "id"}
@@ -62,7 +63,7 @@ class Units:
             # Whoever draws speakers draws each one's documents with them.
             if not any(_lies_within(own, other) for other in kinds.values()):
                 kinds = {n: other for n, other in kinds.items() if not _lies_within(other, own)}
-                kinds[column] = own
+                kinds[f"column {column}" if column == ITEM else column] = own
         return kinds or {ITEM: single}
 
 
@@ -80,10 +81,13 @@ def named_columns(asked: Sequence[str]) -> list[str]:
 
 
 def _known(corpus: Corpus, column: str) -> dict[str, str]:
-    try:
-        names = group_names(corpus, column)
-    except InputError as error:
-        raise InputError(f"{error} --resample-by none draws single items.") from None
+    cells = dict(zip(corpus.ids, corpus.columns[column], strict=True))
+    if mixed := [item for item, cell in cells.items() if cell is DIFFERS]:
+        raise InputError(
+            f"The takes of {some(mixed)} differ in {column}, so it cannot be drawn. "
+            "--resample-by none draws single items."
+        )
+    names = {item: group_name(cell) for item, cell in cells.items()}
     return {item: name for item, name in names.items() if name != NO_VALUE}
 
 

@@ -17,7 +17,7 @@ def caption_of(
     columns: Sequence[Ranking], blocks: Sequence[Pairing], comparison: Comparison, baseline: str
 ) -> list[str]:
     return [
-        *_scope([own for own in columns if own.group.lower() != MEAN_OF_SETS]),
+        *_scope([own for own in columns if not _is_mean(own)]),
         *_means(columns, blocks),
         *_skipped(blocks),
         *on_intervals(columns),
@@ -37,7 +37,7 @@ def on_intervals(columns: Sequence[Ranking]) -> Iterator[str]:
     drawn = {
         in_words(score.drawn) + _where(column): score.drawn.keys() == {ITEM}
         for column, score in having
-        if column.group.lower() != MEAN_OF_SETS
+        if not _is_mean(column)
     }
     if drawn:
         yield f"The intervals draw {'single items' if all(drawn.values()) else some([*drawn], 12)}."
@@ -73,7 +73,7 @@ def _scope(columns: Sequence[Ranking]) -> Iterator[str]:
 
 
 def _means(columns: Sequence[Ranking], blocks: Sequence[Pairing]) -> Iterator[str]:
-    if any(column.group.lower() == MEAN_OF_SETS for column in columns):
+    if any(map(_is_mean, columns)):
         yield "The mean is the plain mean of the test sets' scores. Their items are not pooled."
     metrics = [rows.first for block in blocks for rows in block.sides]
     if any(len(rows.tables) > 1 for rows in metrics):
@@ -108,6 +108,10 @@ def _on_tests(columns: Sequence[Ranking], comparison: Comparison, baseline: str)
     if lacking := [_title(c) + _where(c) for c in columns if baseline not in c.scores]:
         yield f"{baseline} has no {some(lacking)}, so that is not tested."
     yield from comparison.on_correction
+
+
+def _is_mean(column: Ranking) -> bool:
+    return column.group.lower() == MEAN_OF_SETS
 
 
 def _title(column: Ranking) -> str:

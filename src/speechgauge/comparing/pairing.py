@@ -12,7 +12,9 @@ from speechgauge.engine.estimating import signed
 from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.takes import Takes, one_row_an_item
 from speechgauge.engine.units import Units
-from speechgauge.runs.run import Run
+
+# A take's corpus, after its items' ids as the baseline has them.
+_Take = tuple[Sequence[str], Corpus]
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ def pair_up(
     if not shared:
         raise Unlike(f"{metric}: no item was scored in every run.")
     kept = (own.only(shared) for own in rows)
-    corpus = _columns_of(takes, [first.corpus.ids, *(pair.ids for pair in pairs)])
+    ids = iter([first.corpus.ids, *(pair.ids for pair in pairs)])
+    corpora = [[(next(ids), take.corpus) for take in own] for own in takes.values()]
+    corpus = _columns_of(first.corpus, corpora)
     corpus = corpus.take([at for at, item in enumerate(corpus.ids) if item in shared])
     try:
         units = Units.of(corpus, design.resample_by or first.reporting.resample_by)
@@ -110,19 +114,14 @@ def pair_up(
     )
 
 
-def _columns_of(takes: Mapping[System, Sequence[Run]], ids: Sequence[Sequence[str]]) -> Corpus:
-    """The baseline's, and any that only another system has, such as its items' speakers.
-
-    ``ids`` has each take's, as the baseline has them.
-    """
-    each = iter(ids)
-    own_ids = [[(next(each), take.corpus) for take in own] for own in takes.values()]
-    first = own_ids[0][0][1]
+def _columns_of(baseline: Corpus, systems: Sequence[Sequence[_Take]]) -> Corpus:
+    """The first system's, and any that only another has, such as its items' speakers."""
     columns: dict[str, list[Any]] = {}
-    for own in own_ids:
-        corpus = one_row_an_item(own) if own[1:] else Corpus(own[0][1].columns, own[0][0])
+    for number, takes in enumerate(systems):
+        ids, own = takes[0]
+        corpus = one_row_an_item(takes) if takes[1:] else Corpus(own.columns, ids)
         for name, cells in corpus.columns.items():
-            if own is own_ids[0] or name not in (*columns, *COLUMNS, "lang"):
+            if number == 0 or name not in (*columns, *COLUMNS, "lang"):
                 by_id = dict(zip(corpus.ids, cells, strict=True))
-                columns[name] = [*map(by_id.get, first.ids)]
-    return first.with_columns(columns)
+                columns[name] = [*map(by_id.get, baseline.ids)]
+    return baseline.with_columns(columns)

@@ -1,7 +1,7 @@
 """What a user says of how a score is shown: its title, its better direction and its decimals."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -46,13 +46,14 @@ def read_decimals(given: Any, runs: Sequence[Run]) -> dict[str, int]:
     return {key: int(number) for key, number in places.items()}
 
 
+def _pairs(given: Any) -> list[tuple[str, str]]:
+    """From one text such as ``a=1,b=2``, or several. A title may have a comma of its own."""
+    texts = [given] if isinstance(given, str) else map(str, as_list(given))
+    return [own.partition("=")[::2] for text in texts for own in re.split(r",(?=[^,]*=)", text)]
+
+
 def _by_key(given: Any, runs: Sequence[Run], flag: str, example: str) -> dict[str, str]:
-    pairs: Iterable[tuple[Any, Any]] = given.items() if isinstance(given, Mapping) else []
-    if not isinstance(given, Mapping):
-        texts = [given] if isinstance(given, str) else map(str, as_list(given))
-        # A title may have a comma of its own.
-        entries = (entry for text in texts for entry in re.split(r",(?=[^,]*=)", text))
-        pairs = (entry.partition("=")[::2] for entry in entries)
+    pairs = given.items() if isinstance(given, Mapping) else _pairs(given)
     values = {str(key).strip(): str(value).strip() for key, value in pairs}
     known = [key.name for run in runs for own in run.metrics.values() for key in own.keys]
     for key, value in values.items():

@@ -1,6 +1,5 @@
 """A run: one system's rows, from which its scores are worked out when they are asked for."""
 
-import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -15,12 +14,13 @@ from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.score import ITEM, Score
 from speechgauge.core.scorer import Note
-from speechgauge.engine.estimating import INTERVAL_PART, Reporting, scores_of, shown_scores
+from speechgauge.engine.estimating import Reporting, scores_of, shown_scores
 from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.measured import Measured
 from speechgauge.engine.notes import how_made, notes_of, notes_on_units
 from speechgauge.engine.takes import Takes, items_of
 from speechgauge.engine.units import Units
+from speechgauge.runs.document import has_current_intervals, renewed, with_nan
 from speechgauge.runs.flat import flat_scores
 from speechgauge.runs.folder.claiming import WriteError, locked
 from speechgauge.runs.folder.layout import WHOLE, Description, Shard, item_records
@@ -188,25 +188,21 @@ class Run:
         if self.stored is None:
             return self.to_json()
         known = self._scorable()
-        signatures = (self.stored["scores"].get(f"{name}_signature", "") for name in known.metrics)
-        if all(INTERVAL_PART in signature for signature in signatures):
+        if has_current_intervals(self.stored, known.metrics):
             return dict(self.stored)
-        document = _updated(self.stored, known.to_json(lists=False))
-        others = tuple(f"{name}: " for name in self.metrics.keys() - known.metrics.keys())
-        document["notes"] += [own for own in self.stored.get("notes", ()) if own.startswith(others)]
-        return document
+        return renewed(self.stored, known.to_json(lists=False), self.metrics.keys() - known.metrics)
 
     @property
     def scores(self) -> dict[str, Any]:
-        return _with_nan(self.document["scores"])
+        return with_nan(self.document["scores"])
 
     @property
     def languages(self) -> dict[str, Any]:
-        return _with_nan(self.document.get("languages", {}))
+        return with_nan(self.document.get("languages", {}))
 
     @property
     def groups(self) -> dict[str, Any]:
-        return _with_nan(self.document.get("groups", {}))
+        return with_nan(self.document.get("groups", {}))
 
     @property
     def notes(self) -> list[str]:
@@ -350,15 +346,3 @@ class Run:
         items = {name: lines(name, t) for name, t in self.tables.items() if name not in in_parts}
         writer.finish(self.tables, self.document, items)
         self.folder = writer.folder
-
-
-def _updated(old: Any, new: Any) -> Any:
-    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
-        return new
-    return {**old, **{key: _updated(old.get(key), value) for key, value in new.items()}}
-
-
-def _with_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_nan(entry) for key, entry in value.items()}
-    return math.nan if value is None else value

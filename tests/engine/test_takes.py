@@ -100,6 +100,7 @@ def test_a_skipped_take_is_left_out_of_that_take_alone(score, corpus, rows):
     [
         (lambda rows: rows, [], "--takes names the column"),
         (lambda rows: rows, ["--takes=sead"], "no column 'sead'"),
+        (lambda rows: [{**rows[0], "seed": "n/a"}, *rows[1:]], ["--takes=seed"], "u0 has n/a"),
         (lambda rows: rows[1:], ["--takes=seed"], "have 3 takes, but u0 has 2"),
         (lambda rows: [*rows, rows[4]], ["--takes=seed"], "item u1 twice with seed 2"),
         (

@@ -78,9 +78,26 @@ def test_a_speaker_that_cannot_be_read_stops_no_run():
     assert drawn(speaker=speakers) == {"speaker": 5, "item": 1}
 
 
-def test_a_column_with_one_value_is_not_drawn_and_a_note_says_so():
-    run = speechgauge.score({"x": range(12), "room": ["a"] * 12}, "column:x", resample_by="room")
-    assert run.notes == ["All items have one room, so it is not drawn."]
+def test_items_are_not_drawn_in_the_place_of_a_column_that_was_asked_for(score, corpus):
+    data = {"x": range(12), "room": ["a"] * 12}
+    run = speechgauge.score(data, "column:x", resample_by="room")
+    assert np.isnan(run.scores["x_low"]) and run.notes == [
+        "x: x: no interval, as it needs 2 units."
+    ]
+    better = speechgauge.score({**data, "x": np.arange(12) * 3}, "column:x")
+    assert speechgauge.compare([run, better]).differences[0].verdict == "not tested"
+    rows = [{**row, "lang": ["en", "de"][at % 2]} for at, row in enumerate(corpus(12))]
+    alone = score(rows, "--metrics", "cjk_chrf", "--resample-by", "lang").scores
+    assert alone["chrf"] > 0 and alone["chrf_low"] is alone["chrf_high"] is None
+
+
+def test_inside_the_group_of_a_column_that_was_asked_for_items_are_drawn(command, store, corpus):
+    flags = ("--by", "speaker", "--resample-by", "speaker")
+    runs = [store(f"r{seed}", corpus(seed=seed), *flags) for seed in (0, 1)]
+    assert width(speechgauge.open_run("r0").groups["speaker"]["s0"]["scores"]) > 0
+    for name, entries in (("compare", "comparisons"), ("table", "scores")):
+        found = json.loads(command(name, *runs, *flags, "--json").out)[entries]
+        assert all(own["low"] < own["high"] for own in found)
 
 
 def test_an_item_with_no_speaker_is_drawn_alone_unless_speakers_were_asked_for():

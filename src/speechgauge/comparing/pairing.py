@@ -70,9 +70,10 @@ class Pairing:
             if column != "lang" or len(set(self.corpus.columns.get("lang", ()))) > 1:
                 names = group_names(self.corpus, column)
                 parts = {system: rows.split(names) for system, rows in self.rows.items()}
+                within = replace(self, units=self.units.within(column))
                 for name in in_natural_order(parts[self.baseline]):
                     rows = {system: own[name] for system, own in parts.items()}
-                    found[f"{self.test_set} {column}={name}".strip()] = replace(self, rows=rows)
+                    found[f"{self.test_set} {column}={name}".strip()] = replace(within, rows=rows)
         return found
 
 

@@ -104,7 +104,7 @@ def _scores(blocks: Sequence[Pairing], design: Design) -> _Scores:
     for block in blocks:
         for group, part in {**block.groups(design.by), block.test_set: block}.items():
             for system, rows in part.rows.items():
-                for score in scores_of(rows, reporting, block.units):
+                for score in scores_of(rows, reporting, part.units):
                     if score.key.name in block.keys:
                         found.setdefault((group, score.key.name), {})[system.name] = score
     for (name, key), estimate in means_of_sets(blocks, design).items():

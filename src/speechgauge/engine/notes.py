@@ -32,8 +32,6 @@ def notes_on_units(scores: Sequence[Score], units: Units, items: int) -> Iterato
     for column, names in units.columns.items():
         if column in drawn and (lacking := items - len(names)):
             yield Note(f"No {column} is given for {counted(lacking, 'item')}. Each is drawn alone.")
-        elif drawn and units.are_asked and len(set(names.values())) == 1:
-            yield Note(f"All items have one {column}, so it is not drawn.")
 
 
 def on_takes(takes: Iterable[tuple[str, int]]) -> list[str]:

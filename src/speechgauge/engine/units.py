@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import InputError, OptionError, some
@@ -50,21 +50,37 @@ class Units:
         single = {item: items[item] if items else item for own in languages for item in own}
         kinds: dict[str, dict[str, str]] = {}
         for column, names in self.columns.items():
-            values = [{names[item] for item in own if item in names} for own in languages]
-            are_enough = self.are_asked or len(set().union(*values)) >= _FEWEST_UNASKED
-            if not are_enough or max(map(len, values)) < 2:
+            own = self._by(names, languages, single)
+            if own is None:
                 continue
-            own = {
-                # Where a language has one speaker, only its items show a spread.
-                item: names[item] if item in names and len(known) > 1 else _ALONE + single[item]
-                for ids, known in zip(languages, values, strict=True)
-                for item in ids
-            }
             # Whoever draws speakers draws each one's documents with them.
             if not any(_lies_within(own, other) for other in kinds.values()):
                 kinds = {n: other for n, other in kinds.items() if not _lies_within(other, own)}
                 kinds[f"column {column}" if column == ITEM else column] = own
         return kinds or {ITEM: single}
+
+    def within(self, column: str) -> "Units":
+        """For a group by that column. Inside one speaker there are no speakers to draw."""
+        return replace(self, columns={n: own for n, own in self.columns.items() if n != column})
+
+    def _by(
+        self,
+        names: Mapping[str, str],
+        languages: Sequence[Sequence[str]],
+        single: Mapping[str, str],
+    ) -> dict[str, str] | None:
+        """Each id's unit by one column. One that was asked for is drawn, however few it has."""
+        if self.are_asked:
+            return {item: names[item] for item in single}
+        values = [{names[item] for item in ids if item in names} for ids in languages]
+        if len(set().union(*values)) < _FEWEST_UNASKED or max(map(len, values)) < 2:
+            return None
+        return {
+            # Where a language has one speaker, only its items show a spread.
+            item: names[item] if item in names and len(known) > 1 else _ALONE + single[item]
+            for ids, known in zip(languages, values, strict=True)
+            for item in ids
+        }
 
 
 def counts_of(test_sets: Sequence[Kinds]) -> Counts:

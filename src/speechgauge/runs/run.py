@@ -104,7 +104,7 @@ class Run:
                 replace(self.reporting, takes=None),
                 name=f"{self.reporting.takes} {take}",
             )
-            for take, own in self._split(takes).items()
+            for take, own in self._split(takes, self.reporting.resample_by).items()
         ]
 
     @cached_property
@@ -143,7 +143,11 @@ class Run:
 
     def split(self, column: str) -> dict[str, "Run"]:
         """For each value of the column, the run of the items that have it."""
-        return self._split(group_names(self.corpus, column))
+        asked = self.reporting.resample_by
+        if column in asked:
+            # Inside one speaker there are no speakers to draw.
+            asked = tuple(name for name in asked if name != column) or ("none",)
+        return self._split(group_names(self.corpus, column), asked)
 
     @cached_property
     def by_language(self) -> dict[str, "Run"]:
@@ -292,8 +296,8 @@ class Run:
         counts = (dict(score.drawn) for score in self.by_key.values())
         return max(counts, key=lambda own: sum(own.values()), default={})
 
-    def _split(self, names: Mapping[str, str]) -> dict[str, "Run"]:
-        reporting = replace(self.reporting, per_item=False, by=())
+    def _split(self, names: Mapping[str, str], resample_by: tuple[str, ...]) -> dict[str, "Run"]:
+        reporting = replace(self.reporting, per_item=False, by=(), resample_by=resample_by)
         positions: dict[str, list[int]] = {name: [] for name in in_natural_order(names.values())}
         for position, name in enumerate(names.values()):
             positions[name].append(position)

@@ -35,6 +35,7 @@ def rows_by_take(
     takes = {take for own in items.values() for take in own}
     are_shared = all(len(own) == len(takes) for own in items.values())
     if not are_shared:
+        _require_no_usual_takes(items, name, origin)
         warn(f"The items differ in their values of {name}, so each one's are numbered in order.")
     keeps_names = are_shared and not any(TAKE_MARK in take for take in takes)
     found: dict[str, list[int]] = {}
@@ -59,6 +60,21 @@ def joined_takes(takes: Mapping[str, Corpus]) -> Corpus:
     places = [math.inf if place == "" else place for place in columns.pop(_PLACE)]
     ids = [f"{item}{TAKE_MARK}{take}" for take, corpus in takes.items() for item in corpus.ids]
     return Corpus(columns, ids).take(sorted(range(len(ids)), key=places.__getitem__))
+
+
+def _require_no_usual_takes(
+    items: Mapping[str, Mapping[str, int]], name: str, origin: object
+) -> None:
+    """Where most items have the same seeds, another is a slip that would mix the takes up."""
+    [(usual, count)] = Counter(frozenset(own) for own in items.values()).most_common(1)
+    if 2 * count > len(items):
+        odd = [
+            f"{item} has {take}" for item, own in items.items() for take in own if take not in usual
+        ]
+        raise InputError(
+            f"Most items of {origin} have {name} {some(sorted(usual, key=natural_key))}, but "
+            f"{some(odd)}. Give every item the same values."
+        )
 
 
 def _require_as_many(items: Mapping[str, Mapping[str, int]], name: str, origin: object) -> None:

@@ -65,8 +65,14 @@ $(BIN)/pip:
 	$(PIP) --no-deps resemblyzer
 	touch $@
 
+# Without a compiler, the tests of pesq and mcd are skipped.
 .venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/pip
+ifneq ($(shell command -v c++),)
 	$(PIP) --editable '.[dev]'
+else
+	$(PIP) --editable '.[test]' librosa webrtcvad-wheels
+	$(PIP) --no-deps resemblyzer
+endif
 	touch $@ .venv/demo-ready
 
 # pip cannot choose the oldest releases.

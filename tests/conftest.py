@@ -1,7 +1,9 @@
 import logging
 import os
+import re
 import sys
 from contextlib import redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,10 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
+    # Each of these metrics has an extra that needs a compiler, and so may be missing.
+    for metric, package in {"pesq": "pesq", "mcd": "pyworld"}.items():
+        if metric in re.findall(r"[a-z]+", item.nodeid) and not find_spec(package):
+            pytest.skip(f"needs the extra {metric}")
     if item.get_closest_marker("gpu"):
         import torch
 

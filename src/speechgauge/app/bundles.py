@@ -8,7 +8,7 @@ from pathlib import Path
 
 from speechgauge.app.limits import UNPACKED_BYTES
 from speechgauge.app.uploads import log_lines
-from speechgauge.core.corpus import COLUMNS, Corpus
+from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, Corpus
 from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.archives import extract
 from speechgauge.inputs.columns.manifest import read_manifest
@@ -70,7 +70,7 @@ def _refuse_ways_out(manifest: Path, folder: Path) -> None:
     """Before the reader looks for any file, so that no answer depends on what the server holds."""
     table = read_table(InputFile(manifest))
     for header, cells in zip(table.headers, table.columns, strict=True):
-        holds_names = meaning(header) in ("id", "audio", "reference_audio")
+        holds_names = meaning(header) in ("id", *AUDIO_COLUMNS)
         for number, cell in enumerate(cells, 1):
             cell = cell.get("path") if isinstance(cell, dict) else cell
             if not (isinstance(cell, str) and (holds_names or is_audio_name(cell))):

@@ -62,7 +62,8 @@ def without_place(name: str, value: Any) -> Any:
 
 
 def check_items(scorers: Sequence[type[Scorer]], options: Options, items: int, most: int) -> None:
-    if items > most and (slow := [own.name for own in scorers if runs_model(own, options)]):
+    slow = [own.name for own in scorers if own.is_slow or runs_model(own, options)]
+    if items > most and slow:
         raise InputError(
             f"There are {items:,} items, over this demo's limit of {most:,} for {some(slow)}. "
             "Give fewer, or score them on your own machine."

@@ -57,6 +57,8 @@ def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
         return _speech(clips)
     if "event_model" in scorer.own_options:
         return _laughs(clips)
+    if any(wanted.name == "true_audio" for wanted in scorer.inputs):
+        return _reconstructions(clips)
     if any(wanted.name == "reference_audio" for wanted in scorer.inputs):
         return _pairs(clips)
     if "audio" in kinds:
@@ -106,6 +108,19 @@ def _pairs(clips: Path) -> Examples:
             "labels": "neutral",
         }
         for label, (clip, speaker) in pairs.items()
+    }
+
+
+def _reconstructions(clips: Path) -> Examples:
+    clean = read(clips / "garden.flac")
+    outputs = {
+        "A little hiss": hissing(clean, 35),
+        "The same, but late": joined(clean[:0], hissing(clean, 35), pause=0.05),
+        "Clipped": clipped(clean),
+    }
+    return {
+        label: {"audio": _clip(label, samples), "true_audio": str(clips / "garden.flac")}
+        for label, samples in outputs.items()
     }
 
 

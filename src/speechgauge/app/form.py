@@ -28,6 +28,7 @@ _MEANINGS = {
     "text": "what the speech should say",
     "audio": "the speech to score",
     "reference_audio": "the speech to compare it with",
+    "true_audio": "the real recording of the same words",
     "labels": "the intended emotion, such as happy or neutral",
     "keywords": "names or terms to score apart",
     "traces": "a simulator's instances.log, with one JSON object a line",

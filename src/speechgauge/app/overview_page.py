@@ -23,7 +23,7 @@ from speechgauge.core.corpus import COLUMNS, Corpus
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
-from speechgauge.engine.default_metrics import suited
+from speechgauge.engine.default_metrics import is_installed, suited
 from speechgauge.runs.run import Run
 
 _INTRODUCTION = f"""\
@@ -121,7 +121,8 @@ class OverviewPage:
         return run, _title(run, manifest.name), command
 
     def _suited(self, corpus: Corpus) -> list[type[Scorer]]:
-        if scorers := suited(list(self._scorers.values()), corpus, "run"):
+        fitting = suited(list(self._scorers.values()), corpus, "run")
+        if scorers := [*filter(is_installed, fitting)]:
             return scorers
         columns = ", ".join(corpus.columns)
         raise InputError(

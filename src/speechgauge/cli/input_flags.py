@@ -13,6 +13,7 @@ _COLUMN_FLAGS = {
     "audio": ("DIR|LIST", "the system's speech"),
     "text": ("F", "what the speech should say"),
     "reference_audio": ("DIR|LIST", "source or prompt speech"),
+    "true_audio": ("DIR|LIST", "the real recordings of the same words"),
     "labels": ("F", "emotion labels"),
 }
 

@@ -21,7 +21,16 @@ from speechgauge.text.cells import read_keywords
 from speechgauge.text.languages import UNKNOWN
 
 # The inputs that a system is measured against, and that it did not make.
-_YARDSTICKS = ("references", "sources", "reference_audio", "labels", "traces", "text", "keywords")
+_YARDSTICKS = (
+    "references",
+    "sources",
+    "reference_audio",
+    "true_audio",
+    "labels",
+    "traces",
+    "text",
+    "keywords",
+)
 _OTHER_YARDSTICKS = ("segmentation",)
 _LONGEST_VALUE = 300
 _HINT = "--common-items compares the items that both runs scored."

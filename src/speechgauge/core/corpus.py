@@ -16,14 +16,17 @@ COLUMNS = (
     "audio",
     "text",
     "reference_audio",
+    "true_audio",
     "labels",
     "traces",
     "keywords",
 )
 TEXT_COLUMNS = ("predictions", "references", "sources", "text")
-AUDIO_COLUMNS = ("audio", "reference_audio")
+AUDIO_COLUMNS = ("audio", "reference_audio", "true_audio")
 # These hold text or audio.
 EITHER_KIND = ("predictions", "references")
+# For each column of audio, the one of those that can stand in for it.
+STAND_INS = {"audio": "predictions", "reference_audio": "references", "true_audio": "references"}
 AUDIO_SUFFIXES = (
     ".wav",
     ".flac",

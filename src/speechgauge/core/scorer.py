@@ -21,6 +21,8 @@ Better = Literal["higher", "lower"]
 Fit = Literal["run", "suggest"] | None
 # Stands among the names of a corpus's columns if any item has more than one reference.
 SEVERAL_REFERENCES = "several references"
+# Likewise if the true recordings are there to judge the outputs by; and if those keep their timing.
+TRUE_PAIRS, IN_STEP = "true pairs", "in step"
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,10 @@ class Scorer(ABC):
     trained_on: ClassVar[str | None] = None
     # A metric with a model gets its items a few at a time, and shows progress by them.
     uses_model: bool = False
+    # Whether it takes as long as a model, without one.
+    is_slow: ClassVar[bool] = False
+    # Where this extra is not installed, the metric is named and not run unasked.
+    extra: ClassVar[str] = ""
     # Rises with any change that can move a score.
     method: int = 1
     # Whether a user wrote it, and it is not in the registry.
@@ -150,6 +156,10 @@ class Scorer(ABC):
     def suits(cls, columns: Set[str]) -> Fit:
         """A metric is run unasked if it puts a column to use, and suggested if it only fits."""
         return None
+
+    @classmethod
+    def require_extra(cls) -> None:
+        """Raise MissingDependencyError if its ``extra`` is not installed."""
 
     @classmethod
     def keys_of(cls, fields: Collection[str]) -> tuple[Key, ...]:

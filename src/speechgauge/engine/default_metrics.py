@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, resembles_audio
-from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, Corpus
-from speechgauge.core.errors import InputError, warn
+from speechgauge.core.corpus import COLUMNS, STAND_INS, Corpus
+from speechgauge.core.errors import InputError, MissingDependencyError, warn
 from speechgauge.core.options import Options
 from speechgauge.core.progress import Say
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Scorer
 from speechgauge.engine.language import spoken_languages, with_language_codes
+from speechgauge.engine.true_pairs import uses_of_pairs
 from speechgauge.metrics.protocols import PROTOCOLS, Protocol
 from speechgauge.metrics.registry import list_metrics, scorer_class
 
@@ -23,27 +24,47 @@ def default_scorers(
         scorers = of_protocol(PROTOCOLS[name], corpus, options.get("lang"))
         say(f"The protocol {name} runs {', '.join(scorer.name for scorer in scorers)}.")
         return scorers
-    scorers, suggested = list(map(scorer_class, of_the_format)), []
+    scorers, suggested, lacking = list(map(scorer_class, of_the_format)), [], []
     if not scorers:
         every = list(map(scorer_class, list_metrics()))
-        scorers, suggested = suited(every, corpus, "run"), suited(every, corpus, "suggest")
+        fitting, suggested = suited(every, corpus, "run"), suited(every, corpus, "suggest")
+        scorers = [*filter(is_installed, fitting)]
+        lacking = [scorer for scorer in fitting if scorer not in scorers]
         _require_a_metric(scorers, corpus)
     say(f"Picked from the columns: {', '.join(scorer.name for scorer in scorers)}.")
     if suggested:
         say(f"--metrics could also name: {', '.join(scorer.name for scorer in suggested)}.")
+    if lacking:
+        extras = ",".join(dict.fromkeys(scorer.extra for scorer in lacking))
+        say(
+            f"Extras would add {', '.join(scorer.name for scorer in lacking)}. "
+            f"In a clone: pip install '.[{extras}]'"
+        )
     return scorers
+
+
+def is_installed(scorer: type[Scorer]) -> bool:
+    try:
+        scorer.require_extra()
+    except MissingDependencyError:
+        return False
+    return True
 
 
 def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[type[Scorer]]:
     """Those that say of the corpus's columns that they should be run, or suggested."""
     has = set(corpus.columns) & set(COLUMNS)
-    for generic, named in zip(EITHER_KIND, AUDIO_COLUMNS, strict=True):
+    for named in ("audio", "reference_audio"):
+        generic = STAND_INS[named]
         cells = corpus.columns.get(generic, ())[:CELLS_TO_JUDGE_BY]
         if named not in has and cells and 2 * sum(map(resembles_audio, cells)) > len(cells):
             has = has - {generic} | {named}
     references = corpus.columns["references"] if "references" in has else ()
     if any(isinstance(cell, list | tuple) and len(cell) > 1 for cell in references):
         has.add(SEVERAL_REFERENCES)
+    if {"audio", "true_audio"} <= has:
+        outputs = corpus.columns.get("audio") or corpus.columns["predictions"]
+        has |= uses_of_pairs(outputs, corpus.columns["true_audio"], has_text="text" in has)
     return [scorer for scorer in scorers if scorer.suits(has) == fit]
 
 

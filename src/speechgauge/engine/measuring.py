@@ -44,7 +44,8 @@ def measure_plan(plan: Plan, part: Part, store: Store, progress: Progress) -> di
     for table in stored.values():
         plan.details.add(table)
     done = {job: set(table.ids) for job, table in stored.items()}
-    with progress("Scoring", len(ids), any(job.scorer.uses_model for job in parts)) as advance:
+    is_slow = any(job.scorer.uses_model or job.scorer.is_slow for job in parts)
+    with progress("Scoring", len(ids), is_slow) as advance:
         for job, chunk in plan.measure(part, done, advance):
             own = job.scorer.keys_of(chunk.fields)
             keys.claim(chunk.metric, [labelled(chunk.label, key.name) for key in own])

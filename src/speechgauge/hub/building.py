@@ -58,6 +58,7 @@ SPEECHGAUGE_APP_ITEMS is how many items a model scores for one request.
 """
 
 import os
+import sys
 from pathlib import Path
 
 from {LIBRARY} import unpacked
@@ -69,7 +70,10 @@ if __name__ == "__main__":
     with unpacked("The demo", {{{{}}}}):
         from speechgauge.app.serving import serve_space
 
-    serve_space("{{name}}", "{{org}}", Path(__file__).resolve().parent / "clips")
+    folder = Path(__file__).resolve().parent
+    # The module's script would hide a package of its name, as pesq.py does.
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != folder]
+    serve_space("{{name}}", "{{org}}", folder / "clips")
 '''
 
 

@@ -23,12 +23,13 @@ _ALIASES = {
     "text": "sentence transcript transcription",
     "reference_audio": "reference_audio_path ref_audio ref_wav source_audio source_speech_path "
     "prompt_audio prompt_wav",
+    "true_audio": "true_audio_path true_wav gt_audio gt_wav",
     "labels": "label emotion reference_labels",
     "traces": "trace",
     "keywords": "keyword key_words hotwords hot_words",
 }
 # Columns that no metric reads, but that say how the others are to be read.
-_ABOUT_ITEMS = ("lang", "start", "end", "offset", "duration", "document", "true_audio")
+_ABOUT_ITEMS = ("lang", "start", "end", "offset", "duration", "document")
 _MEANINGS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _ID_LIKE = re.compile(
     r"([a-z]+_)?(id|key|name|idx|index|no|num|number)|clip|item|sample|seg|segment|stem"

@@ -17,6 +17,7 @@ _Parts = tuple[Any, Callable[[Any], Any]]
 LENGTHS = {
     "lengths": ("audio", "predictions"),
     "reference_lengths": ("reference_audio", "references"),
+    "true_lengths": ("true_audio",),
 }
 # Lengths in milliseconds or frames leave less than this share of every row. One row of a batch may.
 _SCRAP_OF_MANY, _SCRAP_OF_ONE = 1 / 10, 1 / 50

@@ -24,11 +24,16 @@ _SCORERS = {
     "asr_bleu": "recognition.asr_bleu.AsrBleu",
     "utmos": "voice.utmos.Utmos",
     "dnsmos": "voice.dnsmos.Dnsmos",
+    "aesthetics": "voice.aesthetics.Aesthetics",
     "audio_faults": "voice.audio_faults.AudioFaults",
     "speaker_sim": "voice.speaker_sim.SpeakerSimilarity",
     "emotion2vec_sim": "voice.emotion2vec_sim.EmotionSimilarity",
     "para_event_f1": "voice.para_event_f1.ParaEventF1",
     "duration_ratio": "voice.duration_ratio.DurationRatio",
+    "pesq": "reconstruction.pesq.Pesq",
+    "stoi": "reconstruction.stoi.Stoi",
+    "signal_distance": "reconstruction.signal_distance.SignalDistance",
+    "mcd": "reconstruction.mcd.Mcd",
     "simul_latency": "latency.simul_latency.SimulLatency",
 }
 

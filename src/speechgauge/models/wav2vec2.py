@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from speechgauge.audio.decoding import Samples
-from speechgauge.models.padding import centred, mask_of, normalised, padded_samples
+from speechgauge.models.padding import mask_of, normalised, padded_samples, zeroed
 from speechgauge.models.runtime import full_precision
 
 _KINDS = ("wav2vec2", "wavlm", "hubert", "unispeech-sat")
@@ -39,18 +39,23 @@ def extracted(extractor: Any, windows: Sequence[Samples], device: Any) -> tuple[
     return normalised(samples, mask, 1e-7) if extractor.do_normalize else samples, mask
 
 
-def through(network: Any, samples: Any, mask: Any, **options: Any) -> tuple[Any, Any]:
-    """The network's output, and the mask of its frames."""
+def through(
+    network: Any, samples: Any, mask: Any, *, padded_to: int = 0, **options: Any
+) -> tuple[Any, Any]:
+    """The network's output, and the mask of its frames.
+
+    With ``padded_to``, the group norm counts zeros after each window, up to so many samples.
+    """
     from torch.nn.utils.rnn import pad_sequence
 
     layers, lengths = network.base_model.convolutions, mask.sum(dim=1)
     if samples.device.type in _ROW_BY_ROW:
         rows = zip(samples, lengths, strict=True)
-        each = [_frames(layers, row[None, :length], length[None])[0][0] for row, length in rows]
+        each = [_frames(layers, row[None, :n], n[None], padded_to)[0][0] for row, n in rows]
         frames = pad_sequence(each, batch_first=True)
         lengths = lengths.new_tensor([len(own) for own in each])
     else:
-        frames, lengths = _frames(layers, samples, lengths)
+        frames, lengths = _frames(layers, samples, lengths, padded_to)
     with warnings.catch_warnings():
         # WavLM gives torch a mask of booleans beside one of floats.
         warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
@@ -58,16 +63,17 @@ def through(network: Any, samples: Any, mask: Any, **options: Any) -> tuple[Any,
     return output, mask_of(lengths, frames.shape[1])
 
 
-def _frames(layers: Any, samples: Any, lengths: Any) -> tuple[Any, Any]:
+def _frames(layers: Any, samples: Any, lengths: Any, padded_to: int) -> tuple[Any, Any]:
     """What the convolutions make of the samples, and how many of them each window has."""
-    frames = samples[:, :, None]
+    frames, counted = samples[:, :, None], lengths.clamp(min=padded_to)
     for layer in layers:
-        lengths = (lengths - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1
-        frames = layer.activation(_convolved(layer, frames, lengths))
+        [width], [stride] = layer.conv.kernel_size, layer.conv.stride
+        lengths, counted = ((own - width) // stride + 1 for own in (lengths, counted))
+        frames = layer.activation(_convolved(layer, frames, lengths, counted))
     return frames, lengths
 
 
-def _convolved(layer: Any, frames: Any, lengths: Any) -> Any:
+def _convolved(layer: Any, frames: Any, lengths: Any, counted: Any) -> Any:
     """With the channels last, where no norm and no convolution has to move them."""
     from torch import nn
 
@@ -79,8 +85,10 @@ def _convolved(layer: Any, frames: Any, lengths: Any) -> Any:
     if not isinstance(norm, nn.GroupNorm):
         return norm(nn.functional.linear(pieces.to(weight.dtype), weight, conv.bias))
     with full_precision():
+        mask, zeros = mask_of(lengths, pieces.shape[1]), (counted - lengths)[:, None, None]
+        mean = zeroed(pieces.float(), mask).sum(dim=1, keepdim=True) / counted[:, None, None]
         # The layer is linear, so centred pieces give centred channels, and zeros for padding.
-        channels = centred(pieces, mask_of(lengths, pieces.shape[1])) @ weight.float().T
-        variance = channels.square().sum(dim=1, keepdim=True) / lengths[:, None, None]
-        scale = norm.weight / (variance + norm.eps).sqrt()
+        channels, silence = (own @ weight.float().T for own in (zeroed(pieces - mean, mask), mean))
+        squares = channels.square().sum(dim=1, keepdim=True) + zeros * silence.square()
+        scale = norm.weight / (squares / counted[:, None, None] + norm.eps).sqrt()
         return channels.mul_(scale).add_(norm.bias).to(weight.dtype)

@@ -33,6 +33,7 @@ _TEXTS = {
 _PLAYERS = {
     "audio": "output",
     "predictions": "output",
+    "true_audio": "true",
     "reference_audio": "source",
     "references": "source",
 }
@@ -240,6 +241,8 @@ def _audio(view: View, place: int, players: Players, *, embed: bool) -> list[tup
     """Each clip's role, its source and the name of its file."""
     columns = view.run.corpus.columns
     cells = [(label, columns[name][place]) for name, label in _PLAYERS.items() if name in columns]
+    # A codec's true recording is also the source of its voice.
+    cells = [(n, cell) for n, cell in cells if n != "source" or ("true", cell) not in cells]
     return [
         (label, players.player(cell, embed=embed), PureWindowsPath(file_name(cell)).name)
         for label, cell in cells

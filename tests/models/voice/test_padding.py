@@ -48,6 +48,7 @@ def small_sim_o(folder, device):
 
 MODELS = {
     "utmos": lambda f, d: listener("utmos", d, utmos_model=random_models.utmos(f)),
+    "audiobox": lambda f, d: listener("aesthetics", d),
     "sim-o": small_sim_o,
     "wavlm": lambda f, d: listener("speaker_sim", d, speaker_model=random_models.xvector(f)),
     "resemblyzer": lambda f, d: listener("speaker_sim", d, speaker_model="resemblyzer"),

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, read_clip, stretch_of
-from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import Absent, BadItem, InputError, advice, warn
 from speechgauge.inputs.formats.subtitles import seconds
 from speechgauge.inputs.formats.table import Table
@@ -120,7 +119,7 @@ def require_times_used(
 
 def require_parallel_audio_cut(columns: Mapping[str, Sequence[Any]], origin: object) -> None:
     """A prompt is read whole. A recording as long as the one that is cut is hardly a prompt."""
-    cut, prompt = (next(iter(columns.get(name, ())), None) for name in AUDIO_COLUMNS)
+    cut, prompt = (next(iter(columns.get(name, ())), None) for name in ("audio", "reference_audio"))
     if not (
         isinstance(cut, Mapping) and _is_whole_file(cut.get("path")) and _is_whole_file(prompt)
     ):

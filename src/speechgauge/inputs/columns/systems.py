@@ -15,7 +15,7 @@ from speechgauge.inputs.formats.data_frames import as_table
 from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.formats.table import InputFile
 from speechgauge.inputs.headers import assign, fold, listed, meaning, our_name
-from speechgauge.inputs.paths import find_base
+from speechgauge.inputs.paths import any_found, find_base, resolve_paths
 from speechgauge.inputs.sources import Sources, is_path
 from speechgauge.inputs.text_files import as_path
 
@@ -42,6 +42,12 @@ def columns_by_system(sources: Sources) -> dict[str, dict[str, list[Column]]]:
     columns = {name: table.columns[positions[0]] for name, positions in assigned.items()}
     clips = next((columns[name] for name in AUDIO_COLUMNS if name in columns), ())
     base = find_base(clips, origin) if isinstance(origin, Path) else Path()
+    trues = columns.get("true_audio", ())
+    if isinstance(origin, Path) and trues and not any_found(trues, base):
+        # They come from a corpus, and so may start from another folder than the outputs.
+        found = list(table.columns)
+        found[assigned["true_audio"][0]] = resolve_paths(trues, find_base(trues, origin))
+        table = replace(table, columns=found)
     takes = sources.takes and our_name(sources.takes, columns)
     if takes and takes not in columns:
         raise OptionError(f"{origin} has no column {takes!r}. It has {listed(table.headers)}.")

@@ -35,6 +35,7 @@ _STAND_INS = {
     "references": ("text",),
     "sources": ("text",),
     "reference_audio": ("audio",),
+    "true_audio": ("audio",),
 }
 _ROWS_TO_JUDGE_BY = 50
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import Absent, BadItem, InputError, counted, warn
 from speechgauge.inputs.formats.table import InputFile, Table
 from speechgauge.inputs.headers import (
@@ -113,7 +114,7 @@ def sheet_table(
             warn(f"{file}: line {number} was read as a header, and is no item.")
     width, has_header = len(headers), header_row is not None
     # In a lone column, a spreadsheet saves an empty cell as an empty line.
-    keeps_gaps = width == 1 and meaning(headers[0]) not in ("id", "audio", "reference_audio")
+    keeps_gaps = width == 1 and meaning(headers[0]) not in ("id", *AUDIO_COLUMNS)
     cells: list[Any] = []
     gaps = 0
     for number, row in rows:

@@ -33,8 +33,12 @@ def look_up(
     if "prompt_id" in own and prompts and prompts.ids_from == "folder":
         found["reference_audio"] = _files_named(own["prompt_id"], prompts)
         own.setdefault("true_audio", _files_named(rows[0].ids or (), prompts))
-    if audio and (recordings := _recordings(own, rows[0], audio)):
-        found["audio"] = with_stretches(recordings, own, rows[0].label)
+    # A row's times are those of its words, and so cut the true recording as they do the output.
+    if any(row.name == "true_audio" for row in rows) and "true_audio" not in flagged:
+        found["true_audio"] = with_stretches(own["true_audio"], own, rows[0].label)
+    for name in ("audio", "true_audio"):
+        if name in flagged and (recordings := _recordings(own, rows[0], flagged[name])):
+            found[name] = with_stretches(recordings, own, rows[0].label)
     if sources.ground_truth:
         if audio or "predictions" in flagged:
             flag = "--audio" if audio else "--predictions"
@@ -49,11 +53,11 @@ def look_up(
 
 
 def _recordings(own: Mapping[str, Sequence[Any]], first: Column, audio: Column) -> list[Any]:
-    """Each row's file, where the rows are stretches and --audio holds the whole recordings."""
+    """Each row's file, where the rows are stretches and a flag holds the whole recordings."""
     if not own.keys() & {"start", "offset"} or set(audio.ids or ()) & set(first.ids or ()):
         return []
     names = own.get("recording_id", ())
-    if is_audio_name(audio.origin) and len(set(map(str, names))) < 2 and "audio" not in own:
+    if is_audio_name(audio.origin) and len(set(map(str, names))) < 2 and audio.name not in own:
         return [audio.cells[0]] * len(first.cells)
     return _files_named(names, audio) if audio.ids else []
 

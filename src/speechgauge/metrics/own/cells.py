@@ -8,7 +8,7 @@ from typing import Any
 from speechgauge.audio.cells import AUDIO, resembles_clip
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Samples
-from speechgauge.core.corpus import AUDIO_COLUMNS, EITHER_KIND, FileName
+from speechgauge.core.corpus import AUDIO_COLUMNS, STAND_INS, FileName
 from speechgauge.core.errors import BadItem
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Item, Kind
@@ -63,7 +63,7 @@ class Audio(Mapping[str, Any]):
 def named_input(name: str, default: Any = Parameter.empty, kind: Kind | None = None) -> Input:
     """Tables are read under our names for their columns, and the user may know only theirs."""
     ours = usual_name(name)
-    generic = dict(zip(AUDIO_COLUMNS, EITHER_KIND, strict=True)).get(ours)
+    generic = STAND_INS.get(ours)
     kind = kind or (AUDIO if meaning(name) in AUDIO_COLUMNS else _CELL)
     fallbacks = tuple(own for own in (ours, generic) if own and own != name)
     required = default is Parameter.empty

@@ -108,7 +108,7 @@ class Listener(ABC):
     def loop(self) -> Loop[Samples, Samples | None]:
         """A clip's output has its ``windows``: a matrix with a row for each."""
         run = partial(self.run, self.listen)
-        return Loop(self.recipe(), self._cut, self.start, run, _output, self.options["cache"])
+        return Loop(self.recipe(), self.cut, self.start, run, _output, self.options["cache"])
 
     def start(self) -> Batching:
         """Load the model, and say how it takes its windows."""
@@ -135,7 +135,7 @@ class Listener(ABC):
                 raise
             raise ModelError(f"The model {self.checkpoint.identity} failed: {error}") from error
 
-    def _cut(self, clip: Clip) -> list[Samples]:
+    def cut(self, clip: Clip) -> list[Samples]:
         samples = clip.samples(self.rate)
         if self.first_seconds:
             samples = samples[: self.first_seconds * self.rate]

@@ -1,9 +1,6 @@
 """Speaker embeddings, from Resemblyzer, SIM-o or an x-vector model of transformers."""
 
 import functools
-import importlib.metadata
-import sys
-import types
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +10,7 @@ import numpy as np
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
+from speechgauge.core.old_packages import with_pkg_resources
 from speechgauge.core.options import Options
 from speechgauge.models.checkpoints import Checkpoint, file_digest, find_checkpoint, package_folder
 from speechgauge.models.features import mel_power
@@ -81,17 +79,10 @@ def resemblyzer_checkpoint(path: Path | None = None) -> Checkpoint:
 
 
 def import_resemblyzer() -> Any:
-    """webrtcvad asks pkg_resources for its own version, and setuptools no longer has that."""
-    stand_in: Any = types.ModuleType("pkg_resources")
-    stand_in.get_distribution = importlib.metadata.distribution
     with needs("resemblyzer", "resemblyzer"), warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
-        sys.modules.setdefault("pkg_resources", stand_in)
-        try:
+        with with_pkg_resources():
             import webrtcvad  # noqa: F401
-        finally:
-            if sys.modules["pkg_resources"] is stand_in:
-                del sys.modules["pkg_resources"]
         import resemblyzer
     return resemblyzer
 

@@ -1,0 +1,3 @@
+from cases.reconstructions import case
+
+__all__ = ["case"]

@@ -39,6 +39,7 @@ BROUGHT = {
 FOR_AUDIO = {"av", "soundfile", "soxr"}
 # Imported inside functions of shared files, which only a module with one of these options calls.
 FOR_OPTIONS = {
+    "scipy": {"align", "aesthetics_model"},
     "jieba": {"tokenize"},
     "sacrebleu": {"tokenize", "char_order"},
     "pycld2": {"normalize", "word_times", "utmos_model"},
@@ -125,7 +126,7 @@ def test_the_requirements_cover_the_import_graph(space):
     assert not missing, f"add them to metrics/{space.name}/requirements.txt"
 
 
-def test_no_space_needs_a_c_compiler():
+def test_the_overview_and_so_all_but_mcd_need_no_compiler():
     """pip tags a wheel that it had to compile with this machine's bare platform."""
     waiting = [
         *map(Requirement, listed(build_space("overview", "acme")["requirements.txt"].decode()))
@@ -240,7 +241,7 @@ def test_the_overviews_page_shows_every_module():
     assert (metadata["sdk"], metadata["app_file"]) == ("static", "index.html")
     assert "metric" not in metadata["tags"]
     lines = set(listed(files["requirements.txt"].decode()))
-    for name in list_metrics():
+    for name in set(list_metrics()) - {"mcd"}:
         own = listed(build_space(name, "acme")["requirements.txt"].decode())
         assert set(map(distribution, own)) <= set(map(distribution, lines))
 

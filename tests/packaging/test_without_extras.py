@@ -114,6 +114,16 @@ def test_audio_faults_and_durations():
     assert ratio["duration_ratio"] == pytest.approx(1, abs=0.05)
 
 
+def test_stoi_and_the_distances_on_every_core():
+    import numpy
+    import soundfile
+
+    samples, rate = soundfile.read(AUDIO[0])
+    pairs = {"audio": [(numpy.pad(samples, (800, 0)), rate)] * 16, "true_audio": AUDIO[:1] * 16}
+    found = speechgauge.combine(["stoi", "signal_distance"]).compute(**pairs)
+    assert (found["stoi"], found["si_sdr"]) == pytest.approx((1, 100))
+
+
 def test_latency_of_a_talk(command):
     trace = {
         "source": ["talk.wav"],

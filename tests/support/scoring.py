@@ -14,7 +14,7 @@ from speechgauge.metrics.registry import parse_options, scorer_class
 from speechgauge.runs.request import Request
 from speechgauge.runs.scoring import score_request
 
-_COLUMNS = ("predictions", "references", "audio", "reference_audio", "labels")
+_COLUMNS = ("predictions", "references", "audio", "reference_audio", "true_audio", "labels")
 
 
 def run_of(corpus, names, options, **request):

@@ -93,6 +93,22 @@ def test_audio_scores_reach_trackers_and_choose_the_checkpoint(tmp_path):
     assert trainer.state.best_model_checkpoint.endswith("checkpoint-2")
 
 
+def test_a_codec_is_judged_by_the_data_sets_own_recordings(tmp_path):
+    speech = [soundfile.read(path)[0] for path in AUDIO[:2]]
+    hiss = [np.random.default_rng(0).normal(0, 0.1, len(own)) for own in speech]
+    steps = [[s + n for s, n in zip(speech, hiss, strict=True)], speech, hiss]
+    generate = scripted(*([(16000, np.pad(own, (160, 0))) for own in step] for step in steps))
+    trainer = small_trainer(tmp_path, metric_for_best_model="stoi", load_best_model_at_end=True)
+    rows, names = [{"audio": path} for path in AUDIO[:2]], ["stoi", "signal_distance"]
+    AudioEvaluationCallback(generate, rows, names, columns={"true_audio": "audio"}).attach(trainer)
+    trainer.train()
+    noisy, perfect, only_noise = (log for log in trainer.state.log_history if "eval_stoi" in log)
+    assert 0.5 < noisy["eval_stoi"] < 0.9
+    assert (perfect["eval_stoi"], perfect["eval_si_sdr"]) == pytest.approx((1, 100))
+    assert math.isnan(only_noise["eval_stoi"])
+    assert trainer.state.best_model_checkpoint.endswith("checkpoint-2")
+
+
 def test_a_later_checkpoint_cannot_win_by_skipping(tmp_path):
     trainer = small_trainer(tmp_path, metric_for_best_model="cer")
     outputs = [["ab", "cx"], ["ab", None], [None, None]]

@@ -1,5 +1,6 @@
 """Work on every core, for libraries that hold Python's lock while they compute."""
 
+import inspect
 import multiprocessing
 import site
 import threading
@@ -37,7 +38,7 @@ def in_processes(work: Callable[..., R], arguments: Iterable[tuple[Any, ...]]) -
         inner_max_num_threads=1,
         # A module from the Hub has its own copy of this package, unknown to earlier workers.
         initializer=site.addsitedir,
-        initargs=(str(Path(__file__).parents[2]),),
+        initargs=(str(Path(inspect.getfile(cores)).parents[2]),),
     )
     try:
         yield from parallel(joblib.delayed(work)(*own) for own in arguments)

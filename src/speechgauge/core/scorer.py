@@ -157,7 +157,7 @@ class Scorer(ABC):
         """A metric is run unasked if it puts a column to use, and suggested if it only fits."""
         return None
 
-    @classmethod
+    @classmethod  # noqa: B027
     def require_extra(cls) -> None:
         """Raise MissingDependencyError if its ``extra`` is not installed."""
 

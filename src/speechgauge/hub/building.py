@@ -42,6 +42,8 @@ from speechgauge.metrics.registry import list_metrics, scorer_class
 Files = Mapping[str, bytes]
 
 LIBRARY = "speechgauge_library"
+# Only their own module's Space needs a compiler for these.
+_COMPILED = ("fastdtw", "pysptk", "pyworld")
 
 _IMPORTS = f"""\
 from .{LIBRARY} import unpacked
@@ -103,6 +105,8 @@ def build_space(name: str, org: str, sdk: str = "gradio") -> Files:
     package, library = bundle({**scoring, **demo})
 
     declared = [line for own in scorers for line in listed(_read(own.name, "requirements.txt"))]
+    if name == OVERVIEW:
+        declared = [line for line in declared if line not in _COMPILED]
     # evaluate brings pyarrow, but would let pip take one that fails beside the user's numpy.
     imported = {"pyarrow", *(package for own in scoring.values() for package in own.at_once)}
     to_load = requirements_of(declared, imported)

@@ -99,7 +99,7 @@ class PairScorer(Scorer):
                 no_delay = f"has nothing in common with {named(pair)}, and neither has speech"
                 return no_delay if self.options["align"] else ""
             if pair.has_same_words:
-                return f"does not keep the timing of {named(pair)}: mcd compares other readings"
+                return f"does not follow {named(pair)} moment by moment: mcd takes other readings"
             return other_words(pair)
         extra, missing = pair.spare_speech if self.options["align"] else (0, 0)
         if missing:

@@ -1,5 +1,7 @@
 """SI-SDR (Le Roux et al. 2019) and the mel distance, both as DAC's evaluation has them."""
 
+import math
+
 import numpy as np
 
 from speechgauge.audio.decoding import Samples
@@ -17,8 +19,8 @@ from speechgauge.metrics.reconstruction.paired import (
 # Each window's samples, and its mels.
 _SCALES = ((2048, 150), (512, 80))
 _LEAST_MAGNITUDE = 1e-5
-# A perfect copy would have no finite SI-SDR. This is beyond what 16-bit samples can show.
-_MOST_DECIBELS = 100
+# The least is DAC's. The most is beyond what 16-bit samples can show, and is a perfect copy's.
+_LEAST_RATIO, _MOST_RATIO = 1e-8, 1e10
 
 
 class SignalDistance(PairScorer):
@@ -63,11 +65,12 @@ def _distances(output: Samples, true: Samples, rate: int) -> dict[str, float]:
 
 
 def _si_sdr(output: Samples, true: Samples) -> float:
-    heard, meant = (own - own.mean(dtype=np.float64) for own in (output.astype(float), true))
+    heard, meant = (own.astype(np.float64) - own.mean(dtype=np.float64) for own in (output, true))
     signal = meant * (heard @ meant / (meant @ meant))
     kept, lost = signal @ signal, np.square(heard - signal).sum()
-    least = (kept + lost) / 10 ** (_MOST_DECIBELS / 10)
-    return float(10 * np.log10(max(kept, least) / max(lost, least)))
+    if lost * _MOST_RATIO <= kept:
+        return 10 * math.log10(_MOST_RATIO)
+    return 10 * math.log10(kept / lost + _LEAST_RATIO)
 
 
 def _mel_distance(output: Samples, true: Samples, rate: int) -> float:

@@ -88,6 +88,9 @@ def populations(with_models):
         )
         clips = sorted([*data.glob("speech_en/**/*.flac"), *data.glob("codecs/*/*.flac")])
         yield "114 clips", score({"audio": [*map(str, clips)]}, "dnsmos"), ["dnsmos_ovrl"]
+        coded = sorted(data.glob("codecs/[alp]*/*.flac"))
+        pairs = {"audio": coded, "true_audio": [data / "codecs/reference" / c.name for c in coded]}
+        yield "56 pairs", score(pairs, "pesq,stoi,signal_distance,mcd,aesthetics"), ["f0_rmse"]
 
 
 def sampled(run, places, **columns):
@@ -301,7 +304,7 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--only", default="", help="the populations whose names have this text")
-    parser.add_argument("--models", action="store_true", help="also GPT-2's and DNSMOS's scores")
+    parser.add_argument("--models", action="store_true", help="also GPT-2's and the codecs' scores")
     arguments = parser.parse_args()
     start()
     with ProcessPoolExecutor(initializer=start) as pool:

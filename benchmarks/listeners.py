@@ -106,8 +106,9 @@ def agreement(trials):
     heading("Seven neural codecs, eight sentences: Spearman's correlation with MUSHRA ratings")
     folder = data_folder() / "codecs"
     table = pandas.read_csv(folder / "ratings.csv")
-    metrics = ["dnsmos", "speaker_sim"]
-    options = {"reference_audio": folder / "reference", "speaker_model": "resemblyzer"}
+    metrics = ["aesthetics", "pesq", "stoi", "signal_distance", "mcd", "dnsmos", "speaker_sim"]
+    options = dict.fromkeys(["true_audio", "reference_audio"], folder / "reference")
+    options["speaker_model"] = "resemblyzer"
     runs = {
         name: speechgauge.score(audio=folder / name, metrics=metrics, **options)
         for name in sorted(set(table.system) - {"reference"})
@@ -120,7 +121,7 @@ def agreement(trials):
     systems["rating"] = table.groupby("system").rating.mean()
     print_row("score", ["over", "Spearman", "95% interval", "Pearson", "Kendall", "from scipy's"])
     for own in found:
-        if own["key"].startswith("dnsmos") or own["key"] == "speaker_sim":
+        if not own["key"].startswith("speaker_sim_"):
             points = clips if own["level"] == "item" else systems
             peers = {"spearman": stats.spearmanr, "pearson": stats.pearsonr}
             peers["kendall"] = stats.kendalltau

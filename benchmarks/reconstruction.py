@@ -19,6 +19,7 @@ import soundfile
 from timing import SPEECHGAUGE, data_folder, figure, heading, timed
 
 KEYS = ("pesq_wb", "pesq_nb", "stoi", "estoi", "si_sdr", "mel_distance")
+SENTENCE = "codecs/reference/stim_01.flac"
 CODECS = {
     "Opus at 6 kbit/s": ("ogg", "-c:a libopus -b:a 6k"),
     "Speex at 4 kbit/s": ("ogg", "-c:a libspeex -b:a 4k"),
@@ -89,12 +90,23 @@ def speed(folder):
     )
 
 
-def memory(folder):
+def write_long_pair(folder, seconds):
+    """One sentence over and over, with so few pauses that PESQ takes 90 s of it."""
     import soxr
 
+    sentence = soxr.resample(soundfile.read(data_folder() / SENTENCE)[0], 24_000, 48_000)
+    write_pairs(Path(folder), [np.resize(sentence, int(seconds) * 48_000)], 48_000)
+
+
+def memory(folder):
     heading("One long pair at 48 kHz, in one process")
-    talk = soxr.resample(np.concatenate([soundfile.read(p)[0] for p in speech()]), 16_000, 48_000)
-    flags = write_pairs(folder, [np.resize(talk, 600 * 48_000)], 48_000)
+
+    def pair_of(seconds):
+        # A child's peak memory starts from its parent's, so another process makes the files.
+        timed(sys.executable, __file__, "write_long_pair", folder, seconds)
+        return "--audio", folder / "out", "--true-audio", folder / "true"
+
+    flags = pair_of(600)
     metrics = ("pesq", "stoi", "signal_distance", "mcd")
     start = time.perf_counter()
     command = [*SPEECHGAUGE, "score", *flags, "--metrics", ",".join(metrics)]
@@ -103,7 +115,7 @@ def memory(folder):
     print(refused.stderr)
     ours = timed(*SPEECHGAUGE, "score", *flags[:2], "--metrics", "aesthetics", "--no-cache")
     figure(f"10 minutes: aesthetics, in {ours.seconds:.0f} s", ours.peak_mb, "MB")
-    flags = write_pairs(folder, [np.resize(talk, 90 * 48_000)], 48_000)
+    flags = pair_of(90)
     for metric in metrics:
         ours = timed(*SPEECHGAUGE, "score", *flags, "--metrics", metric, OMP_NUM_THREADS=1)
         figure(f"90 s: {metric}, in {ours.seconds:.0f} s", ours.peak_mb, "MB", "under 1,000")
@@ -152,8 +164,8 @@ def pairs(folder, *readings):
 
 if __name__ == "__main__":
     what, *rest = sys.argv[1:] or ["speed"]
-    if what == "plain_loop":
-        plain_loop(*rest)
+    if what in ("plain_loop", "write_long_pair"):
+        globals()[what](*rest)
     else:
         with tempfile.TemporaryDirectory() as scratch:
             {"speed": speed, "memory": memory, "pairs": pairs}[what](Path(scratch), *rest)

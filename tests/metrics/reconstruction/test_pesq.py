@@ -58,7 +58,7 @@ def test_an_error_code_is_never_added_up(monkeypatch, code):
 
 def test_more_utterances_than_the_itus_code_has_room_for_are_refused():
     words = np.tile(np.pad(GARDEN[4000:9000], (0, 4500)), 60)
-    with pytest.raises(BadItemsError, match=r"60 stretches of speech.*limit of 40"):
+    with pytest.raises(BadItemsError, match=r"60 stretches of speech.*limit of 45"):
         pair_scores("pesq", words, words)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import levels
@@ -16,9 +17,9 @@ from speechgauge.metrics.reconstruction.paired import Compare, PairScorer
 
 _WIDE, _NARROW = 16_000, 8000
 # The ITU's code writes past the end of its arrays from 50 utterances on. Our count is rough.
-_MOST_UTTERANCES = 40
-# There, an utterance lasts 200 ms, and so does a pause between two.
-_FRAMES_A_SECOND, _SHORTEST_FRAMES = 100, 18
+_MOST_UTTERANCES = 45
+# As there, but for shorter pauses and utterances, so that the count errs high.
+_FRAMES_A_SECOND, _CLICK_FRAMES, _PAUSE_FRAMES, _UTTERANCE_FRAMES = 250, 4, 45, 40
 
 
 class Pesq(PairScorer):
@@ -85,13 +86,27 @@ def _pesq(output: Samples, true: Samples, rate: int) -> dict[str, float]:
 
 
 def _utterances(samples: Samples, rate: int) -> int:
-    """The most that any threshold finds, in the clip as it is and without its low tones."""
-    most = 0
-    for heard in (samples, np.diff(samples)):
-        level = levels(heard, rate, _FRAMES_A_SECOND)
-        for decibels in range(3, 63, 3):
-            loud = np.flatnonzero(level > level.max() / 10 ** (decibels / 20))
-            stretches = np.split(loud, np.flatnonzero(np.diff(loud) > _SHORTEST_FRAMES) + 1)
-            long = sum(len(own) > 0 and own[-1] - own[0] >= _SHORTEST_FRAMES for own in stretches)
-            most = max(most, int(long))
-    return most
+    """As many as PESQ finds, or some more. It listens to the band of the telephone."""
+    from scipy.signal import butter, sosfilt
+
+    band = sosfilt(butter(2, (300, 3400), "bandpass", fs=rate, output="sos"), samples)
+    power = levels(band, rate, _FRAMES_A_SECOND) ** 2
+    power = np.maximum(power, power.max() / 1e4)
+    threshold = power.mean()
+    for _ in range(12):
+        quiet = power[power <= 1.001 * threshold]
+        threshold = quiet.mean() + 2 * quiet.std()
+    # Its filter is not ours, so thresholds around its own are tried too.
+    return max(_stretches(power > 1.001 * threshold * 2.0**step) for step in range(-2, 3))
+
+
+def _stretches(is_loud: NDArray[np.bool_]) -> int:
+    edges = np.flatnonzero(np.diff(np.pad(is_loud, 1)))
+    sounds = [(start, end) for start, end in edges.reshape(-1, 2) if end - start > _CLICK_FRAMES]
+    joined: list[list[int]] = []
+    for start, end in sounds:
+        if joined and start - joined[-1][1] <= _PAUSE_FRAMES:
+            joined[-1][1] = end
+        else:
+            joined.append([start, end])
+    return sum(end - start >= _UTTERANCE_FRAMES for start, end in joined)

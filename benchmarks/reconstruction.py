@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import combinations, cycle, islice
+from itertools import combinations, cycle, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -136,6 +136,11 @@ def pairs(folder, *readings):
         noise = np.random.default_rng(0).normal(0, true.std() * 10**0.5, len(true))
         return (true + noise) / 4, rate
 
+    def continued(path, other):
+        (true, rate), (rest, _) = soundfile.read(path), soundfile.read(other)
+        half = len(true) // 2
+        return np.concatenate([true[:half], np.resize(rest, len(true) - half)]), rate
+
     def within(pattern):
         groups = (sorted(own.iterdir()) for own in data.glob(pattern) if own.is_dir())
         return [pair for clips in groups for pair in combinations(clips, 2)]
@@ -151,6 +156,7 @@ def pairs(folder, *readings):
             f"read by {Path(own).name}": [(next(Path(own).glob(f"{t.stem}.*")), t) for t in trues]
             for own in readings
         },
+        "half the same, then other words": [(continued(a, b), a) for a, b in pairwise(trues)],
         "other words, by the same speaker": within("speech_en/*"),
         "other words, in Chinese, Japanese or Korean": within("speech_cjk/*"),
     }

@@ -53,6 +53,29 @@ def test_other_words_have_no_delay():
     assert not pair(TRAIN).has_same_words
 
 
+@pytest.mark.parametrize("start", [GARDEN, with_new_phases(GARDEN)], ids=["kept", "new phases"])
+def test_a_shared_start_is_not_enough(start):
+    assert pair(np.concatenate([start[:14_000], TRAIN[14_000 : len(GARDEN)]])).delay is None
+
+
+def test_shared_hiss_is_not_enough():
+    hiss = np.random.default_rng(0).normal(0, 0.003, 36_000)
+    assert pair(TRAIN[:36_000] + hiss, GARDEN[:36_000] + hiss).delay is None
+
+
+def test_dropouts_leave_the_delay():
+    output = GARDEN * (np.arange(len(GARDEN)) // 4000 % 2)
+    assert pair(delayed(output, 80)).delay == 80 / 16_000
+
+
+@pytest.mark.parametrize("hertz", [210, 300, 400, 440])
+def test_two_tones_have_none_and_steady_hiss_has_its_own(hertz):
+    first, second = (np.sin(np.arange(32_000) * f * np.pi / 8000) / 4 for f in (hertz, 200))
+    assert pair(first, second).delay is None
+    hiss = np.random.default_rng(0).normal(0, 0.1, 32_000)
+    assert pair(delayed(hiss, hertz), hiss).delay == hertz / 16_000
+
+
 def test_speech_beyond_the_others_ends_is_measured_and_silence_is_not():
     assert pair(np.pad(NOISY, 24_000)).spare_speech == (0, 0)
     assert pair(hissing(np.pad(GARDEN, 24_000), 10)).spare_speech == (0, 0)

@@ -95,6 +95,45 @@ def test_a_rows_times_cut_both_clips(command, columns, cells, flags):
     assert command("score", "rows.csv", *flags, *how).scores["si_sdr"] == 100
 
 
+def _write_timed_rows(header, row):
+    """For two sentences, which are in one file and in a file each."""
+    write(Path("talk.wav"), np.concatenate([GARDEN[:32_000], TRAIN[:32_000]]))
+    write(Path("cut/x.wav"), GARDEN[:32_000])
+    write(Path("cut/y.wav"), TRAIN[:32_000])
+    Path("rows.csv").write_text(f"{header}\nx,0,2,{row.format('x')}\ny,2,4,{row.format('y')}\n")
+
+
+_UNALIGNED = ("--metrics", "signal_distance", "--set", "align=false", "--json")
+
+
+@pytest.mark.parametrize(
+    ("columns", "row", "flags"),
+    [
+        ("audio,true_audio", "talk.wav,cut/{}.wav", []),
+        ("audio", "talk.wav", ["--true-audio", "cut"]),
+        ("true_audio", "talk.wav", ["--audio", "cut"]),
+        ("true_audio", "talk.wav", ["--ground-truth"]),
+        ("true_audio", "cut/{}.wav", ["--ground-truth"]),
+    ],
+)
+def test_either_clip_may_be_cut_already(command, columns, row, flags):
+    _write_timed_rows(f"id,start,end,{columns}", row)
+    assert command("score", "rows.csv", *flags, *_UNALIGNED).scores["si_sdr"] == 100
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("id,begin,stop,audio,true_audio", "cut/{}.wav,talk.wav"),
+        ("id,start,end,predictions,references", "talk.wav,talk.wav"),
+    ],
+)
+def test_a_true_recording_is_never_read_whole_beside_its_times(command, header, row):
+    _write_timed_rows(header, row)
+    finished = command("score", "rows.csv", *_UNALIGNED)
+    assert (finished.code, "talk.wav would be read whole" in finished.err) == (2, True)
+
+
 def test_runs_against_other_true_recordings_are_not_compared(command):
     for name, trues in (("one", "true"), ("two", "codec")):
         flags = ("--true-audio", trues, "--metrics", "stoi", "--output", name)

@@ -22,6 +22,10 @@ _LEAST_LIKENESS, _LEAST_EVIDENCE = 0.35, 0.6
 # How many times as high as its rivals the waveforms' peak must be: alone, or with the bands' word.
 _SURE_PEAK, _BACKED_PEAK = 4, 2.2
 _BACKED_WITHIN = 0.01
+# The share of the sound that must match, in windows of so many seconds.
+_LEAST_SHARE, _WINDOW = 0.7, 0.5
+# A window matches by its waveform, in standard deviations of chance, or by its bands.
+_WINDOW_PEAK, _WINDOW_LIKENESS = 4, 0.3
 
 
 class _Guess(NamedTuple):
@@ -31,6 +35,11 @@ class _Guess(NamedTuple):
 
 def find_delay(output: Clip, true: Clip) -> Seconds | None:
     """Negative if the output is early. None if it does not follow the other at any delay."""
+    delay = _best_delay(output, true)
+    return delay if delay is not None and _holds_throughout(output, true, delay) else None
+
+
+def _best_delay(output: Clip, true: Clip) -> Seconds | None:
     by_waves = _by_waveforms(output, true)
     if by_waves.strength >= _SURE_PEAK:
         return by_waves.delay
@@ -40,6 +49,38 @@ def find_delay(output: Clip, true: Clip) -> Seconds | None:
     if by_waves.strength >= _BACKED_PEAK and abs(by_waves.delay - by_bands.delay) < _BACKED_WITHIN:
         return by_waves.delay
     return by_bands.delay if abs(by_bands.delay) >= _BAND_ERROR else 0.0
+
+
+def _holds_throughout(output: Clip, true: Clip, delay: Seconds) -> bool:
+    """A shared start is enough for a peak, as where a synthesiser goes on from a prompt."""
+    from scipy import fft
+
+    late, early = _in_step(output.samples(_BAND_RATE), true.samples(_BAND_RATE), delay * _BAND_RATE)
+    count = max(1, round(len(late) / _BAND_RATE / _WINDOW))
+    late, early = _windows(late, count), _windows(early, count)
+    # Pauses and dropouts weigh nothing.
+    weights = np.sqrt(late.std(axis=1) * early.std(axis=1))
+    shared = (fft.rfft(late) * fft.rfft(early).conj())[:, 1:]
+    # Half whitened, so that neither one harmonic nor the faint bands decide.
+    shared /= np.sqrt(np.abs(shared)) + 1e-30
+    matches = (
+        np.abs(shared.real.sum(axis=1)) > _WINDOW_PEAK * np.linalg.norm(shared, axis=1) / 2**0.5
+    )
+    if weights[matches].sum() < _LEAST_SHARE * weights.sum():
+        bands = _in_step(_changes(output), _changes(true), delay * _FRAMES_A_SECOND)
+        late, early = (_windows(own, count) for own in bands)
+        scale = np.linalg.norm(late, axis=1) * np.linalg.norm(early, axis=1)
+        matches |= (late * early).sum(axis=1) > _WINDOW_LIKENESS * scale
+    return bool(weights[matches].sum() >= _LEAST_SHARE * weights.sum())
+
+
+def _in_step(late: Samples, early: Samples, lag: float) -> tuple[Samples, Samples]:
+    late, early = late[max(round(lag), 0) :], early[max(-round(lag), 0) :]
+    return late[: len(early)], early[: len(late)]
+
+
+def _windows(frames: Samples, count: int) -> Samples:
+    return frames[: len(frames) // count * count].reshape(count, -1)
 
 
 def _by_waveforms(output: Clip, true: Clip) -> _Guess:
@@ -85,15 +126,14 @@ def _by_bands(output: Clip, true: Clip) -> _Guess:
     shared = fft.rfft(late, size, axis=0) * fft.rfft(early, size, axis=0).conj()
     heights = fft.irfft(shared.sum(axis=1), size)
     lag = _best_lag(heights, len(late), len(early))
-    late, early = late[max(lag, 0) :], early[max(-lag, 0) :]
-    frames = min(len(late), len(early))
-    scale = np.linalg.norm(late[:frames]) * np.linalg.norm(early[:frames])
+    late, early = _in_step(late, early, lag)
+    scale = np.linalg.norm(late) * np.linalg.norm(early)
     if not scale or (likeness := heights[lag] / scale) < _LEAST_LIKENESS:
         return _Guess(0.0, 0.0)
     before, top, after = heights.take([lag - 1, lag, lag + 1], mode="wrap")
     # The top of a parabola through the three.
     between = np.clip((after - before) / (2 * (2 * top - before - after) + 1e-30), -0.5, 0.5)
-    evidence = math.atanh(min(likeness, 0.99)) * math.sqrt(frames / _FRAMES_A_SECOND)
+    evidence = math.atanh(min(likeness, 0.99)) * math.sqrt(len(late) / _FRAMES_A_SECOND)
     return _Guess(float(lag + between) / _FRAMES_A_SECOND, evidence)
 
 

@@ -93,10 +93,15 @@ class Pair:
         if not self.is_steady:
             return find_delay(self.output, self.true)
         # A tone matches itself at any number of periods, so no delay is tried first.
-        output, true = (own - own.mean() for own in self.in_step(self.rate, 0))
-        if abs(output @ true) > _LEAST_LIKENESS * np.linalg.norm(output) * np.linalg.norm(true):
+        if self._has_one_waveform(0):
             return 0.0
-        return find_delay(self.output, self.true)
+        delay = find_delay(self.output, self.true)
+        return delay if delay is not None and self._has_one_waveform(delay) else None
+
+    def _has_one_waveform(self, delay: Seconds) -> bool:
+        output, true = (own - own.mean() for own in self.in_step(self.rate, delay))
+        scale = np.linalg.norm(output) * np.linalg.norm(true)
+        return bool(abs(output @ true) > _LEAST_LIKENESS * scale)
 
     def _find_spare_speech(self) -> tuple[Seconds, Seconds]:
         delay = self.delay or 0.0

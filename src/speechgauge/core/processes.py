@@ -1,12 +1,11 @@
 """Work on every core, for libraries that hold Python's lock while they compute."""
 
-import inspect
 import multiprocessing
-import site
+import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
 from speechgauge.core.cores import cores
@@ -36,11 +35,22 @@ def in_processes(work: Callable[..., R], arguments: Iterable[tuple[Any, ...]]) -
         batch_size=1,
         max_nbytes=None,
         inner_max_num_threads=1,
-        # A module from the Hub has its own copy of this package, unknown to earlier workers.
-        initializer=site.addsitedir,
-        initargs=(str(Path(inspect.getfile(cores)).parents[2]),),
+        # A Hub module's copy of this function gets new workers, whose path has that copy.
+        initializer=_end_with,
+        initargs=(os.getpid(),),
     )
     try:
         yield from parallel(joblib.delayed(work)(*own) for own in arguments)
     except BrokenExecutor as error:
-        raise ModelError("A worker process died, maybe for lack of memory.") from error
+        raise ModelError("A worker process crashed, or was killed for lack of memory.") from error
+
+
+def _end_with(parent: int) -> None:
+    """Or the workers of a killed job would stay, and hold its output open."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

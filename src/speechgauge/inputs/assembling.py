@@ -96,6 +96,10 @@ def _require_times_settled(corpus: Corpus, sources: Sources, origin: str) -> Non
         return
     # Beside the system's own speech, the other is a prompt.
     require_times_used(corpus.columns, corpus.columns[speech[0]], origin)
+    if not sources.wanted or "true_audio" in sources.wanted:
+        stand_in = corpus.columns.get("references", ()) if sources.wanted else ()
+        trues = corpus.columns.get("true_audio", stand_in)
+        require_times_used(corpus.columns, trues, origin, "true_audio")
     is_compared = not sources.wanted or "reference_audio" in sources.wanted
     if is_compared and not sources.of("reference_audio"):
         require_parallel_audio_cut(corpus.columns, origin)

@@ -118,3 +118,9 @@ def test_without_a_package_the_message_has_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyworld", None)
     with pytest.raises(MissingDependencyError, match=r"pip install pyworld.*'\.\[mcd\]'"):
         pair_scores("mcd", NOISY)
+
+
+def test_versas_recipe_refuses_a_rate_that_would_abort_world():
+    clip = np.repeat(GARDEN[:8000], 12), 192_000
+    with pytest.raises(BadItemsError, match="rate of 192000 Hz, and VERSA's recipe takes 96000"):
+        pair_scores("mcd", clip, clip, mcd_variant="versa")

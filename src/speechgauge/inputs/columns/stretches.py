@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ _ROWS_TO_JUDGE_BY = 5
 # By this much, a clip may differ from the times that describe it.
 _SLACK_SECONDS = 0.5
 
+_Span = tuple[float, float | None]
+
 
 def stretch_columns(table: Table, column_map: ColumnMap) -> dict[str, Any]:
     names = {name: next(iter(theirs(column_map, name)), name) for name in _COLUMNS}
@@ -40,15 +42,16 @@ def starts_of(table: Table, column_map: ColumnMap) -> list[float]:
         return []
 
 
-def with_stretches(cells: Sequence[Any], columns: Mapping[str, Any], origin: object) -> list[Any]:
+def with_stretches(
+    cells: Sequence[Any], columns: Mapping[str, Any], origin: object, noun: str = "clip"
+) -> list[Any]:
     """Each clip cut to its row's times. A ``duration`` alone only describes a whole file."""
-    first = next((name for name in ("start", "offset") if name in columns), None)
-    last = next((name for name in ("end", "duration") if name in columns), None)
+    first, last = _time_columns(columns)
     if first is None or (first == "start" and last is None):
         return list(cells)
     times = " and ".join(filter(None, (first, last)))
     whole = advice(f" (--column {first}=none reads whole files)")
-    warn(f"{origin}: each clip is the stretch of its file given by {times}{whole}.")
+    warn(f"{origin}: each {noun} is the stretch of its file given by {times}{whole}.")
 
     def stretch(at: int, cell: Any) -> Any:
         try:
@@ -69,6 +72,21 @@ def with_stretches(cells: Sequence[Any], columns: Mapping[str, Any], origin: obj
     return [stretch(at, cell) for at, cell in enumerate(cells)]
 
 
+def are_cut_already(cells: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> bool:
+    """Whether some files, from all over the column, are no longer than their rows' stretches."""
+    first, last = _time_columns(columns)
+    if first is None:
+        return False
+    spans = _some_spans(columns, cells, first, last, is_length=last == "duration")
+    spare = [_duration(file) - (end - start) for file, (start, end) in spans if end is not None]
+    return any(s <= _SLACK_SECONDS for s in spare) and not any(s > _SLACK_SECONDS for s in spare)
+
+
+def _time_columns(columns: Collection[str]) -> tuple[str | None, str | None]:
+    first = next((name for name in ("start", "offset") if name in columns), None)
+    return first, next((name for name in ("end", "duration") if name in columns), None)
+
+
 def names_files(cells: Sequence[Any]) -> bool:
     """Whether a column whose paths are resolved has whole audio files, not texts or stretches."""
     return any(map(_is_whole_file, cells[:CELLS_TO_JUDGE_BY]))
@@ -79,26 +97,21 @@ def _is_whole_file(cell: Any) -> bool:
 
 
 def require_times_used(
-    columns: Mapping[str, Sequence[Any]], cells: Sequence[Any], origin: object
+    columns: Mapping[str, Sequence[Any]], cells: Sequence[Any], origin: object, name: str = "audio"
 ) -> None:
     """Refuse whole files beside times that may be meant to cut them.
 
     The times only describe the files where those are too short to hold them, or just as long.
     """
     starts, ends, lengths = (
-        [name for name in columns if pattern.fullmatch(fold(name))]
+        [header for header in columns if pattern.fullmatch(fold(header))]
         for pattern in (_LIKE_A_START, _LIKE_AN_END, _LIKE_A_LENGTH)
     )
     if not starts or not names_files(cells):
         return
     first = starts[0]
-    last = next((name for name in ends + lengths if name != first), None)
-    rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
-    spans = [
-        (cells[at], span)
-        for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
-        if (span := _span(columns, at, first, last, is_length=last in lengths))
-    ]
+    last = next((header for header in ends + lengths if header != first), None)
+    spans = _some_spans(columns, cells, first, last, is_length=last in lengths)
     fits = [(_duration(file), start, end) for file, (start, end) in spans]
     if not all((start if end is None else end - _SLACK_SECONDS) < s for s, start, end in fits):
         return
@@ -106,7 +119,7 @@ def require_times_used(
         until = f"{'duration' if last in lengths else 'end'}={last or 'NAME'}"
         cutting = f"give --column start={first} --column {until}, in seconds"
         if first in ("start", "offset") and last in ("end", "duration"):
-            cutting = "list them in the table's column audio"
+            cutting = f"list them in the table's column {name}"
         raise InputError(
             f"{origin} has times in {first!r}, but files such as "
             f"{os.path.basename(spans[0][0])} would be read whole."  # noqa: PTH119
@@ -134,9 +147,26 @@ def require_parallel_audio_cut(columns: Mapping[str, Sequence[Any]], origin: obj
         )
 
 
+def _some_spans(
+    columns: Mapping[str, Sequence[Any]],
+    cells: Sequence[Any],
+    first: str,
+    last: str | None,
+    *,
+    is_length: bool,
+) -> list[tuple[Any, _Span]]:
+    """A few of the whole files among ``cells``, each with its row's times."""
+    rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
+    return [
+        (cells[at], span)
+        for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
+        if (span := _span(columns, at, first, last, is_length=is_length))
+    ]
+
+
 def _span(
     columns: Mapping[str, Sequence[Any]], row: int, first: str, last: str | None, *, is_length: bool
-) -> tuple[float, float | None] | None:
+) -> _Span | None:
     def time(name: str | None) -> float | None:
         if name is None or (value := _seconds(columns[name][row], name)) is None:
             return None

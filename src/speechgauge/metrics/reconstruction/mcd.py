@@ -34,7 +34,8 @@ class Mcd(PairScorer):
     summary = "How far the output's timbre and pitch are from the true recording's."
     keys = (
         Key("mcd", "mel-cepstral distortion", "lower", title="MCD", unit="dB"),
-        Key("f0_rmse", "root mean square error of F0", "lower", title="F0 RMSE", unit="Hz"),
+        # Now and then a clip is tracked in the wrong octave.
+        Key("f0_rmse", "root mean square error of F0", "lower", title="F0 RMSE", unit="Hz", tail=8),
         Key("f0_corr", "correlation of the two F0 contours", "higher", title="F0 corr."),
         Key(
             "voicing_error",

@@ -13,6 +13,8 @@ from speechgauge.core.measurements import Floats
 from speechgauge.core.old_packages import with_pkg_resources
 
 _BAND = 0.9
+# Far above this, CheapTrick's window outgrows the FFT of 1,024, and WORLD aborts the process.
+_HIGHEST_FOR_VERSA = 96_000
 # By rate, the order and the alpha of the mel-cepstrum.
 _STANDARD = {8000: (24, 0.31), 16_000: (24, 0.42)}
 _ESPNET = {
@@ -97,6 +99,11 @@ def _versa(output: Floats, true: Floats, rate: int) -> Paired:
         raise BadItem(
             f"the clips last {len(output) / rate:.2f} and {len(true) / rate:.2f} s, which is too "
             "far apart for VERSA's recipe, as it does not warp them"
+        )
+    if rate > _HIGHEST_FOR_VERSA:
+        raise BadItem(
+            f"the clips have a rate of {rate} Hz, "
+            f"and VERSA's recipe takes {_HIGHEST_FOR_VERSA} at most"
         )
     high_pass = firwin(255, 70 / (rate // 2), pass_zero=False)
     clips = (lfilter(high_pass, 1, 32_767 * own) for own in (output, true))

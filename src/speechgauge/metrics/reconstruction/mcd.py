@@ -137,6 +137,6 @@ def _f0_errors(f0: Floats, variant: Variant) -> dict[str, float]:
     return {
         "f0_rmse": np.sqrt(np.mean((f0[0] - f0[1]) ** 2)) if has_error else 0,
         "f0_rmse_items": has_error,
-        "f0_corr": np.corrcoef(f0).item(0, 1) if has_contours else 0,
+        "f0_corr": np.asarray(np.corrcoef(f0))[0, 1] if has_contours else 0,
         "f0_corr_items": has_contours,
     }

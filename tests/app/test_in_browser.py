@@ -158,6 +158,19 @@ def test_an_examples_language_goes_with_its_clip(page):
     expect(panel.get_by_label("references:")).to_have_value(TEXTS[0])
 
 
+@pytest.mark.parametrize(
+    ("name", "example", "key"),
+    [("stoi", "A little hiss", "stoi"), ("duration_ratio", "The same voice", "duration_ratio")],
+)
+def test_examples_work_from_any_folder(page, name, example, key, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    panel = tab(page, name)
+    pick(panel, example)
+    wait_for_upload(panel)
+    press_score(panel)
+    expect(panel.locator(f"[data-key={key}]")).to_have_text(re.compile(r"\d"))
+
+
 def test_two_clips_of_one_name_are_told_apart_and_judged(page, tmp_path):
     panel = tab(page, "speaker_sim")
     for number, clip in enumerate([AUDIO[0], PROMPTS[1]]):

@@ -84,6 +84,13 @@ def test_speech_beyond_the_others_ends_is_measured_and_silence_is_not():
     assert pair(np.concatenate([TRAIN, GARDEN])).spare_speech == (pytest.approx(2.5, abs=0.3), 0)
 
 
+def test_a_lost_word_counts_unless_a_delay_pushed_it_out():
+    true = np.concatenate([TRAIN, GARDEN[:30_000]])
+    assert pair(true[:-7000], true).spare_speech == (0, pytest.approx(0.3, abs=0.05))
+    assert pair(true, true[:-7000]).spare_speech == (pytest.approx(0.3, abs=0.05), 0)
+    assert pair(delayed(true, 7000)[:-7000], true).spare_speech == (0, 0)
+
+
 def test_every_real_codec_follows_its_own_sentence_and_no_other(data):
     trues = sorted(data.glob("codecs/reference/*"))
     for output, true in itertools.product(sorted(data.glob("codecs/[alp]*/*")), trues[:3]):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 
 from speechgauge.audio.cells import with_files_found
@@ -32,10 +33,10 @@ def _folders(scratch_folder):
 
 
 def picked(**given):
+    """As for a table with these columns."""
     corpus, said = read_files(Sources(given=[*given.items()]), {})[""].corpus, []
-    return {
-        scorer.name for scorer in default_scorers(with_files_found(corpus), (), {}, said.append)
-    }, "\n".join(said)
+    scorers = default_scorers(with_files_found(corpus), (), {}, said.append)
+    return {scorer.name for scorer in scorers}, "\n".join(said)
 
 
 def test_a_codec_gets_pesq_mcd_and_all_the_rest():
@@ -55,6 +56,12 @@ def test_a_synthesisers_list_gets_what_it_gets_without_true_recordings(outputs):
     assert re.search("could also name: .*mcd", said)
 
 
+def test_the_flag_puts_true_recordings_to_use_beside_a_text(command):
+    flags = ("--text", "text.txt", "--lang", "en", "--set", "asr_model=openai/whisper-tiny")
+    finished = command("score", "--audio", "reading", "--true-audio", "prompt", *flags)
+    assert (finished.code, "does not seem to say the same" in finished.err) == (2, True)
+
+
 def test_what_an_extra_would_add_is_named(monkeypatch):
     for package in ("pesq", "pyworld"):
         monkeypatch.setitem(sys.modules, package, None)
@@ -66,7 +73,9 @@ def test_what_an_extra_would_add_is_named(monkeypatch):
 def test_prompts_as_true_recordings_stop_the_run_and_are_named(command):
     finished = command("score", "--audio", "codec", "--true-audio", "prompt")
     assert (finished.code, finished.out) == (2, "")
-    assert re.search(r"item a: audio .*a.wav does not say the same as .*prompt/a.wav", finished.err)
+    assert re.search(
+        r"item a: audio .*a.wav does not seem to say the same as .*prompt/a.wav", finished.err
+    )
 
 
 @pytest.mark.parametrize("header", ["true_audio", "True Audio", "gt_wav"])
@@ -139,6 +148,21 @@ def test_runs_against_other_true_recordings_are_not_compared(command):
         flags = ("--true-audio", trues, "--metrics", "stoi", "--output", name)
         assert command("score", "--audio", "codec", *flags).code == 0
     assert "different true_audio" in command("compare", "one", "two").err
+
+
+def test_runs_at_two_rates_are_told_the_remedy_and_it_works(command):
+    Path("narrow").mkdir()
+    for name, speech in (("a", GARDEN), ("b", TRAIN)):
+        soundfile.write(f"narrow/{name}.wav", soxr.resample(speech, 16_000, 8000), 8000)
+
+    def compared(*flags):
+        for name in ("codec", "narrow"):
+            given = ("--audio", name, "--true-audio", "true", "--metrics", "signal_distance")
+            assert command("score", *given, "--output", f"runs/{name}", *flags).code == 0
+        return command("compare", "runs/codec", "runs/narrow")
+
+    assert "with one distance_rate" in " ".join(compared().err.split())
+    assert compared("--set", "distance_rate=8000", "--overwrite").code == 0
 
 
 def test_the_report_plays_each_clip_beside_its_true_recording(command):

@@ -52,6 +52,10 @@ _RANKINGS = {
 
 
 def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
+    # Gradio serves files only from the working folder and the temporary one.
+    clips = shutil.copytree(
+        clips, _folder() / "clips", copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
     kinds = {wanted.kind.name for wanted in scorer.inputs}
     if "asr_model" in scorer.own_options and "audio" in kinds:
         return _speech(clips)

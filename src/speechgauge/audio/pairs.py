@@ -19,6 +19,7 @@ T = TypeVar("T")
 # PESQ's code has room for the faults of 96 s, and exact warping grows with the square.
 LONGEST_SECONDS = 90
 # The speech that a clip may have where the other has ended or not begun: a share, within seconds.
+# Only a delay can push that much out. A clip that is simply longer may have the least.
 _SPARE_SHARE, _SPARE_SECONDS = 0.2, (0.25, 2)
 _FRAMES_A_SECOND = 50
 # The least correlation of two steady sounds that are one and the same.
@@ -106,9 +107,10 @@ class Pair:
     def _find_spare_speech(self) -> tuple[Seconds, Seconds]:
         delay = self.delay or 0.0
         shared = self.shared_seconds(delay)
+        longer = self.output.facts().duration - self.true.facts().duration
         return (
-            _speech_outside(self.output, max(delay, 0), shared),
-            _speech_outside(self.true, max(-delay, 0), shared),
+            _speech_outside(self.output, max(delay, 0), shared, longer),
+            _speech_outside(self.true, max(-delay, 0), shared, -longer),
         )
 
     def _once(self, what: str, find: Callable[[], T]) -> T:
@@ -116,7 +118,7 @@ class Pair:
         return (_FOUND.get(key) or _FOUND.put(key, [find()]))[0]
 
 
-def _speech_outside(clip: Clip, start: Seconds, length: Seconds) -> Seconds:
+def _speech_outside(clip: Clip, start: Seconds, length: Seconds, longer_by: Seconds) -> Seconds:
     """Speech is within 25 dB of the loud frames, and 6 dB above the stretch's own pauses."""
     least, most = _SPARE_SECONDS
     if clip.facts().duration - length <= least:
@@ -126,4 +128,5 @@ def _speech_outside(clip: Clip, start: Seconds, length: Seconds) -> Seconds:
     inside = slice(int(start * frames), math.ceil((start + length) * frames))
     is_speech = level > max(np.percentile(level, 95) / 18, 2 * np.percentile(level[inside], 10))
     total, kept = is_speech.sum() / frames, is_speech[inside].sum() / frames
-    return float(total - kept) if total - kept > np.clip(_SPARE_SHARE * total, least, most) else 0.0
+    allowed = least if longer_by > least else np.clip(_SPARE_SHARE * total, least, most)
+    return float(total - kept) if total - kept > allowed else 0.0

@@ -170,10 +170,12 @@ def _require_same_method(
     words = [_setting(name, value) for name, value in options.items()]
     if ("keywords" in model.columns) != ("keywords" in table.columns):
         words.append(f"{'the' if 'keywords' in model.columns else 'no'} column keywords")
+    remedy = f"Score {run.name} again with {' and '.join(words) or same}."
+    if method_of(table.signature) == method_of(model.signature):
+        remedy = scorer.to_make_alike or remedy
     raise Unlike(
         f"{baseline.name} and {system.name} differ in the signature of {table.metric}: "
-        f"{method_difference(*signatures)}. "
-        f"Score {run.name} again with {' and '.join(words) or same}.",
+        f"{method_difference(*signatures)}. {remedy}",
         signatures,
     )
 

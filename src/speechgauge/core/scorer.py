@@ -131,6 +131,8 @@ class Scorer(ABC):
     is_slow: ClassVar[bool] = False
     # Where this extra is not installed, the metric is named and not run unasked.
     extra: ClassVar[str] = ""
+    # What to do where two runs' data, and not their options, gave them different signatures.
+    to_make_alike: ClassVar[str] = ""
     # Rises with any change that can move a score.
     method: int = 1
     # Whether a user wrote it, and it is not in the registry.

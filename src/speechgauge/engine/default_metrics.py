@@ -1,6 +1,6 @@
 """Which metrics to run when the user names none."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from speechgauge.audio.cells import CELLS_TO_JUDGE_BY, resembles_audio
 from speechgauge.core.corpus import COLUMNS, STAND_INS, Corpus
@@ -15,9 +15,16 @@ from speechgauge.metrics.registry import list_metrics, scorer_class
 
 
 def default_scorers(
-    corpus: Corpus, of_the_format: Sequence[str], options: Options, say: Say
+    corpus: Corpus,
+    of_the_format: Sequence[str],
+    options: Options,
+    say: Say,
+    flagged: Collection[str] = (),
 ) -> list[type[Scorer]]:
-    """A protocol's, else those that the input's format is for, else those of its columns."""
+    """A protocol's, else those that the input's format is for, else those of its columns.
+
+    The ``flagged`` columns were given one by one, and so are meant to be used.
+    """
     if not len(corpus):
         raise InputError("There are no items to score.")
     if name := options.get("protocol"):
@@ -27,7 +34,8 @@ def default_scorers(
     scorers, suggested, lacking = list(map(scorer_class, of_the_format)), [], []
     if not scorers:
         every = list(map(scorer_class, list_metrics()))
-        fitting, suggested = suited(every, corpus, "run"), suited(every, corpus, "suggest")
+        fitting = suited(every, corpus, "run", flagged)
+        suggested = suited(every, corpus, "suggest", flagged)
         scorers = [*filter(is_installed, fitting)]
         lacking = [scorer for scorer in fitting if scorer not in scorers]
         _require_a_metric(scorers, corpus)
@@ -51,7 +59,9 @@ def is_installed(scorer: type[Scorer]) -> bool:
     return True
 
 
-def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[type[Scorer]]:
+def suited(
+    scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit, flagged: Collection[str] = ()
+) -> list[type[Scorer]]:
     """Those that say of the corpus's columns that they should be run, or suggested."""
     has = set(corpus.columns) & set(COLUMNS)
     for named in ("audio", "reference_audio"):
@@ -64,7 +74,8 @@ def suited(scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit) -> list[ty
         has.add(SEVERAL_REFERENCES)
     if {"audio", "true_audio"} <= has:
         outputs = corpus.columns.get("audio") or corpus.columns["predictions"]
-        has |= uses_of_pairs(outputs, corpus.columns["true_audio"], has_text="text" in has)
+        is_list = "text" in has and "true_audio" not in flagged
+        has |= uses_of_pairs(outputs, corpus.columns["true_audio"], is_list=is_list)
     return [scorer for scorer in scorers if scorer.suits(has) == fit]
 
 

@@ -14,15 +14,15 @@ _PAIRS_TO_JUDGE_BY = 7
 _SHORTEST_SECONDS = 0.25
 
 
-def uses_of_pairs(outputs: Sequence[Any], trues: Sequence[Any], *, has_text: bool) -> set[str]:
+def uses_of_pairs(outputs: Sequence[Any], trues: Sequence[Any], *, is_list: bool) -> set[str]:
     """Which of ``TRUE_PAIRS`` and ``IN_STEP`` hold. Pairs that do not match are refused later.
 
-    A synthesiser's test list has texts, and names the true recordings for its ground-truth row.
+    ``is_list`` if they may be a synthesiser's test list, which names them for its ground-truth row.
     """
     pairs = list(_some_pairs(outputs, trues))
     if 2 * sum(pair.delay is not None for pair in pairs) > len(pairs):
         return {TRUE_PAIRS, IN_STEP}
-    if has_text:
+    if is_list:
         return set()
     are_readings = 2 * sum(pair.has_same_words for pair in pairs) > len(pairs)
     return {TRUE_PAIRS} if are_readings else {TRUE_PAIRS, IN_STEP}

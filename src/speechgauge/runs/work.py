@@ -122,7 +122,8 @@ def _read(request: Request) -> tuple[list[Task], Options, Mapping[str, Reading]]
     }
     if not tasks:
         first = next(iter(readings.values()))
-        scorers = default_scorers(first.corpus, first.metrics, options, request.say)
+        flagged = [name for name, _ in sources.given]
+        scorers = default_scorers(first.corpus, first.metrics, options, request.say, flagged)
         tasks = [Task(scorer, {}) for scorer in scorers]
     return tasks, {"confidence": True, **options}, readings
 

@@ -43,9 +43,9 @@ def test_without_align_a_delay_counts_and_is_still_reported():
 @pytest.mark.parametrize(
     ("output", "true", "cause"),
     [
-        (TRAIN, GARDEN, "does not say the same"),
-        (noise(32_000), GARDEN, "does not say the same"),
-        (GARDEN, noise(32_000), "does not say the same"),
+        (TRAIN, GARDEN, "does not seem to say the same"),
+        (noise(32_000), GARDEN, "does not seem to say the same"),
+        (GARDEN, noise(32_000), "does not seem to say the same"),
         (np.zeros(32_000), GARDEN, "audio is silent"),
         (GARDEN, np.zeros(32_000), "true_audio is silent"),
         (GARDEN[8000:9000], GARDEN[8000:9000], "too short: it lasts 62 ms"),

@@ -42,6 +42,7 @@ class PairScorer(Scorer):
     own_options: ClassVar[Mapping[str, Option]] = PAIR_OPTIONS
     # In seconds, of what the two clips share.
     shortest: ClassVar[float]
+    to_make_alike = "Score both again, against true recordings resampled to the lower rate."
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:
@@ -156,7 +157,7 @@ def named(pair: Pair) -> str:
 
 
 def other_words(pair: Pair) -> str:
-    return f"does not say the same as {named(pair)}, which may be a prompt or another item's"
+    return f"does not seem to say the same as {named(pair)}: one may be a prompt, or misnamed"
 
 
 def _pair_of(item: Item) -> Pair:

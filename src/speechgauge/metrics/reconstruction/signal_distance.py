@@ -1,6 +1,8 @@
 """SI-SDR (Le Roux et al. 2019) and the mel distance, both as DAC's evaluation has them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +54,10 @@ class SignalDistance(PairScorer):
     }
     # Half of the longer window, at the lowest rate.
     shortest = 0.13
+    to_make_alike = "Score both again with one distance_rate, such as the lower rate."
+
+    def signature(self) -> Mapping[str, Any]:
+        return {"distance_rate": self.options["distance_rate"], **super().signature()}
 
     def rate_for(self, pair: Pair) -> int:
         return self.options["distance_rate"] or pair.rate

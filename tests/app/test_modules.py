@@ -81,7 +81,7 @@ def test_every_example_scores_and_its_code_gives_the_same(
     for example in [*examples.values()][: 1 if slow else None]:
         result, _, code = ask(client, name, **example)
         assert shown_error(result) == ""
-        for box in {"audio", "reference_audio", "traces"} & example.keys():
+        for box in {"audio", "reference_audio", "true_audio", "traces"} & example.keys():
             shutil.copy(example[box], tmp_path)
         for file in example.get("segmentation", ()):
             shutil.copy(file, tmp_path)

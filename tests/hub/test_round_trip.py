@@ -31,6 +31,8 @@ PAIR = {"predictions": ["今天天气真好"], "references": ["今天天气很�
 BROUGHT = {"huggingface_hub", "numpy", "safetensors", "tokenizers", "yaml"}
 # The case of speaker_sim runs Resemblyzer, which is not its default and asks for itself.
 BROUGHT |= {"resemblyzer", "webrtcvad"}
+# What a module needs and its Space may not install, for the package's licence.
+WITHHELD = {"pesq": {"pesq"}}
 # Whisper runs on CTranslate2. The other models are slow to start, and score under `packaging`.
 WITH_TORCH = [
     name
@@ -131,8 +133,8 @@ def trip(published, tmp_path_factory, model_folder):
     offline = as_a_stranger(
         folder,
         published.url,
-        {name: scored[name] for name in (*OFFLINE, "error_rate")},
-        absent=["torch", "transformers", "jiwer", "MeCab"],
+        {name: scored[name] for name in (*OFFLINE, "error_rate", "pesq")},
+        absent=["torch", "transformers", "jiwer", "MeCab", "pesq"],
         HF_EVALUATE_OFFLINE="1",
         HF_HUB_OFFLINE="1",
     )
@@ -158,7 +160,8 @@ def test_the_same_scores_come_from_the_listed_requirements(request, published, n
     requirements = published.repositories[f"spaces/acme/{name}"].at("main")["requirements.txt"]
     imported = trip.online.imports[name] - sys.stdlib_module_names
     assert {"evaluate", "numpy"} <= set().union(*trip.online.imports.values())
-    assert imported - BROUGHT - set(map(import_name, listed(requirements.decode()))) == set()
+    unlisted = imported - BROUGHT - set(map(import_name, listed(requirements.decode())))
+    assert unlisted == WITHHELD.get(name, set())
 
 
 def test_a_module_loads_without_its_back_end(trip):
@@ -233,6 +236,11 @@ def test_a_missing_dependency_says_what_to_install(trip):
     assert at_load.endswith("`pip install 'jiwer>=4' 'mecab-python3>=1.0.9'`.")
     assert at_use.startswith("MissingDependencyError")
     assert re.search(r"`pip install [^`]*transformers", at_use)
+
+
+def test_a_withheld_package_is_asked_for_by_name(trip):
+    assert trip.offline.results["pesq"].startswith("MissingDependencyError")
+    assert re.search(r"`pip install '?pesq", trip.offline.results["pesq"])
 
 
 @pytest.mark.packaging

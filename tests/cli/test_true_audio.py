@@ -130,6 +130,25 @@ def test_either_clip_may_be_cut_already(command, columns, row, flags):
     assert command("score", "rows.csv", *flags, *_UNALIGNED).scores["si_sdr"] == 100
 
 
+@pytest.mark.parametrize("times", ["0.2,2.1", "0.01,2.2", "0.2,2.21", "0,2"])
+@pytest.mark.parametrize("true", ["whole.wav", "cut.wav"])
+def test_times_that_only_trim_a_clip_trim_its_true_recording_once(command, times, true):
+    start, end = (round(float(time) * 16_000) for time in times.split(","))
+    write(Path("whole.wav"), GARDEN[:35_200])
+    write(Path("cut.wav"), GARDEN[:35_200][start:end])
+    Path("rows.csv").write_text(f"id,start,end,audio,true_audio\nx,{times},whole.wav,{true}\n")
+    assert command("score", "rows.csv", *_UNALIGNED).scores["si_sdr"] == 100
+
+
+def test_one_whole_recording_among_cut_ones_is_not_read_whole(command):
+    _write_timed_rows("id,start,end,audio,true_audio", "")
+    trues = ["cut/y.wav", "talk.wav", *["cut/y.wav"] * 10]
+    rows = "".join(f"{at},2,4,talk.wav,{true}\n" for at, true in enumerate(trues))
+    Path("rows.csv").write_text(f"id,start,end,audio,true_audio\n{rows}")
+    finished = command("score", "rows.csv", *_UNALIGNED)
+    assert (finished.code, finished.out, "y.wav" in finished.err) == (2, "", True)
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [

@@ -23,8 +23,6 @@ _ROWS_TO_JUDGE_BY = 5
 # By this much, a clip may differ from the times that describe it.
 _SLACK_SECONDS = 0.5
 
-_Span = tuple[float, float | None]
-
 
 def stretch_columns(table: Table, column_map: ColumnMap) -> dict[str, Any]:
     names = {name: next(iter(theirs(column_map, name)), name) for name in _COLUMNS}
@@ -72,14 +70,30 @@ def with_stretches(
     return [stretch(at, cell) for at, cell in enumerate(cells)]
 
 
-def are_cut_already(cells: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> bool:
-    """Whether some files, from all over the column, are no longer than their rows' stretches."""
+def with_stretches_unless_cut(
+    cells: Sequence[Any], columns: Mapping[str, Any], origin: object, noun: str = "clip"
+) -> list[Any]:
+    """For true recordings, which may have been cut to the times already."""
+    if _are_cut_already(cells, columns):
+        return list(cells)
+    return with_stretches(cells, columns, origin, noun)
+
+
+def _are_cut_already(cells: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> bool:
+    """A cut file is as long as its stretch. One that the times only trim lasts to their end."""
     first, last = _time_columns(columns)
     if first is None:
         return False
-    spans = _some_spans(columns, cells, first, last, is_length=last == "duration")
-    spare = [_duration(file) - (end - start) for file, (start, end) in spans if end is not None]
-    return any(s <= _SLACK_SECONDS for s in spare) and not any(s > _SLACK_SECONDS for s in spare)
+    misfit_if_cut = misfit_if_whole = 0.0
+    for at, cell in enumerate(cells):
+        start, end = _span(columns, at, first, last, is_length=last == "duration") or (0, None)
+        if end is None or not _is_whole_file(cell) or math.isnan(length := _duration(cell)):
+            continue
+        if length > end - start + _SLACK_SECONDS:
+            return False
+        misfit_if_cut += abs(length - (end - start))
+        misfit_if_whole += abs(length - end)
+    return misfit_if_cut < misfit_if_whole
 
 
 def _time_columns(columns: Collection[str]) -> tuple[str | None, str | None]:
@@ -111,7 +125,12 @@ def require_times_used(
         return
     first = starts[0]
     last = next((header for header in ends + lengths if header != first), None)
-    spans = _some_spans(columns, cells, first, last, is_length=last in lengths)
+    rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
+    spans = [
+        (cells[at], span)
+        for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
+        if (span := _span(columns, at, first, last, is_length=last in lengths))
+    ]
     fits = [(_duration(file), start, end) for file, (start, end) in spans]
     if not all((start if end is None else end - _SLACK_SECONDS) < s for s, start, end in fits):
         return
@@ -147,26 +166,9 @@ def require_parallel_audio_cut(columns: Mapping[str, Sequence[Any]], origin: obj
         )
 
 
-def _some_spans(
-    columns: Mapping[str, Sequence[Any]],
-    cells: Sequence[Any],
-    first: str,
-    last: str | None,
-    *,
-    is_length: bool,
-) -> list[tuple[Any, _Span]]:
-    """A few of the whole files among ``cells``, each with its row's times."""
-    rows = [at for at, cell in enumerate(cells) if _is_whole_file(cell)]
-    return [
-        (cells[at], span)
-        for at in rows[:: 1 + len(rows) // _ROWS_TO_JUDGE_BY]
-        if (span := _span(columns, at, first, last, is_length=is_length))
-    ]
-
-
 def _span(
     columns: Mapping[str, Sequence[Any]], row: int, first: str, last: str | None, *, is_length: bool
-) -> _Span | None:
+) -> tuple[float, float | None] | None:
     def time(name: str | None) -> float | None:
         if name is None or (value := _seconds(columns[name][row], name)) is None:
             return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from speechgauge.core.errors import BadItem, InputError, OptionError, warn
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.columns.stretches import are_cut_already, with_stretches
+from speechgauge.inputs.columns.stretches import with_stretches, with_stretches_unless_cut
 from speechgauge.inputs.paths import (
     any_found,
     find_base,
@@ -36,9 +36,9 @@ def look_up(
         found["reference_audio"] = _files_named(own["prompt_id"], prompts)
         own.setdefault("true_audio", _files_named(rows[0].ids or (), prompts))
     # A row's times are those of its words, and so cut the true recording as they do the output.
-    is_listed = any(row.name == "true_audio" for row in rows) and "true_audio" not in flagged
-    if is_listed and not are_cut_already(own["true_audio"], own):
-        found["true_audio"] = with_stretches(own["true_audio"], own, rows[0].label, _TRUE)
+    if any(row.name == "true_audio" for row in rows) and "true_audio" not in flagged:
+        trues = own["true_audio"]
+        found["true_audio"] = with_stretches_unless_cut(trues, own, rows[0].label, _TRUE)
     for name, noun in (("audio", "clip"), ("true_audio", _TRUE)):
         if name in flagged and (recordings := _recordings(own, rows[0], flagged[name])):
             found[name] = with_stretches(recordings, own, rows[0].label, noun)
@@ -47,8 +47,7 @@ def look_up(
             flag = "--audio" if audio else "--predictions"
             raise OptionError(f"--ground-truth scores the true recordings, in the place of {flag}.")
         trues = _true_recordings(own, rows[0])
-        is_cut = are_cut_already(trues, own)
-        found["audio"] = trues if is_cut else with_stretches(trues, own, rows[0].label)
+        found["audio"] = with_stretches_unless_cut(trues, own, rows[0].label)
         if "predictions" in own:
             warn(f"The predictions in {rows[0].label} are a system's, and were left out.")
     replaced = {*found, "predictions"} if sources.ground_truth else found.keys()

@@ -52,10 +52,7 @@ _RANKINGS = {
 
 
 def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
-    # Gradio serves files only from the working folder and the temporary one.
-    clips = shutil.copytree(
-        clips, _folder() / "clips", copy_function=shutil.copyfile, dirs_exist_ok=True
-    )
+    clips = _servable(clips)
     kinds = {wanted.kind.name for wanted in scorer.inputs}
     if "asr_model" in scorer.own_options and "audio" in kinds:
         return _speech(clips)
@@ -202,6 +199,13 @@ def _log(label: str, trace: dict[str, Any]) -> str:
 def _file(name: str, text: str) -> str:
     (_folder() / name).write_text(text, encoding="utf-8")
     return str(_folder() / name)
+
+
+@functools.cache
+def _servable(clips: Path) -> Path:
+    """A copy, as Gradio serves files only from the working folder and the temporary one."""
+    copy = _folder() / "clips"
+    return shutil.copytree(clips, copy, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from speechgauge.core.options import boolean, choice, integer
 from speechgauge.inputs.headers import read_column_map
 from speechgauge.inputs.in_memory import is_for_each_item
 from speechgauge.inputs.padded import LENGTHS, without_padding
+from speechgauge.inputs.paths import is_audio_name
 from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, is_path
 from speechgauge.report.error_report import UNITS
 from speechgauge.runs.slurm import Slurm, slurm_of
@@ -75,10 +76,16 @@ def sources_of(data: Any, flags: Mapping[str, Any]) -> Sources:
         data, columns = columns, {}
     # Beside files, a list of references names a file for each, as the flag repeated does.
     of_files = any(map(is_path, [data, traces, *columns.values()]))
+    repeated = ["references"] if of_files else []
+    # So does a list of prompts beside one clip.
+    if is_path(columns.get("audio")) and is_audio_name(os.fspath(columns["audio"])):
+        prompts = columns.get("reference_audio")
+        are_files = isinstance(prompts, list | tuple) and all(map(is_path, prompts))
+        repeated += ["reference_audio"] if are_files else []
     given = [
         (name, one)
         for name, own in columns.items()
-        for one in (own if of_files and name == "references" and not is_path(own) else [own])
+        for one in (own if name in repeated and not is_path(own) else [own])
     ]
     renamed = flags.get("column", {})
     if not isinstance(renamed, Mapping):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.clip import Clip, is_clip
+from speechgauge.audio.clip import Clip, Clips, is_clip
 from speechgauge.audio.decoding import Block, Header, Stretch, array_block
 from speechgauge.audio.recordings import Recording
 from speechgauge.core.corpus import AUDIO_COLUMNS, EITHER_KIND, Corpus, FileName, has_audio_suffix
@@ -22,6 +22,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import Kind
 
 CELLS_TO_JUDGE_BY = 20
+_MOST_CLIPS = 100
 # The cells that name one unchanged file share its headers, and its decoding for stretches.
 _RECORDINGS = process_wide("recordings", lambda: Recent(50_000))
 # Likewise for the stretches of a file's bytes, for as long as there are any.
@@ -54,6 +55,13 @@ def read_clip(cell: Any, options: Options) -> Clip:
     if _is_array(cell):
         return _from_array(cell, options.get("sampling_rate"))
     raise BadItem(f"is of type {type(cell).__name__}, not audio")
+
+
+def lists_clips(cell: Any) -> bool:
+    """Of a cell of audio: whether it lists several, unlike a list of samples or (rate, array)."""
+    if not isinstance(cell, list | tuple):
+        return False
+    return not any(hasattr(own, "__float__") and not getattr(own, "ndim", 0) for own in cell[:2])
 
 
 def resembles_audio(cell: Any) -> bool:
@@ -96,12 +104,19 @@ def _found(column: str, cells: Sequence[Any]) -> Sequence[Any]:
     of_files = column in EITHER_KIND and any(map(_is_file, cells[:CELLS_TO_JUDGE_BY]))
 
     def found(cell: Any) -> Any:
+        # As Parquet and pandas hold a list of paths.
+        if column in AUDIO_COLUMNS and isinstance(cell, np.ndarray) and cell.dtype.kind in "OU":
+            cell = cell.tolist()
         if isinstance(cell, str):
             if column in AUDIO_COLUMNS:
                 return FileName(cell)
             is_file = (of_files or has_audio_suffix(cell)) and _is_file(cell)
             return FileName(cell) if is_file else cell
-        if isinstance(cell, list | tuple) and cell and isinstance(cell[0], str):
+        if (
+            isinstance(cell, list | tuple)
+            and cell
+            and (isinstance(cell[0], str) or (column in AUDIO_COLUMNS and lists_clips(cell)))
+        ):
             return [found(entry) for entry in cell]
         if isinstance(cell, Mapping) and isinstance(cell.get("path"), str):
             return {**cell, "path": FileName(cell["path"])}
@@ -129,6 +144,16 @@ def _read_cell(cell: Any, options: Options) -> Clip:
     if isinstance(name, str) and not isinstance(name, FileName):
         raise _not_a_file(name)
     return read_clip(cell, options)
+
+
+def _read_several(cell: Any, options: Options) -> Clips:
+    """None stands in the place of one that is not needed."""
+    entries = cell if lists_clips(cell) else [cell]
+    if len(entries) > _MOST_CLIPS:
+        raise BadItem(f"lists {len(entries):,} clips, over the limit of {_MOST_CLIPS}")
+    for problem in (entry for entry in entries if isinstance(entry, BadItem)):
+        raise problem
+    return Clips(None if entry is None else _read_cell(entry, options) for entry in entries)
 
 
 def _not_a_file(name: str) -> BadItem:
@@ -265,3 +290,4 @@ def _decode_torchcodec(decoder: Any) -> Block:
 
 
 AUDIO = Kind("audio", _read_cell, resembles_audio, options=("sampling_rate",))
+CLIPS = Kind("clips", _read_several, resembles_audio, options=("sampling_rate",))

@@ -253,6 +253,17 @@ def is_clip(cell: Any) -> bool:
     return hasattr(cell, "facts")
 
 
+class Clips(tuple[Clip | None, ...]):
+    """The value of a cell that lists several, such as the prompts of a dialogue's speakers."""
+
+    are_clips = True
+
+
+def clips_in(value: Any) -> list[Clip]:
+    """Those that a cell's value holds, which may be none."""
+    return [*filter(is_clip, value if hasattr(value, "are_clips") else [value])]
+
+
 def first_channel(clip: Clip) -> Clip:
     if clip.facts().channels == 1:
         return clip

@@ -12,7 +12,7 @@ _COLUMN_FLAGS = {
     "sources": ("F", "the source text"),
     "audio": ("DIR|LIST", "the system's speech"),
     "text": ("F", "what the speech should say"),
-    "reference_audio": ("DIR|LIST", "source or prompt speech"),
+    "reference_audio": ("DIR|LIST", "source or prompt speech; one for each speaker of a dialogue"),
     "true_audio": ("DIR|LIST", "the real recordings of the same words"),
     "labels": ("F", "emotion labels"),
 }
@@ -82,7 +82,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_sources(arguments: argparse.Namespace) -> Sources:
     for name in _COLUMN_FLAGS:
-        if name != "references" and getattr(arguments, name)[1:]:
+        if name not in ("references", "reference_audio") and getattr(arguments, name)[1:]:
             raise OptionError(f"{flag_of(name)} can be given only once.")
     return Sources(
         arguments.manifest or None,

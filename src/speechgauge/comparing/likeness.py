@@ -1,5 +1,6 @@
 """Joining two runs item by item, and refusing those that do not measure the same thing."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,10 +16,11 @@ from speechgauge.core.wording import natural_key
 from speechgauge.engine.measured import Measured
 from speechgauge.inputs.headers import meaning
 from speechgauge.metrics.registry import is_offered
-from speechgauge.runs.folder.layout import essence
+from speechgauge.runs.folder.layout import entries_of, essence
 from speechgauge.runs.run import Run
 from speechgauge.text.cells import read_keywords
 from speechgauge.text.languages import UNKNOWN
+from speechgauge.text.turns import lists_turns, read_turns
 
 # The inputs that a system is measured against, and that it did not make.
 _YARDSTICKS = (
@@ -244,5 +246,11 @@ def _gist(name: str, cell: Any) -> Any:
     if name == "keywords":
         with suppress(BadItem):
             return set(read_keywords(cell, {}))
-    entries = cell if isinstance(cell, list) else [cell]
+    if name == "reference_audio":
+        # The order of a dialogue's prompts says whose they are.
+        return [*map(essence, entries_of(cell))]
+    if lists_turns(cell):
+        with suppress(BadItem):
+            return Counter(read_turns(cell, {}))
+    entries = entries_of(cell)
     return sorted(str(essence(entry)) for entry in entries if entry is not None)

@@ -23,6 +23,10 @@ Fit = Literal["run", "suggest"] | None
 SEVERAL_REFERENCES = "several references"
 # Likewise if the true recordings are there to judge the outputs by; and if those keep their timing.
 TRUE_PAIRS, IN_STEP = "true pairs", "in step"
+# These stand in the place of predictions and references that say who spoke.
+TURNS_WITH_WORDS, TURNS_WITH_TIMES = "turns with words", "turns with times"
+# And this in the place of reference_audio, if that holds the voices of a script's speakers.
+SPEAKERS_PROMPTS = "speakers' prompts"
 
 
 @dataclass(frozen=True)

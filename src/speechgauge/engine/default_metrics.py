@@ -9,6 +9,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.progress import Say
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Scorer
 from speechgauge.engine.language import spoken_languages, with_language_codes
+from speechgauge.engine.several_speakers import with_speakers_marked
 from speechgauge.engine.true_pairs import uses_of_pairs
 from speechgauge.metrics.protocols import PROTOCOLS, Protocol
 from speechgauge.metrics.registry import list_metrics, scorer_class
@@ -38,6 +39,8 @@ def default_scorers(
         suggested = suited(every, corpus, "suggest", flagged)
         scorers = [*filter(is_installed, fitting)]
         lacking = [scorer for scorer in fitting if scorer not in scorers]
+        if lacking and not scorers:
+            lacking[0].require_extra()
         _require_a_metric(scorers, corpus)
     say(f"Picked from the columns: {', '.join(scorer.name for scorer in scorers)}.")
     if suggested:
@@ -63,11 +66,16 @@ def suited(
     scorers: Sequence[type[Scorer]], corpus: Corpus, fit: Fit, flagged: Collection[str] = ()
 ) -> list[type[Scorer]]:
     """Those that say of the corpus's columns that they should be run, or suggested."""
-    has = set(corpus.columns) & set(COLUMNS)
+    has = with_speakers_marked(set(corpus.columns) & set(COLUMNS), corpus)
     for named in ("audio", "reference_audio"):
         generic = STAND_INS[named]
         cells = corpus.columns.get(generic, ())[:CELLS_TO_JUDGE_BY]
-        if named not in has and cells and 2 * sum(map(resembles_audio, cells)) > len(cells):
+        if (
+            generic in has
+            and named not in has
+            and cells
+            and 2 * sum(map(resembles_audio, cells)) > len(cells)
+        ):
             has = has - {generic} | {named}
     references = corpus.columns["references"] if "references" in has else ()
     if any(isinstance(cell, list | tuple) and len(cell) > 1 for cell in references):

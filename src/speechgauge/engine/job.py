@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.clip import Clip, is_clip
+from speechgauge.audio.clip import Clip, clips_in
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import (
     BadItem,
@@ -88,7 +88,7 @@ class Job:
             raise unsure_of_language(scorer_class.name, self._candidates, listens=True)
         self.scorer = scorer_class(self._options(scorer_class, lang), columns)
         self._problems: dict[int, BadItem] = {}
-        self._audio = [name for name, cells in self._values.items() if any(map(is_clip, cells))]
+        self._audio = [name for name, cells in self._values.items() if any(map(clips_in, cells))]
 
     def check(self, positions: Iterable[int]) -> None:
         """Note the bad items among these, decoding nothing. All are then reported at once."""
@@ -121,12 +121,12 @@ class Job:
 
     def clips(self, positions: Sequence[int]) -> list[Clip]:
         cells = (self._values[name][at] for name in self._audio for at in positions)
-        return list(filter(is_clip, cells))
+        return [clip for cell in cells for clip in clips_in(cell)]
 
-    def clips_of(self, item: str) -> dict[str, Clip]:
+    def clips_of(self, item: str) -> dict[str, list[Clip]]:
         """By column, for the item with this id."""
-        cells = ((name, self._values[name][self._positions[item]]) for name in self._audio)
-        return {self.scorer.columns[name]: cell for name, cell in cells if is_clip(cell)}
+        found = ((n, clips_in(self._values[n][self._positions[item]])) for n in self._audio)
+        return {self.scorer.columns[name]: clips for name, clips in found if clips}
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -275,8 +275,8 @@ class Job:
         for wanted in self._inputs:
             value = item[wanted.name]
             try:
-                if wanted.name in self._audio and is_clip(value):
-                    look_at(value)
+                for clip in clips_in(value) if wanted.name in self._audio else ():
+                    look_at(clip)
             except BadItem as problem:
                 value = problem
             if isinstance(value, BadItem):

@@ -13,6 +13,7 @@ from speechgauge.core.scorer import Item, Scorer
 from speechgauge.engine.groups import NO_VALUE, group_names
 from speechgauge.text.identification import language_by_script, possible_languages
 from speechgauge.text.languages import UNKNOWN, language_code
+from speechgauge.text.speaker_tags import without_speaker_tags
 
 # The texts of each input that shows the language, by the input's name.
 Texts = Mapping[str, Sequence[str]]
@@ -85,7 +86,7 @@ def texts_in(values: Iterable[Any]) -> Iterator[str]:
     """The text in cells that hold one text, several, or an object with ``texts``."""
     for value in values:
         if isinstance(value, str):
-            yield value
+            yield without_speaker_tags(value)[0]
         elif isinstance(value, list):
             yield from texts_in(value)
         elif hasattr(value, "texts"):

@@ -19,13 +19,16 @@ from speechgauge.inputs.in_memory import as_cells
 from speechgauge.inputs.pairing.joining import pair_with_prompt
 from speechgauge.inputs.pairing.named_files import look_up
 from speechgauge.inputs.pairing.resegmenting import DOCUMENT, cues_differ, is_cut_alike, resegmented
+from speechgauge.inputs.paths import is_audio_name
 from speechgauge.inputs.sources import Reading, Sources, flag_of, is_path
 from speechgauge.inputs.text_files import read_lines
+from speechgauge.text.speaker_tags import is_conversation
 
 
 def read_files(sources: Sources, options: Options) -> dict[str, Reading]:
     """Each system's corpus, by its name. That is empty where there is just one."""
     columns = [_column(name, source, sources) for name, source in sources.given]
+    columns = _with_script_whole(columns)
     if sources.manifest is None:
         if sources.split_by or sources.system:
             raise OptionError(
@@ -83,6 +86,19 @@ def _column(name: str, source: Any, sources: Sources) -> Column:
     if name not in AUDIO_COLUMNS and not is_settled:
         require_no_trn_ids(column)
     return column
+
+
+def _with_script_whole(columns: list[Column]) -> list[Column]:
+    """Beside one clip, the lines of a script are the turns of one dialogue."""
+    if not any(column.name == "audio" and is_audio_name(column.origin) for column in columns):
+        return columns
+
+    def whole(column: Column) -> Column:
+        is_lines = column.name == "text" and column.origin and column.ids is None
+        script = "\n".join(map(str, column.cells)) if is_lines else ""
+        return replace(column, cells=[script]) if is_conversation(script) else column
+
+    return [*map(whole, columns)]
 
 
 def _require_times_settled(corpus: Corpus, sources: Sources, origin: str) -> None:

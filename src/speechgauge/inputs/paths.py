@@ -79,7 +79,13 @@ def holds_audio_paths(cells: Sequence[Any], *bases: Path) -> bool:
 
 
 def any_found(cells: Sequence[Any], base: Path) -> bool:
-    return any(isinstance(cell, str) and exists(cell, base) for cell in cells[:_CELLS_TO_JUDGE_BY])
+    return any(exists(name, base) for name in _names(cells))
+
+
+def _names(cells: Sequence[Any]) -> list[str]:
+    """In the first cells, of which one may list several."""
+    firsts = (cell[:2] if isinstance(cell, list) else [cell] for cell in cells[:_CELLS_TO_JUDGE_BY])
+    return [name for own in firsts for name in own if isinstance(name, str)]
 
 
 def find_base(cells: Sequence[Any], listing: Path) -> Path:
@@ -94,7 +100,7 @@ def find_base(cells: Sequence[Any], listing: Path) -> Path:
     if any_found(cells, Path()):
         warn(f"The paths in {listing} were read as relative to the working folder.")
         return Path()
-    first = next((cell for cell in cells if isinstance(cell, str)), "").partition("/")[0]
+    first = next(iter(_names(cells)), "").partition("/")[0]
     for above in (folder.absolute(), *folder.absolute().parents):
         if above.name == first and any_found(cells, above.parent):
             warn(f"The paths in {listing} were read as relative to {above.parent}.")
@@ -113,6 +119,8 @@ def resolve_paths(cells: Sequence[Any], base: Path) -> list[Any]:
 
 
 def _resolve(cell: Any, folder: str) -> Any:
+    if isinstance(cell, list) and any(isinstance(entry, str | dict) for entry in cell[:2]):
+        return [_resolve(entry, folder) for entry in cell]
     if isinstance(cell, str):
         return _join(folder, cell) if cell.strip() else BadItem("is empty, and names no file")
     if isinstance(cell, dict) and isinstance(cell.get("path"), str) and _is_only_a_path(cell):

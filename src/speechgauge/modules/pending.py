@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from speechgauge.audio.cells import TextForAudio
+from speechgauge.audio.cells import AUDIO, TextForAudio, lists_clips
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.decoding import Header, Samples
 from speechgauge.core.corpus import Corpus
@@ -44,10 +44,7 @@ class Pending:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the samples themselves, as the temporary file cannot be copied."""
-        columns = {
-            name: [_in_memory(c) if isinstance(c, Clip) else c for c in cells]
-            for name, cells in self.columns.items()
-        }
+        columns = {name: [*map(_in_memory, cells)] for name, cells in self.columns.items()}
         return {**vars(self), "columns": columns, "_spools": {}}
 
     def stage(self, batch: Columns, options: Options) -> Corpus:
@@ -108,6 +105,11 @@ class Pending:
             self._spools.popitem()[1].close()
 
     def _keep(self, cell: Any, kind: Kind, options: Options) -> Any:
+        if kind.name == "clips":
+            entries = cell if lists_clips(cell) else [cell]
+            kept = [None if own is None else self._keep(own, AUDIO, options) for own in entries]
+            problems = (own for own in kept if isinstance(own, BadItem))
+            return read_cell(cell, kind, options) if cell is None else next(problems, kept)
         if kind.name == "audio" and options.get("sampling_rate") is None and _is_bare(cell):
             # Its rate may still come with compute.
             return snapshot(cell)
@@ -137,9 +139,10 @@ class Pending:
         return Clip(decode, value.name, header=header)
 
 
-def _in_memory(clip: Clip) -> Clip:
-    blocks = list(clip.blocks())
-    return Clip(partial(iter, blocks), clip.name)
+def _in_memory(cell: Any) -> Any:
+    if isinstance(cell, list) and lists_clips(cell):
+        return [*map(_in_memory, cell)]
+    return Clip(partial(iter, list(cell.blocks())), cell.name) if isinstance(cell, Clip) else cell
 
 
 def _is_bare(cell: Any) -> bool:

@@ -21,7 +21,14 @@ from speechgauge.inputs.sources import Reading, Sources, is_path
 from speechgauge.metrics.protocols import protocol_for
 from speechgauge.metrics.registry import is_offered
 from speechgauge.runs.folder.identity import digest
-from speechgauge.runs.folder.layout import DESCRIPTION, WHOLE, Description, is_audio_cell
+from speechgauge.runs.folder.layout import (
+    DESCRIPTION,
+    WHOLE,
+    Description,
+    for_entries,
+    is_audio_cell,
+    samples_of,
+)
 from speechgauge.runs.opening import open_folder
 from speechgauge.runs.request import Request
 from speechgauge.runs.run import Run
@@ -74,7 +81,10 @@ def reading_again(run: Run, tasks: Sequence[Task]) -> Reading:
     """The stored inputs, and the run's way of reporting."""
     assert run.description is not None
     scored = run.description.scored_columns
-    columns = {name: [*map(_given, cells)] for name, cells in run.corpus.columns.items()}
+    columns = {
+        name: [for_entries(_given, cell) for cell in cells]
+        for name, cells in run.corpus.columns.items()
+    }
     inputs = [wanted for task in tasks for wanted in task.scorer.inputs]
     # A sheet's numbers are stored as text until a metric reads them.
     for name in {name for own in inputs for name in (own.name, *own.fallbacks)} & columns.keys():
@@ -207,8 +217,7 @@ def _require_same_audio(old: Corpus, new: Corpus, run: str) -> None:
         old.name(item)
         for name, cells in old.columns.items()
         for item, before, now in zip(old.ids, cells, new.columns[name], strict=True)
-        if is_audio_cell(before) and is_audio_cell(now)
-        if len({before.get("sha256"), now.get("sha256")} - {None}) > 1
+        if len({samples_of(before), samples_of(now)} - {None}) > 1
     ]
     if changed:
         raise InputError(f"The audio of {some(changed)} has changed since {run} was scored.")

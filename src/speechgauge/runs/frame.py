@@ -51,6 +51,8 @@ def items_frame(
 
 def _shown(cell: Any) -> Any:
     """Audio is its file, and a cell that could not be read is empty."""
+    if isinstance(cell, list) and any(map(is_audio_cell, cell)):
+        return [*map(_shown, cell)]
     if is_audio_cell(cell):
         return cell.get("path") or file_name(cell) or None
     return str(cell) if isinstance(cell, str) else cell

@@ -13,7 +13,7 @@ from speechgauge.engine.plan import Plan
 from speechgauge.runs.adding import described_beside, joined_to
 from speechgauge.runs.folder.claiming import locked
 from speechgauge.runs.folder.identity import Inputs, decoded_cell
-from speechgauge.runs.folder.layout import DESCRIPTION, Description, item_records
+from speechgauge.runs.folder.layout import DESCRIPTION, Description, item_records, samples_of
 from speechgauge.runs.folder.reading import read_items, with_details
 from speechgauge.runs.folder.writing import RunWriter
 from speechgauge.runs.guarding import files_named, places_of
@@ -112,7 +112,8 @@ def _digests(job: Job, ids: Sequence[str]) -> dict[str, dict[str, str | None]]:
     """For each of these items, those of its clips' samples by column."""
     return {
         item: {
-            column: decoded_cell(clip).get("sha256") for column, clip in job.clips_of(item).items()
+            column: samples_of([*map(decoded_cell, clips)])
+            for column, clips in job.clips_of(item).items()
         }
         for item in ids
     }

@@ -30,6 +30,7 @@ from speechgauge.runs.folder.layout import (
     WHOLE,
     Shard,
     all_shards,
+    entries_of,
     is_audio_cell,
 )
 from speechgauge.runs.folder.reading import Folder, item_offsets, stamp_of
@@ -84,7 +85,8 @@ def scored_by_workers(work: Work) -> Run | None:
     warn_of_oddities(
         (file_name(cell) or run.corpus.label(item), cell.get("oddities", ()))
         for cells in run.corpus.columns.values()
-        for item, cell in zip(run.corpus.ids, cells, strict=True)
+        for item, own in zip(run.corpus.ids, cells, strict=True)
+        for cell in entries_of(own)
         if is_audio_cell(cell)
     )
     return run

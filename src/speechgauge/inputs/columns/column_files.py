@@ -33,6 +33,7 @@ from speechgauge.inputs.paths import (
     walk,
 )
 from speechgauge.inputs.text_files import AnyPath, as_path, plain_name, read_text, split_lines
+from speechgauge.text.speaker_tags import begins_with_tag, is_conversation
 
 _TEXT_SUFFIXES = (".txt", ".lab")
 _LINES_TO_JUDGE_BY = 20
@@ -114,11 +115,20 @@ def _from_lines(file: InputFile, name: str) -> Column:
     if "1" in theirs(file.column_map, name) and id_column != "1":
         return Column(name, [*map(Verbatim, cleaned(lines, file))], origin=str(file))
     require_plain_text(lines, file.path, name)
+    if id_column is None and _are_tagged(lines, name):
+        return Column(name, cleaned(lines, file), origin=str(file))
     require_no_header(lines, file.path, name)
     column = line_column(cleaned(lines, file), name, file.path, id_column)
     if id_column == NONE or column.doubt:
         return column
     return replace(column, doubt=doubt_of_labels(column.cells, file, name))
+
+
+def _are_tagged(lines: Sequence[str], name: str) -> bool:
+    """Whether they are conversations or a script, whose first words are then no ids."""
+    sample = [line for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
+    is_script = name == "text" or any(map(is_conversation, sample))
+    return is_script and any(map(begins_with_tag, sample[:1]))
 
 
 def _audio_from_table(file: InputFile, name: str) -> Column:

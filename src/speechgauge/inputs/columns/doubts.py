@@ -15,6 +15,7 @@ from speechgauge.inputs.formats.subtitles import has_inline_times, resembles_sub
 from speechgauge.inputs.formats.table import Table
 from speechgauge.inputs.headers import ColumnMap, is_position, listed, resembles_header, theirs
 from speechgauge.inputs.text_files import suffix_of
+from speechgauge.text.speaker_tags import begins_with_tag, is_conversation
 
 # Line files go by any suffix, as in test.de or hyp.beam5, so it is the others that are listed.
 _OTHER_FORMATS = re.compile(
@@ -135,9 +136,12 @@ def doubt_of_labels(cells: Sequence[Any], origin: object, name: str, column: int
     labels = [found[0].strip() for text in texts if (found := LABEL.match(text))]
     if name not in EITHER_KIND or len(labels) < 2 or 5 * len(labels) < 4 * len(texts):
         return ""
+    if any(map(is_conversation, texts)):
+        return ""
     return (
         f"The {name} in {origin} begin with labels or times, such as {labels[0]!r}. Take them out."
         + advice(f" To score the texts as they stand, give --column {name}={column}.")
+        + (" To score who spoke, use speaker_error_rate." if begins_with_tag(texts[0]) else "")
     )
 
 

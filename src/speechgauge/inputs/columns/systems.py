@@ -12,6 +12,7 @@ from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.columns.manifest import table_columns
 from speechgauge.inputs.columns.takes import rows_by_take, with_places
 from speechgauge.inputs.formats.data_frames import as_table
+from speechgauge.inputs.formats.dialogue_lists import with_prompts_listed
 from speechgauge.inputs.formats.readers import read_table
 from speechgauge.inputs.formats.table import InputFile
 from speechgauge.inputs.headers import assign, fold, listed, meaning, our_name
@@ -38,6 +39,7 @@ def columns_by_system(sources: Sources) -> dict[str, dict[str, list[Column]]]:
         table = read_table(InputFile(origin, sources.column_map, sources.encoding, sources.sheet))
     else:
         table = as_table(sources.manifest, in_order=sources.in_order)
+        table = with_prompts_listed(table, sources.column_map)
     assigned = assign(table.headers, sources.column_map, origin)
     columns = {name: table.columns[positions[0]] for name, positions in assigned.items()}
     clips = next((columns[name] for name in AUDIO_COLUMNS if name in columns), ())

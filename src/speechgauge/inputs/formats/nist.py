@@ -18,7 +18,7 @@ _TAG = re.compile(r"(?<!\\);\S")
 _ID = re.compile(r"\((?!\s*\))([^()]+)\)\s*")
 
 _FIELD = re.compile(r"\S+", re.ASCII)
-_IGNORED = re.compile(r"ignore_time_segment_in_scoring|ignoretimesegmentinscoring", re.IGNORECASE)
+IGNORED = re.compile(r"ignore_time_segment_in_scoring|ignoretimesegmentinscoring", re.IGNORECASE)
 
 # A recording's name, and the channel's.
 _Channel = tuple[str, str]
@@ -179,7 +179,7 @@ def pair_stm_ctm(references: NistFile, predictions: NistFile, ignore_case: bool)
         for segment in segments:
             taken = _take_until(waiting, math.inf if segment is segments[-1] else segment.end)
             _, speaker, reference, _ = segment.utterance
-            if _IGNORED.search(reference):
+            if IGNORED.search(reference):
                 continue
             name = f"{speaker}-{numbers[speaker]:03d}"
             numbers[speaker] += 1

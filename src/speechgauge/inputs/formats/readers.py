@@ -11,6 +11,7 @@ from speechgauge.inputs.formats.data_frames import (
     read_saved_dataset,
 )
 from speechgauge.inputs.formats.delimited import read_delimited
+from speechgauge.inputs.formats.dialogue_lists import with_prompts_listed
 from speechgauge.inputs.formats.json_tables import read_json
 from speechgauge.inputs.formats.kaldi import is_kaldi_folder, read_kaldi_folder, read_wav_scp
 from speechgauge.inputs.formats.subtitles import read_subtitles
@@ -41,6 +42,10 @@ READERS: dict[str, Callable[[InputFile], Table]] = {
 
 
 def read_table(file: InputFile) -> Table:
+    return with_prompts_listed(_as_saved(file), file.column_map)
+
+
+def _as_saved(file: InputFile) -> Table:
     if os.path.isdir(file.path):  # noqa: PTH112
         return _read_folder(file)
     if reader := READERS.get(plain_name(file.path)) or READERS.get(file.suffix):

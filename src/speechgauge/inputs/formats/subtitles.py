@@ -4,10 +4,11 @@ import html
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from speechgauge.core.errors import InputError, warn
 from speechgauge.inputs.formats.table import InputFile, Table
+from speechgauge.text.speaker_tags import begins_with_tag, without_speaker_tags
 
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
@@ -17,9 +18,7 @@ _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 # Only these are markup, so <unk> and "a < b" stay text. Ruby readings go with their tags.
 _MARKUP = re.compile(
     rf"<rt>[^<]*</rt>|</?(?:[biucv]|font|lang|ruby)(?:\.[^<>]*)?>|<(?:v|font|lang) [^<>]*>"
-    rf"|<{_TIME}>|\{{\\[^{{}}]*\}}"
-    # As WhisperX and meeting tools name the speaker.
-    r"|^\[?speaker[ _]?[0-9]+\]?:",
+    rf"|<{_TIME}>|\{{\\[^{{}}]*\}}",
     re.IGNORECASE,
 )
 
@@ -33,15 +32,21 @@ def has_inline_times(lines: Sequence[str]) -> bool:
     return any(re.match(rf"\[{_TIME} --> {_TIME}\]", line) for line in lines)
 
 
-def read_subtitles(file: InputFile) -> Table:
+class Cue(NamedTuple):
+    start: float
+    end: float
+    lines: list[str]
+
+
+def read_cues(file: InputFile) -> list[Cue]:
     lines = [line.strip() for line in file.lines()]
     is_vtt = file.text.lstrip().startswith("WEBVTT")
-    cues: list[tuple[float, float, list[str]]] = []
+    cues: list[Cue] = []
     skipping = False
     for at, line in enumerate(lines):
         opens_block = not at or not lines[at - 1]
         if timing := _TIMING.fullmatch(line):
-            cues.append((seconds(timing[1]), seconds(timing[2]), []))
+            cues.append(Cue(seconds(timing[1]), seconds(timing[2]), []))
             skipping = False
         elif re.match(rf"[0-9:.,]{{5,}}\s*[-–—]+\s*>|.*-->\s*{_TIME}", line):
             raise InputError(f"{file}, line {at + 1}: {line[:60]!r} is not a cue's two times.")
@@ -54,9 +59,20 @@ def read_subtitles(file: InputFile) -> Table:
         elif not cues or (opens_block and line.isdecimal()):
             raise InputError(f"{file}, line {at + 1}: a cue's times should follow or come first.")
         else:
-            cues[-1][2].append(line)
+            cues[-1].lines.append(line)
+    return cues
+
+
+def without_markup(text: str) -> str:
+    return _MARKUP.sub("", text)
+
+
+def read_subtitles(file: InputFile) -> Table:
+    cues, is_vtt = read_cues(file), file.text.lstrip().startswith("WEBVTT")
     marked = [" ".join(own) for _, _, own in cues]
-    bare = [[*filter(None, (_MARKUP.sub("", line).strip() for line in own))] for _, _, own in cues]
+    bare = [[*filter(None, map(_spoken, cue.lines))] for cue in cues]
+    if any(begins_with_tag(line) or line.startswith("<v ") for cue in cues for line in cue.lines):
+        warn(f"{file} names its speakers. To score them too, use speaker_error_rate or der.")
     texts = [" ".join(own) for own in bare]
     if texts != marked:
         warn(f"{file}: markup such as <i> was left out of the text.")
@@ -71,6 +87,10 @@ def read_subtitles(file: InputFile) -> Table:
     return _cue_table(
         [cues[at][0] for at in kept], [cues[at][1] for at in kept], [texts[at] for at in kept]
     )
+
+
+def _spoken(line: str) -> str:
+    return without_speaker_tags(without_markup(line))[0].strip()
 
 
 def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[str]] | None:

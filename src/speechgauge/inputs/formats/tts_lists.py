@@ -16,6 +16,12 @@ _LAYOUTS = {
     ("\t", 4): ("id", "prompt_text", "reference_audio", "text"),
     ("\t", 6): ("prompt_id", "prompt_seconds", "prompt_text", "id", "true_seconds", "text"),
 }
+# ZipVoice-Dialog's has as many fields as F5's, and a prompt for each of two speakers.
+_DIALOGUE = (
+    *("id", "prompt_text_speaker1", "prompt_text_speaker2"),
+    *("prompt_audio_speaker1", "prompt_audio_speaker2", "text"),
+)
+_CLIPS = ("reference_audio", "true_audio", *_DIALOGUE[3:5])
 
 
 def list_separator(file: InputFile) -> str | None:
@@ -24,11 +30,16 @@ def list_separator(file: InputFile) -> str | None:
     fields = _first_line(file).split("\t")
     if is_named and len(fields) == 6 and fields[1].replace(".", "").isdecimal():
         return "\t"
-    if [*map(is_audio_name, fields)] == [False, False, True, False]:
+    if [*map(is_audio_name, fields)] == [False, False, True, False] or _is_of_dialogues(file):
         return "\t"
     fields = _first_line(file).split("|")
     has_prompt = len(fields) in (4, 5) and is_audio_name(fields[2])
     return "|" if len(fields) > 1 and not meaning(fields[0]) and (has_prompt or is_named) else None
+
+
+def _is_of_dialogues(file: InputFile) -> bool:
+    fields = _first_line(file).split("\t")
+    return [*map(is_audio_name, fields)] == [name in _CLIPS for name in _DIALOGUE]
 
 
 def _first_line(file: InputFile) -> str:
@@ -43,14 +54,15 @@ def tts_list_table(file: InputFile) -> Table | None:
     if separator is None or is_own:
         return None
     rows, layout = [], "id|prompt text|prompt wav|text[|true wav]"
+    layouts = {**_LAYOUTS, ("\t", 6): _DIALOGUE} if _is_of_dialogues(file) else _LAYOUTS
     if separator == "\t":
-        layout = ", ".join(_LAYOUTS[separator, _first_line(file).count("\t") + 1])
+        layout = ", ".join(layouts[separator, _first_line(file).count("\t") + 1])
     for number, line in enumerate(file.lines(), 1):
         if not line.strip():
             continue
         fields = line.split(separator)
-        row = dict(zip(_LAYOUTS.get((separator, len(fields)), ()), fields, strict=False))
-        clips = [row.get(name, "").strip() for name in ("reference_audio", "true_audio")]
+        row = dict(zip(layouts.get((separator, len(fields)), ()), fields, strict=False))
+        clips = [row.get(name, "").strip() for name in _CLIPS]
         if not row or not all(is_audio_name(clip) for clip in clips if clip):
             raise InputError(
                 f"{file}, line {number}: expected {layout}, not {line[:80]!r}. "

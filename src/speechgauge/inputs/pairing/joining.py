@@ -47,12 +47,14 @@ def pair_columns(
 
 
 def pair_with_prompt(columns: Sequence[Column], *, in_order: bool) -> Corpus:
-    """As ``pair_columns``, but one clip as ``reference_audio`` is the prompt of every item."""
-    prompt = next((column for column in columns if column.name == "reference_audio"), None)
-    if prompt is None or not is_audio_name(prompt.origin) or len(columns) == 1:
+    """As ``pair_columns``, but single clips as ``reference_audio`` are every item's prompts."""
+    prompts = [column for column in columns if column.name == "reference_audio"]
+    rest = [column for column in columns if column.name != "reference_audio"]
+    if not (prompts and rest and all(is_audio_name(own.origin) for own in prompts)):
         return pair_columns(columns, in_order=in_order)
-    corpus = pair_columns((c for c in columns if c is not prompt), in_order=in_order)
-    return corpus.with_columns({**corpus.columns, prompt.name: [prompt.cells[0]] * len(corpus)})
+    corpus = pair_columns(rest, in_order=in_order)
+    cell = [own.cells[0] for own in prompts] if prompts[1:] else prompts[0].cells[0]
+    return corpus.with_columns({**corpus.columns, "reference_audio": [cell] * len(corpus)})
 
 
 def _or_in_order(case: str) -> str:

@@ -37,7 +37,7 @@ class WordTimes:
     def signature(self) -> Mapping[str, Any]:
         if not self.by_asr:
             return {"word_times": "textgrid"}
-        self._recogniser.require_word_times()
+        self._recogniser.require_word_times(", or word_times to a folder of TextGrid files")
         return {"word_times": "asr", **self._recogniser.signature()}
 
     def digests(self, traces: Iterable[Trace]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Whether speech says what it should: the error rate of its transcript."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
+from functools import partial
 from typing import Any
 
 from speechgauge.audio.cells import AUDIO
@@ -10,6 +11,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Input, Item, Key, Note, fit, ratio
 from speechgauge.metrics.recognition.edits import EDIT_OPTIONS, EditFormula, mostly_wrong
 from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
+from speechgauge.metrics.recognition.speaker_tags import signed_tags, tag_notes, untagged_row
 from speechgauge.metrics.recognition.transcribed import TranscriptScorer
 from speechgauge.models.asr.backends import ASR_OPTIONS
 from speechgauge.text.cells import TEXT
@@ -93,13 +95,17 @@ class CerConsistency(TranscriptScorer):
         return {"against": self.columns["text"], **super().signature(), **formula}
 
     def complete_signature(self, signature: str, totals: Totals) -> str:
-        return self.formula.keywords.complete_signature(signature, totals)
+        return signed_tags(self.formula.keywords.complete_signature(signature, totals), totals)
 
     def compare(self, transcript: str, item: Item) -> Row:
-        row = self.formula.row(item["text"], transcript, item.get("keywords", ()))
+        row_of = partial(self._compared, keywords=item.get("keywords", ()))
+        return untagged_row(row_of, item["text"], transcript)
+
+    def _compared(self, text: str, transcript: str, keywords: Sequence[str]) -> Row:
+        row = self.formula.row(text, transcript, keywords)
         values = {f"{rate}_failed": (mostly_wrong(row.values[rate]), 1) for rate in self._spelled}
         if self._gives_standard:
-            ours = self._standard.row(item["text"], transcript).values
+            ours = self._standard.row(text, transcript).values
             values |= {_STANDARD + name: value for name, value in ours.items()}
         return Row({**row.values, **values}, row.details)
 
@@ -122,4 +128,4 @@ class CerConsistency(TranscriptScorer):
         return [*map(_KEYS.__getitem__, self.formula.rates), *more, "cer_consistency_silent"]
 
     def notes(self, totals: Totals) -> list[str | Note]:
-        return super().notes(totals) + self.formula.notes(totals)
+        return [*super().notes(totals), *self.formula.notes(totals), *tag_notes(totals, "dialogue")]

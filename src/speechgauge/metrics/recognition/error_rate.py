@@ -1,6 +1,7 @@
 """Error rates of written transcripts, with a choice of units and sclite's conventions."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import partial
 from typing import Any
 
 from speechgauge.core.errors import BadItem, OptionError, worded
@@ -25,6 +26,7 @@ from speechgauge.metrics.recognition.empty_references import (
     is_dropped,
 )
 from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
+from speechgauge.metrics.recognition.speaker_tags import signed_tags, tag_notes, untagged_row
 from speechgauge.text.alignment import (
     Alignment,
     Splitter,
@@ -230,7 +232,7 @@ class ErrorRate(Scorer):
         return self.formula.signature()
 
     def complete_signature(self, signature: str, totals: Totals) -> str:
-        return self.formula.keywords.complete_signature(signature, totals)
+        return signed_tags(self.formula.keywords.complete_signature(signature, totals), totals)
 
     def settings(self) -> dict[str, Any]:
         # Unset, it is false wherever it has an effect.
@@ -274,9 +276,8 @@ class ErrorRate(Scorer):
 
     def measure(self, items: Sequence[Item]) -> list[Row | BadItem]:
         def row(item: Item) -> Row:
-            return self.formula.row(
-                item["references"], item["predictions"], item.get("keywords", ())
-            )
+            row_of = partial(self.formula.row, keywords=item.get("keywords", ()))
+            return untagged_row(row_of, item["references"], item["predictions"])
 
         return each_item(items, row)
 
@@ -291,4 +292,8 @@ class ErrorRate(Scorer):
         return self.formula.rates + counts + self.formula.promised_keyword_keys(_keyword_key)
 
     def notes(self, totals: Totals) -> list[str | Note]:
-        return [*self.formula.notes(totals), *dropped_notes(totals)]
+        return [
+            *self.formula.notes(totals),
+            *dropped_notes(totals),
+            *tag_notes(totals, "speaker_error_rate"),
+        ]

@@ -17,8 +17,8 @@ from speechgauge.text.languages import UNKNOWN
 from speechgauge.text.normalise.normalisers import method_number
 
 
-class TranscriptScorer(Scorer):
-    """Transcribes the input ``audio``. Two such metrics share transcripts through the cache."""
+class RecognisingScorer(Scorer):
+    """Its recogniser is told the language."""
 
     lead = 3
     uses_model = True
@@ -38,6 +38,10 @@ class TranscriptScorer(Scorer):
                     on_page=": choose the language that is spoken in the lang drop-down.",
                 )
             )
+
+
+class TranscriptScorer(RecognisingScorer):
+    """Transcribes the input ``audio``. Two such metrics share transcripts through the cache."""
 
     @abstractmethod
     def compare(self, transcript: str, item: Item) -> Row: ...

@@ -12,6 +12,7 @@ from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, number
 from speechgauge.core.scorer import Fit, Input, Item, Key, Scorer, fit, ratio
 from speechgauge.text.cells import TEXTS
+from speechgauge.text.speaker_tags import without_speaker_tags
 
 # A letter of a script without spaces, or a Hangul syllable.
 _CHARACTER = r"[\p{L}&&[\p{Line_Break=ID}\p{Line_Break=SA}\p{Line_Break=CJ}\p{Hangul}々]]"
@@ -69,7 +70,7 @@ class AudioFaults(Scorer):
             "snr_db": _rounded(seen.snr),
         }
         if "text" in item:
-            details.update(_speaking_rate(item["text"], seen.spoken))
+            details.update(_speaking_rate(without_speaker_tags(item["text"])[0], seen.spoken))
         return Row({**values, "fault_any": bool(seen.faults), "items": 1}, details)
 
 

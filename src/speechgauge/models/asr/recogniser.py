@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from speechgauge.audio.clip import Clip
@@ -68,11 +69,11 @@ class Recogniser(ABC):
         """The window's text in pieces of any size, each with its spaces and its time."""
         raise NotImplementedError
 
-    def require_word_times(self) -> None:
+    def require_word_times(self, other_way: str = "") -> None:
         if not self.gives_word_times:
             raise OptionError(
                 f"The {self.backend} back end gives no word times. Set asr_model to a Whisper or "
-                "CTC model, or word_times to a folder of TextGrid files."
+                f"CTC model{other_way}."
             )
 
     def windows(self, samples: Samples) -> list[slice]:
@@ -103,15 +104,20 @@ class Recogniser(ABC):
         recipe, disk = self.recipe("transcript"), self.options["cache"]
         return Loop(recipe, self._cut, self._start, self._running(self.recognise), self._text, disk)
 
-    def time_words(self, clips: Sequence[Clip]) -> list[Output | BadItem]:
-        """Each clip's ``words``: a list of text, start and end, in seconds."""
+    def time_words(
+        self, clips: Sequence[Clip], *, as_written: bool = False
+    ) -> list[Output | BadItem]:
+        """Each clip's ``words``: a list of text, start and end, in seconds.
+
+        Words ``as_written`` keep their spaces and signs, and so join into the transcript.
+        """
         self.require_word_times()
         return Loop(
-            self.recipe("words"),
+            self.recipe("written-words" if as_written else "words"),
             self._cut,
             lambda: replace(self._start(), most=1, workers=1),
             self._running(lambda windows: [self.timed_pieces(*windows)]),
-            self._words,
+            partial(self._words, as_written=as_written),
             self.options["cache"],
         ).outputs(clips)
 
@@ -138,11 +144,13 @@ class Recogniser(ABC):
         joint = " " if written_with_spaces(self.lang) else ""
         return {"text": joint.join(filter(None, map(str.strip, texts))), "silent": not texts}
 
-    def _words(self, clip: Clip, pieces: Sequence[list[Timed]]) -> Output:
+    def _words(self, clip: Clip, pieces: Sequence[list[Timed]], *, as_written: bool) -> Output:
+        # So that the last word of a window does not run into the first of the next.
+        joint = [Timed(" ", 0, 0)] if written_with_spaces(self.lang) else []
         words = [
             [word.text, *(round(span.start / RATE + time, 3) for time in (word.start, word.end))]
             for span, own in zip(self._spans(clip), pieces, strict=True)
-            for word in words_from_pieces(own)
+            for word in words_from_pieces([*joint, *own], as_written=as_written)
         ]
         return {"words": words}
 

@@ -19,6 +19,10 @@ _UNSPACED = f"[{UNSPACED}]"
 _LETTER = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}]\p{{M}}*)"
 # A character of a script without spaces, or else a word without the punctuation around it.
 _WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’.,:-]{_LETTER}+)*")
+# The same with the space before it and the signs around it, so that nothing is lost.
+_AS_WRITTEN = regex.compile(
+    rf"\s*(?:{_UNSPACED}[\p{{M}}\p{{P}}]*|(?:(?!{_UNSPACED})\S)+)",
+)
 
 
 class Timed(NamedTuple):
@@ -29,7 +33,7 @@ class Timed(NamedTuple):
     end: float
 
 
-def words_from_pieces(pieces: Iterable[Timed]) -> list[Timed]:
+def words_from_pieces(pieces: Iterable[Timed], *, as_written: bool = False) -> list[Timed]:
     """Pieces keep their spaces. The letters of one piece share its time evenly."""
     text = ""
     spans: list[tuple[float, float]] = []
@@ -41,10 +45,12 @@ def words_from_pieces(pieces: Iterable[Timed]) -> list[Timed]:
             spans.append((start, start + step if is_spoken else start))
             start = spans[-1][1]
         text += piece.text
-    return [
-        Timed(word[0], spans[word.start()][0], spans[word.end() - 1][1])
-        for word in _WORD.finditer(text)
-    ]
+    words = []
+    for word in (_AS_WRITTEN if as_written else _WORD).finditer(text):
+        # A space or a full stop may have the time of a pause.
+        own = [at for at in range(*word.span()) if text[at].isalnum()] or [word.end() - 1]
+        words.append(Timed(word[0], spans[own[0]][0], spans[own[-1]][1]))
+    return words
 
 
 def whisper_pieces(

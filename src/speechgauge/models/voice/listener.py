@@ -34,6 +34,10 @@ R = TypeVar("R")
 _VERSION = 1
 
 
+class NoVoice(BadItem):
+    """The model was given nothing to hear."""
+
+
 @dataclass
 class Loaded:
     """A network, with whatever turns samples or text into its input."""
@@ -160,7 +164,7 @@ def equal_windows(samples: Samples, longest: int) -> list[Samples]:
 def _output(clip: Clip, heard: Sequence[Samples | None]) -> Output | BadItem:
     vectors = [vector for vector in heard if vector is not None]
     if not vectors:
-        return clip.problem("has no voice in it")
+        return NoVoice(*clip.problem("has no voice in it").args)
     windows = np.stack(vectors)
     if not (np.isfinite(windows).all() and windows.any()):
         return clip.problem("gives a model output that is zero or not a number")

@@ -6,8 +6,9 @@ from typing import Any
 from speechgauge.audio.decoding import Samples
 from speechgauge.models.padding import mean_of, normalised, padded_samples, zeroed
 from speechgauge.models.runtime import full_precision, loading
-from speechgauge.models.voice.listener import Listener, Loaded, to_units
+from speechgauge.models.voice.listener import Loaded, to_units
 from speechgauge.models.voice.releases import Release, from_fairseq
+from speechgauge.models.voice.speech_detection import SpeakerEncoder
 from speechgauge.models.wav2vec2 import ready_for_padding, through
 from speechgauge.models.weights import fill, read_weights
 
@@ -30,9 +31,8 @@ _CHANNELS, _GROUPS, _BOTTLENECK = 512, 8, 128
 _BLOCKS = {"layer2": 2, "layer3": 3, "layer4": 4}
 
 
-class SimO(Listener):
+class SimO(SpeakerEncoder):
     kind = "sim-o"
-    option = "speaker_model"
     megabytes_a_second = 31
 
     def load(self) -> Loaded:

@@ -11,22 +11,27 @@ import numpy as np
 from speechgauge.audio.decoding import Samples
 from speechgauge.core.errors import needs
 from speechgauge.core.old_packages import with_pkg_resources
-from speechgauge.core.options import Options
+from speechgauge.core.options import Option, Options, string
 from speechgauge.models.checkpoints import Checkpoint, file_digest, find_checkpoint, package_folder
 from speechgauge.models.features import mel_power
 from speechgauge.models.padding import centred, mean_of
 from speechgauge.models.runtime import load_pretrained, loading
-from speechgauge.models.voice.listener import Listener, Loaded, to_units
+from speechgauge.models.voice.listener import Loaded, to_units
 from speechgauge.models.voice.sim_o import SIM_O, SimO, is_sim_o
+from speechgauge.models.voice.speech_detection import SpeakerEncoder
 from speechgauge.models.wav2vec2 import extracted, ready_for_padding, takes_padding, through
 from speechgauge.models.weights import fill, read_weights
 
 WAVLM = "microsoft/wavlm-base-plus-sv"
+SPEAKER_MODEL = {
+    "speaker_model": Option(
+        "wavlm", string, "wavlm, sim-o, resemblyzer, an x-vector model, or a weights file"
+    )
+}
 
 
-class ResemblyzerEncoder(Listener):
+class ResemblyzerEncoder(SpeakerEncoder):
     kind = "resemblyzer"
-    option = "speaker_model"
     # It cuts a window into stretches of 1.6 s itself, so its memory grows only linearly.
     window_seconds = 300
     megabytes_a_second = 1.5
@@ -87,9 +92,8 @@ def import_resemblyzer() -> Any:
     return resemblyzer
 
 
-class XVectorEncoder(Listener):
+class XVectorEncoder(SpeakerEncoder):
     kind = "xvector"
-    option = "speaker_model"
     megabytes_a_second = 21
 
     def load(self) -> Loaded:
@@ -143,7 +147,7 @@ def _x_vectors(network: Any, samples: Any, mask: Any) -> Any:
     return network.feature_extractor(torch.cat([mean_of(frames, mask), variance.sqrt()], dim=1))
 
 
-def get_speaker_encoder(options: Options) -> Listener:
+def get_speaker_encoder(options: Options) -> SpeakerEncoder:
     name = options["speaker_model"]
     first = options["speaker_seconds"]
     if name.lower() == "resemblyzer":

@@ -20,6 +20,7 @@ from speechgauge.runs.folder.layout import (
     ROWS,
     SCORES,
     Description,
+    samples_of,
     table_files,
 )
 from speechgauge.runs.folder.parts import chunk_places, chunks_in
@@ -126,7 +127,7 @@ def _had_other_samples(folder: Path, held: Description, stored: Corpus) -> bool:
     places = {item: at for at, item in enumerate(stored.ids)}
     chunks = (rows for name in held.tables for rows, _ in chunks_in(folder / PARTS / name))
     return any(
-        stored.columns[column][places[item]].get("sha256") != digest
+        samples_of(stored.columns[column][places[item]]) != digest
         for rows in chunks
         for item, digests in read_samples(rows).items()
         for column, digest in digests.items()

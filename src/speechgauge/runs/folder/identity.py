@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from speechgauge.audio.cells import resembles_clip
-from speechgauge.audio.clip import Clip
+from speechgauge.audio.cells import lists_clips, resembles_clip
+from speechgauge.audio.clip import Clip, Clips
 from speechgauge.audio.decoding import Stretch
 from speechgauge.audio.threads import on_threads
 from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus, file_name
@@ -25,6 +25,7 @@ from speechgauge.runs.folder.layout import (
     Shard,
     all_shards,
     essence,
+    for_entries,
     is_audio_cell,
 )
 
@@ -55,7 +56,7 @@ class Inputs:
         for name, positions, values in plan.columns_as_read():
             self._scored.add(name)
             for position, value in zip(positions, values, strict=True):
-                if isinstance(value, Clip) or dataclasses.is_dataclass(value):
+                if isinstance(value, Clip | Clips) or dataclasses.is_dataclass(value):
                     self._columns[name][position] = value
 
     def describe(
@@ -110,6 +111,10 @@ class Inputs:
         """Audio that is scored becomes its path and the digest of its samples."""
         if column not in AUDIO_COLUMNS and (isinstance(cell, str) or not resembles_clip(cell)):
             return _plain(cell)
+        if lists_clips(cell):
+            entries = [None if own is None else self._stored_cell(column, own) for own in cell]
+            # So that a lone clip is stored alike, whichever metric has read it.
+            return entries[0] if len(entries) == 1 else entries
         name = file_name(cell)
         stored = AudioCell(_place(name))
         parts = PureWindowsPath(name).parts[-_PARTS_OF_A_NAME:]
@@ -150,7 +155,10 @@ def early_digest(stored: Corpus, columns: Collection[str]) -> str:
     def without_samples(cell: Any) -> Any:
         return {**cell, "sha256": None} if is_audio_cell(cell) else cell
 
-    early = {name: [*map(without_samples, cells)] for name, cells in stored.columns.items()}
+    early = {
+        name: [for_entries(without_samples, cell) for cell in cells]
+        for name, cells in stored.columns.items()
+    }
     return EARLY + digest(stored.with_columns(early), columns)
 
 
@@ -172,6 +180,8 @@ def differences(held: Description, new: Description, stored: Corpus) -> list[str
 
 
 def _outline_cell(column: str, cell: Any) -> Any:
+    if isinstance(cell, Clips):
+        return [_outline_cell(column, clip) for clip in cell]
     if isinstance(cell, Clip):
         size = Path(place["path"]).stat().st_size if (place := _place(cell.name)) else None
         return [size, *cell.stretch] if cell.stretch else size

@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -188,8 +188,27 @@ def is_audio_cell(cell: Any) -> bool:
     return cell.keys() <= (_AUDIO_KEYS | _STRETCH_KEYS if "path" in cell else _AUDIO_KEYS)
 
 
+def entries_of(cell: Any) -> list[Any]:
+    """A stored cell may list several clips, as it does the prompts of a dialogue."""
+    return cell if isinstance(cell, list) else [cell]
+
+
+def for_entries(convert: Callable[[Any], Any], cell: Any) -> Any:
+    return [*map(convert, cell)] if isinstance(cell, list) else convert(cell)
+
+
+def samples_of(cell: Any) -> str | None:
+    """The digests of the samples of a stored cell's clips."""
+    digests = (own.get("sha256") for own in entries_of(cell) if is_audio_cell(own))
+    return "+".join(filter(None, digests)) or None
+
+
 def essence(cell: Any) -> Any:
     """A stored cell, less what cannot change a score."""
+    if isinstance(cell, list):
+        return [
+            essence(own) if is_audio_cell(own) and "problem" not in own else own for own in cell
+        ]
     if isinstance(cell, dict) and "unit_is_guess" in cell:
         # A trace as it was read. Stored runs' digests have no empty ``emitted``.
         unsaid = _NAMES_OF_A_TRACE if cell.get("emitted") else {*_NAMES_OF_A_TRACE, "emitted"}

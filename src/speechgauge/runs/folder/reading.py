@@ -23,6 +23,7 @@ from speechgauge.runs.folder.layout import (
     SHARDS,
     Description,
     check_version,
+    entries_of,
     items_file,
     rows_file,
     table_from,
@@ -68,7 +69,7 @@ class Folder:
             expected = len(self.description.shard.positions(self.description.items))
             if len(corpus) != expected:
                 raise ValueError(f"it has {len(corpus):,} of {expected:,} items")
-            self._find_audio([c for cells in columns.values() for c in cells if has_path(c)])
+            self._find_audio([*with_paths(corpus)])
         self._require_unchanged()
         return corpus
 
@@ -129,6 +130,12 @@ def holds_a_run(folder: Path) -> bool:
 
 def has_path(cell: Any) -> bool:
     return isinstance(cell, dict) and isinstance(cell.get("path"), str)
+
+
+def with_paths(stored: Corpus) -> Iterator[dict[str, Any]]:
+    """The cells, and the entries of lists, that name a file."""
+    cells = (cell for own in stored.columns.values() for cell in own)
+    return (entry for cell in cells for entry in entries_of(cell) if has_path(entry))
 
 
 def read_description(folder: Path) -> Description:

@@ -41,7 +41,7 @@ from speechgauge.runs.folder.parts import (
     metric_of,
     remove_chunks,
 )
-from speechgauge.runs.folder.reading import Damaged, has_path, item_offsets, read_rows
+from speechgauge.runs.folder.reading import Damaged, has_path, item_offsets, read_rows, with_paths
 
 
 class RunWriter:
@@ -60,7 +60,7 @@ class RunWriter:
         overwrite: bool,
         afresh: Collection[str] = (),
     ) -> None:
-        if any(has_path(cell) for cells in corpus.columns.values() for cell in cells):
+        if any(with_paths(corpus)):
             description = replace(description, written_in=str(folder.resolve()))
         description = replace(description, read_from=_both_ways(description.read_from, folder))
         self.folder, self._description, self._corpus = folder, description, corpus
@@ -237,6 +237,8 @@ def _both_ways(paths: Iterable[str], folder: Path) -> list[str]:
 
 
 def _relative(cell: Any, base: Path) -> Any:
+    if isinstance(cell, list):
+        return [_relative(entry, base) if has_path(entry) else entry for entry in cell]
     return {**cell, "path": _way_to(cell["path"], base)} if has_path(cell) else cell
 
 

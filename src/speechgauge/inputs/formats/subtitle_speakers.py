@@ -1,0 +1,92 @@
+"""Who speaks in each cue of subtitles."""
+
+import html
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from speechgauge.core.errors import InputError, warn
+from speechgauge.inputs.formats.subtitles import Cue, read_cues, without_markup
+from speechgauge.inputs.formats.table import InputFile
+from speechgauge.text.speaker_tags import tagged_turns
+
+NOBODY = "(unknown)"
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
+# As meeting tools write a name: "Ada Byron: Hello", or "[Ada]: Hello".
+_NAME = re.compile(r"(?:[-–>]+ ?)?\[?([^\W\d][^:：\[\]!?。！？]{0,40}?)\]?(?::\s|:$|：)")
+
+# A speaker, if one is named, and their words.
+_Part = tuple[str | None, str]
+
+
+def subtitle_turns(file: InputFile) -> list[dict[str, Any]]:
+    cues = read_cues(file)
+    parts = [_marked(cue.lines) for cue in cues]
+    if not _names_in(parts):
+        parts = _named(cues)
+    names = _names_in(parts)
+    if cues and not names:
+        raise InputError(
+            f"{file} names no speakers. Begin a cue with <v Name>, [SPEAKER_00]: or a name and a "
+            "colon."
+        )
+    # Subtitles for viewers name a speaker only at a change. WhisperX names each cue's, if it can.
+    names_each = "[SPEAKER_" in file.text or any(a == b for a, b in pairwise(names))
+    turns: list[dict[str, Any]] = []
+    for cue, own in zip(cues, parts, strict=True):
+        speaker = NOBODY if names_each or not turns else turns[-1]["speaker"]
+        turns += _shared_out(cue, own, speaker)
+    if unknown := sum(turn["speaker"] == NOBODY for turn in turns):
+        warn(
+            f"{file} names no speaker in {unknown:,} of its {len(cues):,} cues. They were read as "
+            f"one more speaker, {NOBODY}."
+        )
+    is_vtt = file.text.lstrip().startswith("WEBVTT")
+    return [{**turn, "words": html.unescape(turn["words"])} for turn in turns] if is_vtt else turns
+
+
+def _names_in(cues: Sequence[Sequence[_Part]]) -> list[str]:
+    return [name for parts in cues for name, _ in parts if name]
+
+
+def _marked(lines: Sequence[str]) -> list[_Part]:
+    """By WebVTT's voices, or by tags."""
+    opening, *voices = _VOICE.split("\n".join(lines))
+    opening, tagged = tagged_turns(without_markup(opening))
+    named = zip(map(str.strip, voices[::2]), map(without_markup, voices[1::2]), strict=True)
+    return [(None, opening), *tagged, *named]
+
+
+def _named(cues: Sequence[Cue]) -> list[list[_Part]]:
+    """A word before a colon is a name if most cues begin so, or if it is in capitals."""
+    texts = [[without_markup(line).strip() for line in cue.lines] for cue in cues]
+    firsts = [found[1] for own in texts if own and (found := _NAME.match(own[0]))]
+    known = set(firsts) if 2 * len(firsts) > len(cues) else set()
+
+    def part(line: str) -> _Part:
+        found = _NAME.match(line)
+        if found and (found[1] in known or found[1].isupper()):
+            return found[1].strip(), line[found.end() :]
+        return None, line
+
+    return [[*map(part, lines)] for lines in texts]
+
+
+def _shared_out(cue: Cue, parts: Sequence[_Part], speaker: str) -> list[dict[str, Any]]:
+    """Several speakers share a cue's time by the lengths of their texts."""
+    spoken: list[tuple[str, list[str]]] = []
+    for name, text in parts:
+        if words := text.split() if text.strip("-–> \n") else []:
+            if name or not spoken:
+                spoken.append((name or speaker, []))
+            spoken[-1][1].extend(words)
+        elif name:
+            spoken.append((name, []))
+    texts = [(name, " ".join(words)) for name, words in spoken if words]
+    turns, start, left = [], cue.start, sum(len(text) for _, text in texts)
+    for name, text in texts:
+        end = cue.end if left == len(text) else start + (cue.end - start) * len(text) / left
+        turns.append({"speaker": name, "words": text, "start_time": start, "end_time": end})
+        start, left = end, left - len(text)
+    return turns

@@ -1,0 +1,1 @@
+"""Internal: the scores of meetings, and of dialogue against its script."""

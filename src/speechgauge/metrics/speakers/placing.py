@@ -1,0 +1,133 @@
+"""Where each turn of a script was spoken, from the timed words that a recogniser heard."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from speechgauge.audio.decoding import Samples
+from speechgauge.audio.levels import levels, sounding_frames
+from speechgauge.models.asr.word_times import Timed
+from speechgauge.text.alignment import edit_blocks, mixed_units
+from speechgauge.text.normalise.normalisers import get_normaliser
+
+Units = Sequence[str]
+Ints = NDArray[np.int64]
+
+# The scores of an alignment. To leave a whole turn out costs as much as three wrong words, so
+# a few words that match by chance do not place it. Words between turns cost nothing.
+_HIT, _WRONG, _GAP, _LEFT_OUT = 200, -40, -50, -130
+# A turn is looked for this many units around where a plain alignment has it.
+_MARGIN = 150
+
+_FRAMES_A_SECOND = 50
+# A recogniser's times may be off by this many seconds.
+_LEEWAY = 0.3
+
+
+class Place(NamedTuple):
+    """``words`` are the positions of the turn's among those heard. The rest are in seconds."""
+
+    words: range
+    start: float
+    end: float
+    sounding: float
+
+
+def units_in(text: str, lang: str) -> list[str]:
+    """Always by the standard normaliser, so that ``normalize`` moves no turn."""
+    return mixed_units(get_normaliser("standard", lang).alone(text))
+
+
+def place_turns(
+    turns: Sequence[Units], words: Sequence[Timed], samples: Samples, rate: int, lang: str
+) -> list[Place | None]:
+    """None for a turn that was not heard."""
+    heard = [(at, unit) for at, word in enumerate(words) for unit in units_in(word.text, lang)]
+    spans: dict[int, range] = {}
+    done = 0
+    for turn, own in enumerate(align_turns(turns, [unit for _, unit in heard])):
+        # Two turns may share a word that is several units, such as a number.
+        if own and (span := range(max(heard[own[0]][0], done), heard[own[-1]][0] + 1)):
+            spans[turn], done = span, span.stop
+    level = levels(samples, rate, _FRAMES_A_SECOND)
+    times = _at_pauses([(words[s[0]].start, words[s[-1]].end) for s in spans.values()], level)
+    places = {
+        turn: Place(span, *_without_pauses(level, *frames))
+        for (turn, span), frames in zip(spans.items(), times, strict=True)
+    }
+    return [places.get(turn) for turn in range(len(turns))]
+
+
+def align_turns(turns: Sequence[Units], heard: Units) -> list[range]:
+    """For each turn, the positions of the units that were heard for it."""
+    # For each number of heard units, the best score of the turns so far.
+    best = np.zeros(len(heard) + 1, dtype=np.int64)
+    steps = []
+    for units, (low, high) in zip(turns, _bands(turns, heard), strict=True):
+        band = slice(low, high + 1)
+        left_out = best + (_LEFT_OUT if units else 0)
+        scores, starts = _through_turn(units, heard[low:high], best[band])
+        steps.append((low, scores, starts, left_out[band].copy()))
+        left_out[band] = np.maximum(left_out[band], scores)
+        best = np.maximum.accumulate(left_out)
+    found, used = [], len(heard)
+    for low, scores, starts, without in reversed(steps):
+        last = min(used - low, len(scores) - 1)
+        end = int(scores[: last + 1].argmax()) if last >= 0 else 0
+        if last < 0 or scores[end] <= without[last]:
+            found.append(range(0))
+        else:
+            used = low + int(starts[end])
+            found.append(range(used, low + end))
+    return found[::-1]
+
+
+def _bands(turns: Sequence[Units], heard: Units) -> list[tuple[int, int]]:
+    """So that memory grows with the length of the dialogue, and not with its square."""
+    script = [unit for units in turns for unit in units]
+    blocks = edit_blocks(script, heard)
+    ours, theirs = [0, *(block[2] for block in blocks)], [0, *(block[4] for block in blocks)]
+    bounds = np.array([*accumulate(map(len, turns), initial=0)])
+    lows = np.interp(bounds[:-1] - _MARGIN, ours, theirs, left=0).astype(int)
+    highs = np.interp(bounds[1:] + _MARGIN, ours, theirs, right=len(heard)).astype(int)
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
+
+
+def _through_turn(units: Units, heard: Units, before: Ints) -> tuple[Ints, Ints]:
+    """For each place where the turn may end: its best score, and where it then starts."""
+    size = len(before)
+    places = np.arange(size)
+    # One number holds both, so that a maximum carries the start along, and prefers a late one.
+    paths, slope = before * size + places, places * _GAP * size
+    for unit in units:
+        likeness = process.cdist([unit], heard, scorer=fuzz.ratio, dtype=np.int64)[0]
+        gains = _WRONG + (_HIT - _WRONG) * np.maximum(likeness - 50, 0) // 50
+        paired = paths[:-1] + gains * size
+        paths = paths + _GAP * size
+        paths[1:] = np.maximum(paths[1:], paired)
+        paths = np.maximum.accumulate(paths - slope) + slope
+    return np.divmod(paths, size)
+
+
+def _at_pauses(times: Sequence[tuple[float, float]], level: Samples) -> list[tuple[int, int]]:
+    """In frames. Two turns that meet are parted at the quietest spot near there."""
+    frames = [[round(time * _FRAMES_A_SECOND) for time in own] for own in times]
+    leeway = round(_LEEWAY * _FRAMES_A_SECOND)
+    smooth = np.convolve(level, np.ones(5), mode="same")
+    for before, after in pairwise(frames):
+        low = max(before[1] - leeway, (before[0] + before[1]) // 2)
+        high = min(after[0] + leeway, (after[0] + after[1]) // 2, len(level))
+        if after[0] - before[1] <= 2 * leeway and low < high:
+            before[1] = after[0] = low + int(smooth[low:high].argmin())
+    return [(start, end) for start, end in frames]
+
+
+def _without_pauses(level: Samples, first: int, last: int) -> tuple[float, float, float]:
+    """The start and the end of the sound between these frames, and for how long there is any."""
+    loud = first + sounding_frames(level[first:last])
+    start, end = (int(loud[0]), int(loud[-1]) + 1) if len(loud) else (first, first)
+    return start / _FRAMES_A_SECOND, end / _FRAMES_A_SECOND, len(loud) / _FRAMES_A_SECOND

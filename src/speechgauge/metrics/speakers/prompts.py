@@ -1,0 +1,79 @@
+"""The voice that each speaker of a dialogue should have."""
+
+from collections.abc import Callable, Sequence
+
+from speechgauge.audio.clip import Clip
+from speechgauge.core.errors import BadItem, counted, some
+from speechgauge.core.scorer import Item
+from speechgauge.metrics.speakers.placing import Place
+from speechgauge.metrics.voice.stretches import RATE, Excerpt
+from speechgauge.text.turns import Turns, read_script
+
+# A voice is not known from less.
+_SHORTEST_SECONDS = 1.0
+
+Placer = Callable[[Clip, Turns], Sequence[Place | None]]
+
+
+def check_prompts(item: Item) -> None:
+    """Every speaker of the script has one, and no two have the same."""
+    script, shared = item["text"], shared_script(item)
+    known = shared.speakers if shared else list(_own_prompts(item))
+    if not (lacking := [speaker for speaker in script.speakers if speaker not in known]):
+        return
+    if shared:
+        raise BadItem(f"prompt_text has no turn of {some(lacking)}, who speaks in the text")
+    raise BadItem(
+        f"reference_audio has {counted(len(known), 'prompt')}, and none for {some(lacking)}. The "
+        "first is for [S1], the second for [S2], and so on. One clip of all the voices needs its "
+        "words with their tags, as prompt_text"
+    )
+
+
+def check_prompt_samples(item: Item) -> None:
+    speakers: dict[str, str] = {}
+    for speaker, clip in _own_prompts(item).items():
+        facts = clip.facts()
+        if facts.silent or facts.duration < _SHORTEST_SECONDS:
+            fault = "is silent" if facts.silent else f"is shorter than {_SHORTEST_SECONDS:g} s"
+            raise BadItem(f"reference_audio {clip.problem(fault)}")
+        if (first := speakers.setdefault(facts.digest, speaker)) != speaker:
+            raise BadItem(f"reference_audio has the same clip for {first} and {speaker}")
+
+
+def shared_script(item: Item) -> Turns | None:
+    """The turns of the prompt, if one clip holds several voices."""
+    if len(item["reference_audio"]) > 1:
+        return None
+    turns = item.get("prompt_text")
+    return turns if turns and len(turns.speakers) > 1 else None
+
+
+def read_prompt_text(cell: object, options: object) -> Turns:
+    """No turns for a text that has no tags, or for none: its clip then has one voice."""
+    try:
+        return read_script(cell, {})
+    except BadItem:
+        return Turns()
+
+
+def prompts_of(item: Item, place: Placer) -> dict[str, Excerpt]:
+    if (script := shared_script(item)) is None:
+        return {name: Excerpt(clip, [slice(None)]) for name, clip in _own_prompts(item).items()}
+    [clip] = item["reference_audio"]
+    places: dict[str, list[Place]] = {speaker: [] for speaker in script.speakers}
+    for turn, own in zip(script, place(clip, script), strict=True):
+        places[turn.speaker] += [own] if own else []
+    for speaker, found in places.items():
+        if sum(own.sounding for own in found) < _SHORTEST_SECONDS:
+            little = f"has under {_SHORTEST_SECONDS:g} s in which the words of {speaker} were heard"
+            raise BadItem(f"reference_audio {clip.problem(little)}. Give each speaker a prompt")
+    return {speaker: excerpt(clip, found) for speaker, found in places.items()}
+
+
+def excerpt(clip: Clip, places: Sequence[Place]) -> Excerpt:
+    return Excerpt(clip, [slice(round(own.start * RATE), round(own.end * RATE)) for own in places])
+
+
+def _own_prompts(item: Item) -> dict[str, Clip]:
+    return {f"S{number}": clip for number, clip in enumerate(item["reference_audio"], 1) if clip}

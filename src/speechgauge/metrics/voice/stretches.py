@@ -1,0 +1,48 @@
+"""The voices in stretches of clips: the windows of a long clip, or the turns of a dialogue."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from speechgauge.audio.clip import Clip
+from speechgauge.audio.decoding import Block
+from speechgauge.core.errors import BadItem
+from speechgauge.core.measurements import Floats
+from speechgauge.core.progress import part_of_step
+from speechgauge.metrics.voice.audio_model import direction
+from speechgauge.models.voice.listener import Listener, NoVoice
+
+RATE = Listener.rate
+# Their samples are copied, so this bounds the memory.
+_AT_ONCE = 128
+
+
+class Excerpt(NamedTuple):
+    """``parts`` are of the clip's samples at ``RATE``, and are heard as one."""
+
+    clip: Clip
+    parts: Sequence[slice]
+
+
+def voices_in(listener: Listener, excerpts: Sequence[Excerpt]) -> list[Floats | BadItem | None]:
+    """Each one's unit embedding, or None if it holds no voice."""
+    found: list[Floats | BadItem | None] = []
+    for start in range(0, len(excerpts), _AT_ONCE):
+        batch = excerpts[start : start + _AT_ONCE]
+        clips = [Clip(partial(_samples, own), own.clip.name) for own in batch]
+        # The whole clips have moved the progress bar already.
+        with part_of_step(0):
+            outputs = listener.loop().outputs(clips)
+        for output in outputs:
+            if isinstance(output, BadItem):
+                found.append(None if isinstance(output, NoVoice) else output)
+            else:
+                found.append(direction(output["windows"].astype(np.float64)))
+    return found
+
+
+def _samples(excerpt: Excerpt) -> Block:
+    samples = excerpt.clip.samples(RATE)
+    return np.concatenate([samples[part] for part in excerpt.parts]), RATE

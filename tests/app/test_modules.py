@@ -36,6 +36,9 @@ def ask(client, name, **values):
     boxes = []
     for wanted in scorer.inputs:
         value = values.get(wanted.name)
+        if wanted.kind.name == "clips":
+            boxes.append([*map(handle_file, value or ())])
+            continue
         is_file = wanted.kind.name in ("audio", "trace")
         boxes.append(value and handle_file(value) if is_file else value or "")
     boxes += [values.get("lang", AUTO)] * bool(scorer.language_from)
@@ -82,7 +85,8 @@ def test_every_example_scores_and_its_code_gives_the_same(
         result, _, code = ask(client, name, **example)
         assert shown_error(result) == ""
         for box in {"audio", "reference_audio", "true_audio", "traces"} & example.keys():
-            shutil.copy(example[box], tmp_path)
+            for file in example[box] if isinstance(example[box], list) else [example[box]]:
+                shutil.copy(file, tmp_path)
         for file in example.get("segmentation", ()):
             shutil.copy(file, tmp_path)
         for option, value in owners_options.items():

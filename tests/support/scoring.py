@@ -7,14 +7,14 @@ import soundfile
 import soxr
 
 from speechgauge.audio.cells import with_files_found
-from speechgauge.core.corpus import Corpus
+from speechgauge.core.corpus import AUDIO_COLUMNS, Corpus
 from speechgauge.engine.job import Task
 from speechgauge.engine.plan import Plan
 from speechgauge.metrics.registry import parse_options, scorer_class
 from speechgauge.runs.request import Request
 from speechgauge.runs.scoring import score_request
 
-_COLUMNS = ("predictions", "references", "audio", "reference_audio", "true_audio", "labels")
+_COLUMNS = ("predictions", "references", "text", "prompt_text", "labels", *AUDIO_COLUMNS)
 
 
 def run_of(corpus, names, options, **request):

@@ -11,6 +11,7 @@ from speechgauge.app.uploads import log_lines
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, Corpus
 from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.archives import extract
+from speechgauge.inputs.columns.cells import flatten
 from speechgauge.inputs.columns.manifest import read_manifest
 from speechgauge.inputs.columns.systems import require_one_system
 from speechgauge.inputs.formats.readers import read_table
@@ -71,7 +72,9 @@ def _refuse_ways_out(manifest: Path, folder: Path) -> None:
     table = read_table(InputFile(manifest))
     for header, cells in zip(table.headers, table.columns, strict=True):
         holds_names = meaning(header) in ("id", *AUDIO_COLUMNS)
-        for number, cell in enumerate(cells, 1):
+        # A dialogue's cell lists its prompts.
+        entries = ((number, own) for number, c in enumerate(cells, 1) for own in flatten([c]))
+        for number, cell in entries:
             cell = cell.get("path") if isinstance(cell, dict) else cell
             if not (isinstance(cell, str) and (holds_names or is_audio_name(cell))):
                 continue

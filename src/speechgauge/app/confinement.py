@@ -12,7 +12,7 @@ from typing import Any
 
 from speechgauge.app.limits import CHARACTERS
 from speechgauge.app.uploads import visitors_clip
-from speechgauge.audio.cells import cut_from, stretch_in
+from speechgauge.audio.cells import AUDIO, cut_from, stretch_in
 from speechgauge.audio.clip import Clip
 from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import BadItem
@@ -57,6 +57,9 @@ def _safe(
     try:
         if isinstance(cell, BadItem):
             return BadItem(without_folder(str(cell), folder))
+        if kind.name == "clips" and cell is not None:
+            entries = cell if isinstance(cell, list) else [cell]
+            return [_safe(entry, AUDIO, options, folder, clips) for entry in entries]
         if kind.name == "audio" and cell is not None and not isinstance(cell, Clip):
             stretch = stretch_in(cell) if isinstance(cell, dict) else None
             path = _uploaded(cell.get("path") if stretch else cell, folder)
@@ -64,9 +67,9 @@ def _safe(
             return cut_from(whole, stretch) if stretch else whole
         if kind.name == "trace" and options.get("word_times"):
             return _with_uploaded_speech(read_cell(cell, kind, options), folder)
-        if kind.name in ("text", "texts"):
+        if kind.name in ("text", "texts", "script", "prompt script"):
             _check_length(cell if isinstance(cell, list | tuple) else [cell])
-        if kind.name == "keywords":
+        if kind.name in ("keywords", "turns"):
             _check_length([str(cell)])
     except BadItem as problem:
         return problem.with_traceback(None)

@@ -6,9 +6,10 @@ from typing import Any
 
 from speechgauge.core.errors import some
 from speechgauge.engine.measured import Measured
-from speechgauge.metrics.voice.speaker_sim import ONE_VOICE, TWO_VOICES
+from speechgauge.metrics.voice.speaker_sim import ONE_VOICE, TWO_VOICES, has_verdicts
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.missed_keywords import keyword_facts
+from speechgauge.report.speakers import matches_told, turn_told
 from speechgauge.runs.flat import Lists
 
 _ALIGNMENTS = {"cer": ("characters", ""), "wer": ("words", " ")}
@@ -17,11 +18,14 @@ _LABELS = {
     "predicted": "the emotion that was heard",
     "loudness_lufs": "loudness, in LUFS",
     "snr_db": "signal-to-noise ratio, in dB",
+    "speakers": "each speaker of the reference, and the output's who was matched",
+    "mapping": "each speaker of the reference, and the output's who was matched",
     "sentences": "the output, cut into the reference's sentences",
 }
 # The verdict or another detail tells these.
 _TOLD = (
     "voices",
+    "turns",
     "faults",
     "fault_times",
     "times",
@@ -33,7 +37,11 @@ _VOICES = {
     ONE_VOICE: "The two clips sound like one voice.",
     TWO_VOICES: "The two clips sound like different voices.",
 }
-_UNCLEAR = "It is unclear whether this is one voice or two. Longer clips may tell."
+_UNSURE = "Unsure: one speaker's clips and two speakers' both get such scores."
+_UNMEASURED = (
+    "Unsure: how often this model errs has not been measured, so compare the score with that of "
+    "other pairs."
+)
 
 
 def verdict_html(metric: Measured, details: Lists) -> str:
@@ -41,9 +49,13 @@ def verdict_html(metric: Measured, details: Lists) -> str:
     own = {name: cells[0] for name, cells in details.items() if cells[0] is not None}
     lines = []
     if "voices" in own:
-        lines = [_VOICES.get(own["voices"], _UNCLEAR)]
+        is_measured = any(has_verdicts(table.fields) for table in metric.tables.values())
+        lines = [_VOICES.get(own["voices"], _UNSURE) if is_measured else _UNMEASURED]
     elif "speaker_sim" in metric.values and not metric.skipped:
         lines = ["This model has no known scale, so compare the score with that of other pairs."]
+    elif "turns" in own:
+        faults = [turn for turn in own["turns"] if turn["voice"] != turn["speaker"]]
+        lines = [f"{turn_told(turn)}." for turn in faults] or ["Every turn is in the right voice."]
     elif "faults" in own:
         lines = [f"Faults: {_moments(own['faults'], own['fault_times'])}."]
     elif "events" in own:
@@ -72,7 +84,7 @@ def details_html(details: Lists, items: int) -> Iterator[str]:
                 label, shown = "" if position else legend, alignment_html(value, joint)
             elif items == 1 and name not in _TOLD:
                 label = _LABELS.get(name, name)
-                shown = f'<span dir="auto">{escape(_spelled(value))}</span>'
+                shown = f'<span dir="auto">{escape(matches_told(value) or _spelled(value))}</span>'
             else:
                 continue
             label = escape(label.replace("_", " "))

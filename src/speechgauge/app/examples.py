@@ -49,11 +49,32 @@ _RANKINGS = {
         "references": "d1\nd7, d9\nd2",
     },
 }
+_MEETING = "A 0 2 Shall we begin?\nB 2 5 Yes, I have the figures here.\nA 5 7 Please read them out."
+_MEETINGS = {
+    "A turn given to the wrong speaker": _texts(
+        "", _MEETING, "1 0 2 shall we begin\n2 2 7 yes I have the figure here please read them out"
+    )
+    | {"lang": "en"},
+    "Chinese, with tags": _texts(
+        "", "[S1]我们开始吧。[S2]好的，我有三个问题。", "[S2]我们开始吧[S1]好的我有3个问提"
+    ),
+}
+_DIARIES = {
+    label: {"references": "A 0 4\nB 4 7\nA 7 10", "predictions": turns}
+    for label, turns in {
+        "A late change": "1 0 5\n2 5 7\n1 7 10",
+        "A speaker missed": "1 0 4\n1 7 10",
+    }.items()
+}
 
 
 def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
     clips = _servable(clips)
     kinds = {wanted.kind.name for wanted in scorer.inputs}
+    if "script" in kinds:
+        return _dialogues(clips)
+    if "turns" in kinds:
+        return _MEETINGS if scorer.language_from else _DIARIES
     if "asr_model" in scorer.own_options and "audio" in kinds:
         return _speech(clips)
     if "event_model" in scorer.own_options:
@@ -97,6 +118,22 @@ def _speech(clips: Path) -> Examples:
     return {
         label: {"audio": f"{clips / clip}.flac", "text": text, "references": text, "lang": lang}
         for label, (clip, text, lang) in spoken.items()
+    }
+
+
+def _dialogues(clips: Path) -> Examples:
+    garden, train, window = (read(clips / f"{n}.flac") for n in ("garden", "train", "window_john"))
+    lines = f"[S1] {_GARDEN}\n[S2] Our train leaves in twenty five minutes.\n[S{{}}] {_WINDOW}"
+    whole = _clip("dialogue", joined(joined(garden, train), window))
+    cases = {
+        "All right": (whole, 2),
+        "A wrong voice": (whole, 1),
+        "A line left out": (_clip("line left out", joined(garden, window)), 2),
+    }
+    prompts = [f"{clips}/prompt_{speaker}.flac" for speaker in ("ljspeech", "john")]
+    return {
+        label: {"audio": clip, "text": lines.format(last), "reference_audio": prompts, "lang": "en"}
+        for label, (clip, last) in cases.items()
     }
 
 

@@ -20,6 +20,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Scorer
 from speechgauge.metrics.registry import known_options, parse_options
 from speechgauge.text.cells import read_keywords
+from speechgauge.text.speaker_tags import begins_with_tag
 
 _MEANINGS = {
     "predictions": "the system's output",
@@ -29,6 +30,7 @@ _MEANINGS = {
     "audio": "the speech to score",
     "reference_audio": "the speech to compare it with",
     "true_audio": "the real recording of the same words",
+    "prompt_text": "for one prompt that holds all the voices, its words with their tags",
     "labels": "the intended emotion, such as happy or neutral",
     "keywords": "names or terms to score apart",
     "traces": "a simulator's instances.log, with one JSON object a line",
@@ -46,6 +48,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
 }
 _LANGUAGES = ("zh", "ja", "ko", "en", "de", "fr", "es")
 _BESIDE_LANG = 2
+_TURN = re.compile(r"(\S+)\s+(\d{1,9}(?:\.\d+)?)\s+(\d{1,9}(?:\.\d+)?)(?:\s+(.*))?")
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,34 @@ class Keywords(Text):
             raise InputError(f"The {self.name} box {problem}.") from None
 
 
+class Script(Text):
+    lines = 4
+    layout = "with a tag such as [S1] before each turn"
+
+
+class SpokenTurns(Text):
+    """One recording."""
+
+    lines = 4
+    layout = "a turn a line, as: speaker start end words. Without times, put [S1] before a turn"
+
+    def cells(self, text: str) -> list[Any]:
+        if begins_with_tag(text):
+            return [text]
+        lines = enumerate(text.split("\n"), 1)
+        return [[self._turn(number, line) for number, line in lines if line.strip()]]
+
+    def _turn(self, number: int, line: str) -> dict[str, Any]:
+        if not (found := _TURN.fullmatch(line.strip())):
+            raise InputError(
+                f"Line {number} of the {self.name} box is no turn. Write the speaker, the start "
+                "and the end in seconds, and any words, as in: A 0.5 2.0 good morning."
+            )
+        speaker, start, end, words = found.groups()
+        turn = {"speaker": speaker, "start_time": float(start), "end_time": float(end)}
+        return {**turn, "words": words} if words else turn
+
+
 class Upload(Field):
     def read(self, value: Any) -> Column | None:
         if value:
@@ -161,6 +192,20 @@ class Speech(Upload):
         return Column([visitors_clip(path, path.name)], literal([path.name]), path)
 
 
+class Prompts(Field):
+    layout = "a prompt for each speaker, the first for [S1]"
+
+    def component(self) -> Any:
+        box = gr.File(label=self._label, file_count="multiple", allow_reordering=True, height=170)
+        return only_uploads(box)
+
+    def read(self, value: Any) -> Column | None:
+        if not (paths := [*map(Path, value or ())]):
+            raise InputError(f"Give a prompt for each speaker under {self.name}.")
+        clips = [visitors_clip(path, path.name) for path in paths]
+        return Column([clips], literal([[path.name for path in paths]]))
+
+
 class Log(Upload):
     def component(self) -> Any:
         return only_uploads(gr.File(label=self._label, height=170))
@@ -177,7 +222,11 @@ _FIELDS: dict[str, type[Field]] = {
     "ranked ids": Ids,
     "ids": Ids,
     "keywords": Keywords,
+    "turns": SpokenTurns,
+    "script": Script,
+    "prompt script": Text,
     "audio": Speech,
+    "clips": Prompts,
     "trace": Log,
 }
 
@@ -189,7 +238,9 @@ class Form:
         self._inputs = scorer.inputs
         kinds = {wanted.kind.name for wanted in scorer.inputs}
         self._has_log, self._is_text = "trace" in kinds, kinds <= {"text", "texts", "keywords"}
-        self.counted_as = "trace" if self._has_log else "item" if "audio" in kinds else "line"
+        self.counted_as = (
+            "trace" if self._has_log else "item" if kinds & {"audio", "turns"} else "line"
+        )
         self.fields = [self._field(wanted) for wanted in scorer.inputs]
 
     def _field(self, wanted: Input) -> Field:

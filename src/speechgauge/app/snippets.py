@@ -32,6 +32,8 @@ def code_box(label: str, language: str | None) -> Any:
 def literal(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{literal(key)}: {literal(own)}' for key, own in value.items())}}}"
     spelled = repr(value)
     return f'"{spelled[1:-1]}"' if isinstance(value, str) and '"' not in value else spelled
 

@@ -20,6 +20,7 @@ from speechgauge.inputs.paths import list_folder, stem, walk
 from speechgauge.inputs.sources import Reading, Sources, is_path
 from speechgauge.inputs.text_files import as_path, plain_name, read_text, suffix_of
 from speechgauge.text.speaker_tags import begins_with_tag, is_conversation
+from speechgauge.text.turns import lists_turns
 
 _OF_MEETINGS = {"speaker_error_rate", "der"}
 _KNOWING_TAGS = {*_OF_MEETINGS, "dialogue", "error_rate", "cer_consistency"}
@@ -80,8 +81,9 @@ def with_tags_unscored(reading: Reading, sources: Sources) -> Reading:
             + advice(f" To score the texts as they stand, give --column {tagged[0]}=NUMBER.")
         )
     # Where both have tags, the columns show which metric suits.
-    is_one_sided = len(tagged) == 1 and set(EITHER_KIND) <= columns.keys()
-    return replace(reading, metrics=["error_rate"]) if is_one_sided else reading
+    sides = [columns[name][:CELLS_TO_JUDGE_BY] for name in EITHER_KIND if name in columns]
+    is_plain = [not any(begins_with_tag(c) or lists_turns(c) for c in side) for side in sides]
+    return replace(reading, metrics=["error_rate"]) if tagged and any(is_plain) else reading
 
 
 def _suffix(path: Path) -> str:

@@ -16,6 +16,7 @@ from speechgauge.core.scorer import Key, labelled
 from speechgauge.latency.timeline import timeline_svg
 from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players
+from speechgauge.report.speakers import judged_turns, matches_told, readable
 from speechgauge.report.verdicts import Baselines
 from speechgauge.report.views import View, largest_first
 
@@ -74,7 +75,7 @@ def listings(views: Sequence[View], baselines: Baselines, players: Players) -> l
 def texts(view: View, place: int) -> list[tuple[str, str]]:
     """Each of the item's texts, with what it is."""
     columns = view.run.corpus.columns
-    cells = {label: columns[name][place] for name, label in _TEXTS.items() if name in columns}
+    cells = {label: readable(columns[n][place]) for n, label in _TEXTS.items() if n in columns}
     if isinstance(trace := columns["traces"][place] if "traces" in columns else None, dict):
         written = None if trace.get("durations") else trace.get("prediction")
         cells = {"reference": trace.get("reference"), "output": written, **cells}
@@ -205,6 +206,9 @@ def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[s
     item, columns = corpus.ids[place], corpus.columns
     heard = _transcripts(view)
     details = {name: own for name, own in view.items.details[place].items() if name not in heard}
+    lanes = {name: turns for name, own in details.items() if (turns := judged_turns(own))}
+    speakers = {name: told for name, own in details.items() if (told := matches_told(own))}
+    details = {name: own for name, own in details.items() if name not in {*lanes, *speakers}}
     moments = {name: found for name, own in details.items() if (found := _moments(own))}
     tags = [(name, cells[place]) for name, cells in columns.items() if name not in COLUMNS]
     parts = {
@@ -213,6 +217,8 @@ def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[s
         "keywords": wrong_keywords(view, place),
         "audio": _audio(view, place, players, embed=False),
         "tags": [(name, _brief(cell)) for name, cell in tags if cell],
+        "lanes": list(lanes.values()),
+        "speakers": list(speakers.items()),
         "moments": list(moments.items()),
         "details": [(name, _brief(own)) for name, own in details.items() if name not in moments],
         "skipped": [f"{', '.join(by)}: {c}" for c, by in view.skipped.get(item, {}).items()],
@@ -243,6 +249,10 @@ def _audio(view: View, place: int, players: Players, *, embed: bool) -> list[tup
     cells = [(label, columns[name][place]) for name, label in _PLAYERS.items() if name in columns]
     # A codec's true recording is also the source of its voice.
     cells = [(n, cell) for n, cell in cells if n != "source" or ("true", cell) not in cells]
+    if "reference_audio" in columns and isinstance(
+        prompts := columns["reference_audio"][place], list
+    ):
+        cells += [(f"prompt_S{number}", cell) for number, cell in enumerate(prompts, 1)]
     return [
         (label, players.player(cell, embed=embed), PureWindowsPath(file_name(cell)).name)
         for label, cell in cells

@@ -3,7 +3,7 @@
 import itertools
 import re
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import regex
@@ -204,7 +204,7 @@ def align(reference: Sequence[str], prediction: Sequence[str]) -> Alignment:
     return Alignment(reference, prediction, HIT * head + "".join(steps) + HIT * tail)
 
 
-def edit_blocks(one: Sequence[str], other: Sequence[str]) -> list[Block]:
+def edit_blocks(one: Sequence[Hashable], other: Sequence[Hashable]) -> list[Block]:
     """A cheapest way from one to the other. The hint keeps long, similar texts from being slow."""
     return Levenshtein.opcodes(one, other, score_hint=64).as_list()
 

@@ -2,22 +2,31 @@ import json
 import math
 import shutil
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from scipy.signal import lfilter
 
 from speechgauge import BadItemsError, ModelError
 from speechgauge.audio.cells import read_clip
 from speechgauge.core.measurements import Measurements, Row
 from speechgauge.metrics.voice.audio_model import baseline, pair_values
-from speechgauge.metrics.voice.speaker_sim import SCALES, SpeakerSimilarity
+from speechgauge.metrics.voice.speaker_sim import (
+    ONE_VOICE,
+    SCALES,
+    TWO_VOICES,
+    UNSURE,
+    SpeakerSimilarity,
+)
 from speechgauge.models import runtime
 from speechgauge.models.outputs import forget_outputs
 from speechgauge.models.voice import sim_o
 from speechgauge.models.voice.speakers import import_resemblyzer, resemblyzer_checkpoint
+from speechgauge.models.voice.speech_detection import has_speech
 from speechgauge.stats.bootstrap import Sample, resampled
 from support import random_models
 from support.samples import AUDIO, PROMPTS, read_tsv
@@ -62,9 +71,74 @@ def test_equals_resemblyzer_on_librispeech(data):
 def test_one_pair_is_placed_on_the_models_scale():
     same, other = (resemblyzer(AUDIO[:1], [prompt]) for prompt in PROMPTS[:2])
     assert same["speaker_sim_voices_per_item"] == ["as alike as one speaker's clips"]
-    assert other["speaker_sim_voices_per_item"] == ["as unlike as different speakers"]
+    assert other["speaker_sim_voices_per_item"] == ["unsure"]
     for result in (same, other):
         assert result["speaker_sim_scaled"] == pytest.approx((result["speaker_sim"] - 0.53) / 0.33)
+
+
+def test_only_a_model_whose_errors_were_measured_gives_a_verdict():
+    said = {name: [*map(own.verdict, (-1, 0.6, 1))] for name, own in SCALES.items()}
+    assert said.pop("on_resemblyzer_scale") == [TWO_VOICES, UNSURE, ONE_VOICE]
+    assert [*said.values()] == [[UNSURE] * 3] * 2
+
+
+def test_no_actor_is_taken_for_another_person_nor_two_for_one(data):
+    pairs = list(combinations(sorted(data.glob("ravdess/*/*.wav")), 2))
+    said = resemblyzer(*zip(*pairs, strict=True))["speaker_sim_voices_per_item"]
+    wrong = [TWO_VOICES if a.parent == b.parent else ONE_VOICE for a, b in pairs]
+    assert wrong.count(TWO_VOICES) == 56
+    assert not any(map(str.__eq__, said, wrong))
+
+
+TIME = np.arange(48_000) / 16_000
+NO_SPEECH = {
+    "hiss": noise(48_000),
+    "bursts": noise(48_000) * (np.sin(4 * np.pi * TIME) > 0),
+    "throbbing rumble": lfilter([0.1], [1, -0.99], noise(48_000)) * (1 + np.sin(20 * TIME)),
+    "plucked notes": 0.3
+    * np.sin(1500 * TIME * (1 + TIME // 0.25 % 3 / 4))
+    * np.exp(TIME % 0.25 * -6),
+}
+
+
+@pytest.mark.parametrize("sound", NO_SPEECH)
+@pytest.mark.parametrize("is_x_vector", [False, True])
+def test_a_clip_with_no_speech_is_a_bad_item(sound, is_x_vector, model_folder):
+    model = random_models.xvector(model_folder) if is_x_vector else "resemblyzer"
+    clip = 16_000, NO_SPEECH[sound]
+    with pytest.raises(BadItemsError, match="item 0: audio has no voice.*reference_audio has no"):
+        resemblyzer([clip], [clip], speaker_model=model)
+
+
+def test_quiet_or_noisy_or_late_speech_is_speech():
+    speech = read(AUDIO[0])
+    hiss = noise(len(speech))
+    hiss *= speech.std() / hiss.std()
+    assert all(map(has_speech, (speech / 100, speech + hiss, np.concatenate([hiss, hiss, speech]))))
+
+
+def test_the_worst_window_shows_a_voice_that_drifts():
+    own = np.concatenate([read(AUDIO[0]), read(AUDIO[2])])
+    other = np.concatenate([read(AUDIO[1]), read(AUDIO[3]), read(PROMPTS[1])])
+    pause = np.zeros(20 * 16_000)
+    clips = [
+        np.tile(own, 6),
+        np.concatenate([*[own] * 5, other]),
+        np.concatenate([own, pause, own]),
+    ]
+    result = resemblyzer([(16_000, clip) for clip in clips], PROMPTS[:1] * 3)
+    assert min(result["speaker_sim_per_item"]) > 0.82
+    steady, drifting, paused = result["speaker_sim_worst_per_item"]
+    assert drifting < 0.65 < 0.82 < min(steady, paused)
+    assert result["speaker_sim_worst"] == pytest.approx((steady + drifting + paused) / 3)
+    assert result["speaker_sim_worst_window_per_item"][1][0]["end"] > 5 * len(own) / 16_000 + 5
+    unheard = resemblyzer([(16_000, clips[1])], PROMPTS[:1], speaker_seconds=20)
+    assert unheard["speaker_sim_worst"] > 0.82
+
+
+def test_a_short_clip_is_its_own_worst_window():
+    result = resemblyzer(AUDIO, PROMPTS)
+    assert result["speaker_sim_worst_per_item"] == result["speaker_sim_per_item"]
 
 
 def test_the_title_names_the_model():

@@ -15,12 +15,15 @@ _REPEATED = regex.compile(r"(.{1,300}?)\1{4,}+")
 
 
 def caution_fields(normaliser: Normaliser, pair: Normalised) -> dict[str, int]:
+    fields = normaliser_cautions(normaliser, pair)
+    return {**fields, "loops": 1} if _is_loop(pair.reference, pair.prediction) else fields
+
+
+def normaliser_cautions(normaliser: Normaliser, pair: Normalised) -> dict[str, int]:
     fields = dict(pair.counts)
     if normaliser.leaves_digits():
         digits = [list(filter(str.isdigit, side)) for side in (pair.reference, pair.prediction)]
         fields["unread_digits"] = int(digits[0] != digits[1])
-    if _is_loop(pair.reference, pair.prediction):
-        fields["loops"] = 1
     return fields
 
 

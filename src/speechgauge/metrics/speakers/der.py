@@ -84,9 +84,8 @@ class Der(Scorer):
         together = Counter[tuple[str, str]]()
         for piece in pieces:
             together.update(_seconds_together(metric, piece))
-        # An unmatched speaker shares no time with anyone.
-        names = [{name: name for name in side.speakers} for side in (references, predictions)]
-        matches = best_matches(names[0], names[1], lambda a, b: -together[a, b], "")
+        names = references.speakers, predictions.speakers
+        matches = best_matches(*names, lambda a, b: -together[a, b])
         # No name ends in a space, so an extra speaker cannot pass for one of the reference's.
         renamed = {b: a or f"{b} " for a, b in matches if b}
         seconds = Counter[str]()
@@ -95,11 +94,11 @@ class Der(Scorer):
             seconds.update(metric.compute_components(reference, named, uem=scored))
         values = {ours: seconds[theirs] for ours, theirs in _PARTS.items()}
         speakers = [
-            {"reference": a, "prediction": b, "seconds": round(together[a or "", b or ""], 3)}
+            {"reference": a or None, "prediction": b or None, "seconds": round(together[a, b], 3)}
             for a, b in matches
         ]
         values |= {"speech": seconds["total"], "no_reference": int(not seconds["total"])}
-        return Row(values, {"speakers": speakers})
+        return Row(values, {"mapping": speakers})
 
     def notes(self, totals: Totals) -> list[Note]:
         if not totals["no_reference"]:

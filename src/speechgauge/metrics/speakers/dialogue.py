@@ -27,7 +27,8 @@ from speechgauge.core.scorer import (
 )
 from speechgauge.metrics.recognition.cautions import caution_notes
 from speechgauge.metrics.recognition.transcribed import RecognisingScorer
-from speechgauge.metrics.speakers.placing import Place, place_turns, units_in
+from speechgauge.metrics.speakers.hearing import WINDOW_SECONDS, hear
+from speechgauge.metrics.speakers.placing import Place, units_in
 from speechgauge.metrics.speakers.prompts import (
     check_prompt_samples,
     check_prompts,
@@ -35,8 +36,8 @@ from speechgauge.metrics.speakers.prompts import (
     prompts_of,
     read_prompt_text,
 )
-from speechgauge.metrics.speakers.speaker_edits import SpeakerEdits, errors_and_length, rates_of
-from speechgauge.metrics.voice.stretches import RATE, Excerpt, voices_in
+from speechgauge.metrics.speakers.speaker_edits import SpeakerEdits, rates_of
+from speechgauge.metrics.voice.stretches import Excerpt, voices_in
 from speechgauge.models.asr.backends import ASR_OPTIONS, get_recogniser
 from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.models.asr.word_times import Timed
@@ -47,6 +48,7 @@ from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normal
 from speechgauge.text.turns import SCRIPT, Turn, Turns
 
 RIGHT, WRONG, MISSING, TOO_SHORT = "right", "wrong voice", "not spoken", "too short"
+_LONGEST_MINUTES = 120
 _COUNTS = {
     RIGHT: Key("dialogue_turns_right", "turns in the right voice", count=True),
     WRONG: Key("dialogue_turns_wrong_voice", "turns in another voice", count=True),
@@ -143,10 +145,17 @@ class Dialogue(RecognisingScorer):
     def signature(self) -> Mapping[str, Any]:
         # The normaliser is asked first: if it is refused, no model has been downloaded.
         own = {"normalize": self._normaliser.signature()}
-        models = {**self._recogniser.signature(), **self._encoder.signature()}
+        models = {
+            **self._recogniser.signature(),
+            "listens": [*WINDOW_SECONDS],
+            **self._encoder.signature(),
+        }
         return {**models, **own, "shortest_turn": self.options["shortest_turn"]}
 
     def check(self, item: Item) -> None:
+        if (minutes := item["audio"].header().duration / 60) > _LONGEST_MINUTES:
+            limit = f"lasts {minutes:,.0f} minutes, over the limit of {_LONGEST_MINUTES}"
+            raise BadItem(f"{self.columns['audio']} {item['audio'].problem(limit)}")
         check_prompts(item)
 
     def check_samples(self, item: Item) -> None:
@@ -162,8 +171,8 @@ class Dialogue(RecognisingScorer):
     def row(self, item: Item) -> Row:
         with part_of_step(0):
             prompts = self._prompt_voices(item)
-        words = self._words(item["audio"])
-        judged = self._judged(item["audio"], item["text"], words, prompts)
+        words, places = hear(self._recogniser, item["audio"], item["text"])
+        judged = self._judged(item["audio"], item["text"], places, prompts)
         edits = SpeakerEdits(item["text"], _as_heard(judged, words), self._normaliser)
         row = edits.row(per_item=self.options["per_item"])
         verdicts = Counter(own.verdict for own in judged)
@@ -190,7 +199,7 @@ class Dialogue(RecognisingScorer):
             "dialogue_sim_worst": ratio(*totals["worst"]),
         }
         for rate in rates_of(self.options["lang"]):
-            scores[f"dialogue_cp{rate}"] = ratio(*errors_and_length(totals[f"cp{rate}"]))
+            scores[f"dialogue_cp{rate}"] = ratio(*totals[f"cp{rate}"])
         return scores | {key.name: totals[key.name] for key in _COUNTS.values()}
 
     def promised_keys(self) -> list[str]:
@@ -205,17 +214,6 @@ class Dialogue(RecognisingScorer):
             notes.append(Note(text, marked_by="one_voice"))
         return notes
 
-    def _words(self, clip: Clip) -> list[Timed]:
-        [output] = self._recogniser.time_words([clip], as_written=True)
-        if isinstance(output, BadItem):
-            raise output
-        return [Timed(*word) for word in output["words"]]
-
-    def _places(self, clip: Clip, script: Turns, words: Sequence[Timed]) -> list[Place | None]:
-        lang = self.options["lang"]
-        units = [units_in(turn.words or "", lang) for turn in script]
-        return place_turns(units, words, clip.samples(RATE), RATE, lang)
-
     def _voices(self, excerpts: Sequence[Excerpt]) -> list[Floats | None]:
         voices = []
         for voice in voices_in(self._encoder, excerpts):
@@ -225,7 +223,7 @@ class Dialogue(RecognisingScorer):
         return voices
 
     def _prompt_voices(self, item: Item) -> dict[str, Floats]:
-        prompts = prompts_of(item, lambda clip, own: self._places(clip, own, self._words(clip)))
+        prompts = prompts_of(item, self._recogniser)
         found = {}
         for speaker, voice in zip(prompts, self._voices([*prompts.values()]), strict=True):
             if voice is None:
@@ -234,9 +232,13 @@ class Dialogue(RecognisingScorer):
         return found
 
     def _judged(
-        self, clip: Clip, script: Turns, words: Sequence[Timed], prompts: Mapping[str, Floats]
+        self,
+        clip: Clip,
+        script: Turns,
+        places: Sequence[Place | None],
+        prompts: Mapping[str, Floats],
     ) -> list[_Judged]:
-        places, least = self._places(clip, script, words), self.options["shortest_turn"]
+        least = self.options["shortest_turn"]
         long = {at: own for at, own in enumerate(places) if own and own.sounding >= least}
         excerpts = [excerpt(clip, [own]) for own in long.values()]
         voices = dict(zip(long, self._voices(excerpts), strict=True))
@@ -251,7 +253,7 @@ class Dialogue(RecognisingScorer):
                 # The recogniser made up words where there is no speech.
                 judged.append(_Judged(turn, MISSING))
             elif place or not units_in(turn.words or "", self.options["lang"]):
-                # A recogniser may leave out a laugh or an "mm-hmm" that is there.
+                # A recogniser may leave out a laugh or an "um" that is there.
                 judged.append(_Judged(turn, TOO_SHORT, place))
             else:
                 judged.append(_Judged(turn, MISSING))

@@ -1,17 +1,19 @@
 """Where each turn of a script was spoken, from the timed words that a recogniser heard."""
 
+import math
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
 
 from speechgauge.audio.decoding import Samples
 from speechgauge.audio.levels import levels, sounding_frames
 from speechgauge.models.asr.word_times import Timed
-from speechgauge.text.alignment import edit_blocks, mixed_units
+from speechgauge.text.alignment import mixed_units
 from speechgauge.text.normalise.normalisers import get_normaliser
 
 Units = Sequence[str]
@@ -20,12 +22,12 @@ Ints = NDArray[np.int64]
 # The scores of an alignment. To leave a whole turn out costs as much as three wrong words, so
 # a few words that match by chance do not place it. Words between turns cost nothing.
 _HIT, _WRONG, _GAP, _LEFT_OUT = 200, -40, -50, -130
-# A turn is looked for this many units around where a plain alignment has it.
-_MARGIN = 150
+# A turn is looked for this many units around where a plain alignment has it, on both sides.
+_MARGIN = 75
 
 _FRAMES_A_SECOND = 50
-# A recogniser's times may be off by this many seconds.
-_LEEWAY = 0.3
+# A recogniser's times may be off by this many seconds, and by more where no word is next to it.
+_LEEWAY, _REACH = 0.3, 1.0
 
 
 class Place(NamedTuple):
@@ -54,10 +56,11 @@ def place_turns(
         if own and (span := range(max(heard[own[0]][0], done), heard[own[-1]][0] + 1)):
             spans[turn], done = span, span.stop
     level = levels(samples, rate, _FRAMES_A_SECOND)
-    times = _at_pauses([(words[s[0]].start, words[s[-1]].end) for s in spans.values()], level)
+    # Over 0.1 s, as the closure of a stop consonant can be as quiet as a pause.
+    smooth = np.convolve(level, np.ones(5), mode="same")
     places = {
-        turn: Place(span, *_without_pauses(level, *frames))
-        for (turn, span), frames in zip(spans.items(), times, strict=True)
+        turn: Place(span, *_without_pauses(level, *_at_pauses(span, words, smooth)))
+        for turn, span in spans.items()
     }
     return [places.get(turn) for turn in range(len(turns))]
 
@@ -86,15 +89,16 @@ def align_turns(turns: Sequence[Units], heard: Units) -> list[range]:
     return found[::-1]
 
 
-def _bands(turns: Sequence[Units], heard: Units) -> list[tuple[int, int]]:
-    """So that memory grows with the length of the dialogue, and not with its square."""
+def _bands(turns: Sequence[Units], heard: Units) -> list[list[int]]:
+    """Where to look for each turn, so that no turn is held against the whole dialogue."""
     script = [unit for units in turns for unit in units]
-    blocks = edit_blocks(script, heard)
+    # For the most hits. The fewest edits would trade a gap and an insertion for all between them.
+    blocks = Indel.opcodes(script, heard).as_list()
     ours, theirs = [0, *(block[2] for block in blocks)], [0, *(block[4] for block in blocks)]
     bounds = np.array([*accumulate(map(len, turns), initial=0)])
-    lows = np.interp(bounds[:-1] - _MARGIN, ours, theirs, left=0).astype(int)
-    highs = np.interp(bounds[1:] + _MARGIN, ours, theirs, right=len(heard)).astype(int)
-    return list(zip(lows.tolist(), highs.tolist(), strict=True))
+    lows = np.interp(bounds[:-1] - _MARGIN, ours, theirs) - _MARGIN
+    highs = np.interp(bounds[1:] + _MARGIN, ours, theirs) + _MARGIN
+    return np.column_stack([lows, highs]).clip(0, len(heard)).astype(int).tolist()
 
 
 def _through_turn(units: Units, heard: Units, before: Ints) -> tuple[Ints, Ints]:
@@ -113,17 +117,22 @@ def _through_turn(units: Units, heard: Units, before: Ints) -> tuple[Ints, Ints]
     return np.divmod(paths, size)
 
 
-def _at_pauses(times: Sequence[tuple[float, float]], level: Samples) -> list[tuple[int, int]]:
-    """In frames. Two turns that meet are parted at the quietest spot near there."""
-    frames = [[round(time * _FRAMES_A_SECOND) for time in own] for own in times]
-    leeway = round(_LEEWAY * _FRAMES_A_SECOND)
-    smooth = np.convolve(level, np.ones(5), mode="same")
-    for before, after in pairwise(frames):
-        low = max(before[1] - leeway, (before[0] + before[1]) // 2)
-        high = min(after[0] + leeway, (after[0] + after[1]) // 2, len(level))
-        if after[0] - before[1] <= 2 * leeway and low < high:
-            before[1] = after[0] = low + int(smooth[low:high].argmin())
-    return [(start, end) for start, end in frames]
+def _at_pauses(span: range, words: Sequence[Timed], smooth: Samples) -> tuple[int, int]:
+    """In frames: the quietest spots before and after these words."""
+
+    def quietest(earliest: float, latest: float) -> int:
+        low, high = (round(max(0, time) * _FRAMES_A_SECOND) for time in (earliest, latest))
+        own = smooth[low : high + 1]
+        return low + int(own.argmin()) if len(own) else low
+
+    start, end = words[span[0]].start, words[span[-1]].end
+    before = words[span[0] - 1].end if span[0] else -math.inf
+    after = words[span.stop].start if span.stop < len(words) else math.inf
+    inward = min(_LEEWAY, (end - start) / 3)
+    return (
+        quietest(max(before - _LEEWAY, start - _REACH), start + inward),
+        quietest(end - inward, min(after + _LEEWAY, end + _REACH)),
+    )
 
 
 def _without_pauses(level: Samples, first: int, last: int) -> tuple[float, float, float]:

@@ -1,18 +1,18 @@
 """The voice that each speaker of a dialogue should have."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from speechgauge.audio.clip import Clip
 from speechgauge.core.errors import BadItem, counted, some
 from speechgauge.core.scorer import Item
+from speechgauge.metrics.speakers.hearing import hear
 from speechgauge.metrics.speakers.placing import Place
 from speechgauge.metrics.voice.stretches import RATE, Excerpt
+from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.text.turns import Turns, read_script
 
 # A voice is not known from less.
 _SHORTEST_SECONDS = 1.0
-
-Placer = Callable[[Clip, Turns], Sequence[Place | None]]
 
 
 def check_prompts(item: Item) -> None:
@@ -57,12 +57,12 @@ def read_prompt_text(cell: object, options: object) -> Turns:
         return Turns()
 
 
-def prompts_of(item: Item, place: Placer) -> dict[str, Excerpt]:
+def prompts_of(item: Item, recogniser: Recogniser) -> dict[str, Excerpt]:
     if (script := shared_script(item)) is None:
         return {name: Excerpt(clip, [slice(None)]) for name, clip in _own_prompts(item).items()}
     [clip] = item["reference_audio"]
     places: dict[str, list[Place]] = {speaker: [] for speaker in script.speakers}
-    for turn, own in zip(script, place(clip, script), strict=True):
+    for turn, own in zip(script, hear(recogniser, clip, script).places, strict=True):
         places[turn.speaker] += [own] if own else []
     for speaker, found in places.items():
         if sum(own.sounding for own in found) < _SHORTEST_SECONDS:

@@ -20,13 +20,13 @@ from speechgauge.core.scorer import (
     ratio,
 )
 from speechgauge.metrics.recognition.cautions import caution_notes
-from speechgauge.metrics.speakers.speaker_edits import SpeakerEdits, errors_and_length, rates_of
+from speechgauge.metrics.recognition.edits import COUNT_NAMES
+from speechgauge.metrics.speakers.speaker_edits import SpeakerEdits, rates_of
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.normalisers import NORMALIZE_OPTIONS, get_normaliser
 from speechgauge.text.turns import TURNS
 
 _UNITS = {"wer": "word", "cer": "character"}
-_COUNTS = ("substitutions", "deletions", "insertions", "hits")
 
 
 def _keys() -> tuple[Key, ...]:
@@ -43,7 +43,7 @@ def _keys() -> tuple[Key, ...]:
         ]
         wrong = f"the part of cp{rate} from {unit}s given to the wrong speaker"
         parts.append(share(f"cp{rate}_wrong_speaker", wrong, f"{title}, wrong speaker"))
-        counts += [Key(f"cp{rate}_{name}", f"{unit} {name}", count=True) for name in _COUNTS]
+        counts += [Key(f"cp{rate}_{name}", f"{unit} {name}", count=True) for name in COUNT_NAMES]
     return (
         *rates,
         *parts,
@@ -93,7 +93,7 @@ class SpeakerErrorRate(Scorer):
         references, predictions = item["references"], item["predictions"]
         edits = SpeakerEdits(references, predictions, self._normaliser)
         row = edits.row(per_item=self.options["per_item"])
-        errors, length = errors_and_length(row.values[f"cp{edits.rate}"])
+        errors, length = row.values[f"cp{edits.rate}"]
         surplus = len(predictions.speakers) - len(references.speakers)
         values = {
             **row.values,
@@ -110,17 +110,16 @@ class SpeakerErrorRate(Scorer):
         return Row(values, row.details)
 
     def score(self, totals: Totals) -> dict[str, float]:
-        scores = {}
-        rates = rates_of(self.options["lang"])
-        for rate in rates:
-            counts = totals[f"cp{rate}"]
-            scores[f"cp{rate}"] = ratio(*errors_and_length(counts))
-            scores.update(zip((f"cp{rate}_{name}" for name in _COUNTS), counts, strict=True))
-        _, length = errors_and_length(totals[f"cp{rates[0]}"])
+        usual, *_ = rates = [f"cp{rate}" for rate in rates_of(self.options["lang"])]
+        scores = {rate: ratio(*totals[rate]) for rate in rates}
+        _, length = totals[usual]
         if "timed" in totals:
-            timed = math.nan if totals.get("untimed") else ratio(totals["timed_errors"], length)
-            scores[f"tcp{rates[0]}"] = timed
-        scores[f"cp{rates[0]}_wrong_speaker"] = ratio(totals["wrong_speaker"], length)
+            is_partly = totals.get("untimed")
+            scores[f"t{usual}"] = math.nan if is_partly else ratio(totals["timed_errors"], length)
+        scores[f"{usual}_wrong_speaker"] = ratio(totals["wrong_speaker"], length)
+        scores.update(
+            zip((f"{usual}_{name}" for name in COUNT_NAMES), totals["edits"], strict=True)
+        )
         return scores | {name: totals[name] for name in ("speakers_missed", "speakers_extra")}
 
     def promised_keys(self) -> list[str]:

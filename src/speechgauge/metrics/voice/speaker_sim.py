@@ -82,6 +82,11 @@ _WORST = Key(
 )
 
 
+def has_verdicts(fields: Collection[str]) -> bool:
+    """Whether the rows with these fields are of a model whose errors were measured."""
+    return any(SCALES[field].unsure != Scale.unsure for field in fields if field in SCALES)
+
+
 class SpeakerSimilarity(ListeningScorer[Listener]):
     name = "speaker_sim"
     summary = "Whether the output keeps the speaker's voice: the cosine of speaker embeddings."

@@ -1,6 +1,6 @@
-"""The voices in stretches of clips: the windows of a long clip, or the turns of a dialogue."""
+"""Models on stretches of clips: the windows of a long clip, or the turns of a dialogue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from speechgauge.core.errors import BadItem
 from speechgauge.core.measurements import Floats
 from speechgauge.core.progress import part_of_step
 from speechgauge.metrics.voice.audio_model import direction
+from speechgauge.models.outputs import Output
 from speechgauge.models.voice.listener import Listener, NoVoice
 
 RATE = Listener.rate
@@ -26,21 +27,29 @@ class Excerpt(NamedTuple):
     parts: Sequence[slice]
 
 
-def voices_in(listener: Listener, excerpts: Sequence[Excerpt]) -> list[Floats | BadItem | None]:
-    """Each one's unit embedding, or None if it holds no voice."""
-    found: list[Floats | BadItem | None] = []
+def in_batches(
+    outputs_of: Callable[[Sequence[Clip]], Sequence[Output | BadItem]], excerpts: Sequence[Excerpt]
+) -> list[Output | BadItem]:
+    """A model's output for each, which it gets as a clip, and so caches."""
+    found: list[Output | BadItem] = []
     for start in range(0, len(excerpts), _AT_ONCE):
         batch = excerpts[start : start + _AT_ONCE]
-        clips = [Clip(partial(_samples, own), own.clip.name) for own in batch]
-        # The whole clips have moved the progress bar already.
-        with part_of_step(0):
-            outputs = listener.loop().outputs(clips)
-        for output in outputs:
-            if isinstance(output, BadItem):
-                found.append(None if isinstance(output, NoVoice) else output)
-            else:
-                found.append(direction(output["windows"].astype(np.float64)))
+        with part_of_step(len(batch) / len(excerpts)):
+            found += outputs_of([Clip(partial(_samples, own), own.clip.name) for own in batch])
     return found
+
+
+def voices_in(listener: Listener, excerpts: Sequence[Excerpt]) -> list[Floats | BadItem | None]:
+    """Each one's unit embedding, or None if it holds no voice."""
+    # Hearing the whole clips has moved the progress bar already.
+    with part_of_step(0):
+        return [*map(_voice, in_batches(listener.loop().outputs, excerpts))]
+
+
+def _voice(output: Output | BadItem) -> Floats | BadItem | None:
+    if isinstance(output, BadItem):
+        return None if isinstance(output, NoVoice) else output
+    return direction(output["windows"].astype(np.float64))
 
 
 def _samples(excerpt: Excerpt) -> Block:

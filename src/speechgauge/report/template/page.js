@@ -6,7 +6,7 @@
   const BY_ID = "";
   const OPPOSITE = { worst: "best", best: "worst", behind: "ahead", ahead: "behind" };
   // What the systems were given. It is shown once where they all have the same.
-  const GIVEN = ["source", "reference", "script", "label"];
+  const GIVEN = ["source", "reference", "script", "label", "prompt"];
   const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
   const TOKEN = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+|[^]`, "gu");
   const find = (id) => document.getElementById(id);
@@ -65,9 +65,10 @@
     const pairs = [...(item.texts ?? []), ...(item.tags ?? []), ...(item.details ?? [])];
     const files = (item.audio ?? []).map(([, , file]) => file);
     const heard = (item.moments ?? []).flatMap(([, found]) => found.map(([name]) => name));
+    const verdicts = (item.lanes ?? []).flat().map(([, verdict]) => verdict);
     const skipped = (item.skipped ?? []).map((cause) => `skipped ${cause}`);
     const keywords = (item.keywords ?? []).map((fact) => fact.join(" "));
-    return [item.id, ...pairs.map((pair) => pair[1]), ...keywords, ...files, ...heard, ...skipped].join("\n").toLowerCase();
+    return [item.id, ...pairs.map((pair) => pair[1]), ...keywords, ...files, ...heard, ...new Set(verdicts), ...skipped].join("\n").toLowerCase();
   }
 
   function arrange() {
@@ -163,6 +164,8 @@
     return entry(label, buttons);
   }
 
+{% include "lanes.js" %}
+
   // The texts, players and moments that are to be kept.
   function entries(item, items, keep) {
     return [
@@ -175,6 +178,8 @@
   function findings(item) {
     const details = (item.details ?? []).map(([label, text]) => `${spaced(label)}: ${text}`).join(" · ");
     return [
+      ...(item.lanes ?? []).flatMap(lanesEntry),
+      ...(item.speakers ?? []).flatMap(([label, text]) => entry(label, text)),
       ...(item.alignments ?? []).filter(([, runs]) => runs.some(Array.isArray)).flatMap((own) => entry("errors", alignment(own))),
       ...(item.keywords ?? []).flatMap(([label, text]) => entry(label, text)),
       ...(details ? entry("details", element("span", { className: "faint small" }, details)) : []),

@@ -1,0 +1,84 @@
+"""Hearing a dialogue's words, and listening again where a turn seems to be missing.
+
+Whisper often passes over a turn when the voice changes within a window. It hears that turn in a
+shorter window, so a turn is "not spoken" only if it is not heard there either.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from speechgauge.audio.clip import Clip
+from speechgauge.audio.levels import cut_at_pauses
+from speechgauge.core.errors import BadItem
+from speechgauge.core.progress import part_of_step
+from speechgauge.metrics.speakers.placing import Place, Units, place_turns, units_in
+from speechgauge.metrics.voice.stretches import RATE, Excerpt, in_batches
+from speechgauge.models.asr.recogniser import Recogniser
+from speechgauge.models.asr.word_times import Timed
+from speechgauge.text.turns import Turns
+
+# The longest windows of the first hearing, and of the second.
+WINDOW_SECONDS = (10, 3)
+# A turn with less of its length heard may have been passed over in part.
+_LEAST_HEARD = 0.7
+
+
+class Heard(NamedTuple):
+    """``places`` has None for a turn of the script that was not heard."""
+
+    words: list[Timed]
+    places: list[Place | None]
+
+
+def hear(recogniser: Recogniser, clip: Clip, script: Turns) -> Heard:
+    samples, lang = clip.samples(RATE), recogniser.lang
+    turns = [units_in(turn.words or "", lang) for turn in script]
+    windows = cut_at_pauses(samples, RATE, WINDOW_SECONDS[0])
+    first = _words_in(recogniser, clip, windows)
+    words = [word for own in first for word in own]
+    places = place_turns(turns, words, samples, RATE, lang)
+    doubts = list(_doubts(turns, places, words, lang))
+    if not doubts:
+        return Heard(words, places)
+    words = []
+    for window, own in zip(windows, first, strict=True):
+        is_doubted = any(a * RATE < window.stop and b * RATE > window.start for a, b in doubts)
+        if not is_doubted:
+            words += own
+            continue
+        parts = cut_at_pauses(samples[window], RATE, WINDOW_SECONDS[1])
+        parts = [slice(window.start + part.start, window.start + part.stop) for part in parts]
+        with part_of_step(0):
+            words += [word for again in _words_in(recogniser, clip, parts) for word in again]
+    return Heard(words, place_turns(turns, words, samples, RATE, lang))
+
+
+def _words_in(recogniser: Recogniser, clip: Clip, windows: Sequence[slice]) -> list[list[Timed]]:
+    """Each window's, with their times in the clip."""
+    excerpts = [Excerpt(clip, [window]) for window in windows]
+    outputs = in_batches(lambda clips: recogniser.time_words(clips, as_written=True), excerpts)
+    found = []
+    for window, output in zip(windows, outputs, strict=True):
+        if isinstance(output, BadItem):
+            raise output
+        offset = window.start / RATE
+        found.append([Timed(text, offset + a, offset + b) for text, a, b in output["words"]])
+    return found
+
+
+def _doubts(
+    turns: Sequence[Units], places: Sequence[Place | None], words: Sequence[Timed], lang: str
+) -> Iterator[tuple[float, float]]:
+    """The seconds between two turns that were heard, where the script has more."""
+    since, is_lacking = 0.0, False
+    for units, place in zip(turns, places, strict=True):
+        heard = sum(len(units_in(words[at].text, lang)) for at in place.words) if place else 0
+        if heard < _LEAST_HEARD * len(units):
+            is_lacking = True
+        elif place:
+            if is_lacking:
+                yield since, words[place.words[0]].end
+            since, is_lacking = words[place.words[-1]].start, False
+    if is_lacking:
+        yield since, math.inf

@@ -1,0 +1,203 @@
+import json
+
+import pytest
+
+from support.meetings import turns
+
+REFERENCE = turns(
+    ("Ann", 0, 2, "shall we begin"),
+    ("Bo", 2, 5, "yes i have the figures"),
+    ("Ann", 5, 7.5, "read them"),
+)
+OUTPUT = turns(
+    ("00", 0, 2, "shall we begin"),
+    ("01", 2, 5, "yes i have the fingers"),
+    ("01", 5, 7.5, "read them"),
+)
+BOTH = ("--metrics", "speaker_error_rate,der", "--lang", "en")
+
+
+def lines(pattern, side, name="m1"):
+    def clock(time):
+        return f"00:00:{time:06.3f}"
+
+    return "".join(
+        pattern.format(
+            n=number,
+            id=name,
+            who=turn["speaker"],
+            a=turn["start_time"],
+            b=turn["end_time"],
+            length=turn["end_time"] - turn["start_time"],
+            cue=f"{clock(turn['start_time'])} --> {clock(turn['end_time'])}",
+            text=turn["words"],
+        )
+        + "\n"
+        for number, turn in enumerate(side, 1)
+    )
+
+
+def seglst(side, name="m1"):
+    return json.dumps([{"session_id": name, **turn} for turn in side], indent=1)
+
+
+def whisperx(side):
+    segments = [
+        {
+            "start": turn["start_time"],
+            "end": turn["end_time"],
+            "text": f" {turn['words']}",
+            "words": [{"word": word} for word in turn["words"].split()],
+            **({"speaker": f"SPEAKER_{turn['speaker']}"} if turn["speaker"] else {}),
+        }
+        for turn in side
+    ]
+    return json.dumps({"segments": segments, "word_segments": [], "language": "en"})
+
+
+STM, RTTM = "{id} 1 {who} {a} {b} {text}", "SPEAKER {id} 1 {a} {length} <NA> <NA> {who} <NA> <NA>"
+TIMED = {
+    "seglst.json": seglst(OUTPUT),
+    "seglst.jsonl": "\n".join(json.dumps({"session_id": "m1", **turn}) for turn in OUTPUT),
+    "quoted.json": seglst([{n: str(v) for n, v in turn.items()} for turn in OUTPUT]),
+    "plain.stm": ";; a comment\n" + lines(STM, OUTPUT[::-1]),
+    "labels.STM": lines(STM.replace("{text}", "<o,f0,male> {text}"), OUTPUT),
+    "whisperx.json": whisperx(OUTPUT),
+    "whisperx.srt": lines("{n}\n{cue}\n[SPEAKER_{who}]: {text}\n", OUTPUT).replace(".", ","),
+    "voices.vtt": "WEBVTT\n\n" + lines("{cue}\n<v Person {who}><i>{text}</i></v>\n", OUTPUT),
+    "names.vtt": "WEBVTT\n\n" + lines("{n}\n{cue}\nGuest {who}: {text}\n", OUTPUT),
+    "changes.srt": lines("{n}\n{cue}\nHOST{who}: {text}\n", OUTPUT).replace("HOST01: read", "read"),
+}
+
+
+@pytest.mark.parametrize("name", TIMED)
+@pytest.mark.parametrize("saved", [str.encode, lambda t: t.replace("\n", "\r\n").encode("utf-16")])
+def test_every_format_gives_the_same_scores(compare_texts, name, saved):
+    found = compare_texts(saved(TIMED[name]), seglst(REFERENCE), names=(name, "ref.json")).scores
+    assert [found[key] for key in ("cpwer", "tcpwer", "der")] == pytest.approx([0.5, 0.5, 1 / 3])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("[S{who}] {text}", OUTPUT),
+        lines("Speaker {who}: {text}", OUTPUT),
+        lines("[SPEAKER_{who}]: {text}", OUTPUT).replace("\n", " "),
+    ],
+)
+def test_text_with_tags(compare_texts, text):
+    found = compare_texts(text, lines(STM, REFERENCE), "--lang=en", names=("hyp.txt", "ref.stm"))
+    assert found.scores["cpwer"] == 0.5
+    assert not {"tcpwer", "der"} & found.scores.keys()
+
+
+@pytest.mark.parametrize("ids", [("", ""), ("m_1 ", "m_2 "), ("m1\t", "m2\t")])
+def test_a_conversation_on_each_line(compare_texts, ids):
+    references = f"{ids[0]}[S1] good day [S2] hello there\n{ids[1]}[S1] see you [S2] bye now\n"
+    output = references.replace("[S2] bye", "bye")
+    assert compare_texts(output, references, "--lang=en").scores["cpwer"] == 0.5
+    plain = compare_texts(output, references, "--lang=en", "--metrics=error_rate")
+    assert plain.scores["wer"] == 0 and "use speaker_error_rate" in plain.out + plain.err
+    refused = compare_texts(output, references, "--metrics=cjk_bleu")
+    assert "which cjk_bleu would score as words" in refused.err
+
+
+def test_tags_on_one_side_get_the_plain_error_rate_alone(compare_texts):
+    found = compare_texts("[S1] a b [S2] c\n[S1] d [S2] e\n", "a b c\nd e\n", "--lang=en").scores
+    assert found["wer"] == 0 and "chrf" not in found
+
+
+def test_a_manifest_of_turns(score, write):
+    rows = [
+        {"id": "m1", "references": REFERENCE, "predictions": OUTPUT},
+        {"id": "m2", "references": REFERENCE[:1], "predictions": OUTPUT[:1]},
+    ]
+    for own, expected in ((rows, 5 / 13), (rows[1:], 0)):
+        manifest = write("all.jsonl", "\n".join(map(json.dumps, own)))
+        assert score(manifest, "--lang=en").scores["cpwer"] == expected
+
+
+def test_recordings_pair_by_id_and_a_missing_one_is_named(compare_texts):
+    reference = lines(RTTM, REFERENCE) + lines(RTTM, REFERENCE[:1], "m2")
+    output = lines(RTTM, OUTPUT[:1], "m2") + lines(RTTM, OUTPUT)
+    names = ("hyp.rttm", "ref.rttm")
+    assert compare_texts(output, reference, names=names).scores["der"] == pytest.approx(2.5 / 9.5)
+    refused = compare_texts(output.replace("m2", "m3"), reference, names=names)
+    assert refused.code == 2
+    assert "m2: predictions has no entry in" in refused.err
+    assert "m3: references has no entry in" in refused.err
+    one_each = compare_texts(lines(RTTM, OUTPUT, "x"), lines(RTTM, REFERENCE), names=names)
+    assert "No id is in both" in one_each.err
+
+
+def test_a_folder_has_a_file_for_each_recording(score, write):
+    reference = write("ref.stm", lines(STM, REFERENCE) + lines(STM, REFERENCE[:1], "m2.b"))
+    write("out/m1.json", whisperx(OUTPUT))
+    write("out/m1.txt", "WhisperX writes this too")
+    folder = write("out/m2.b.wav.json", whisperx(OUTPUT[:1])).parent
+    assert score("--references", reference, "--predictions", folder).scores["cpwer"] == 5 / 13
+    (folder / "m1.json").unlink()
+    assert "m1: predictions has no" in score("--references", reference, "--predictions", folder).err
+
+
+def test_a_segment_with_no_speaker_is_nobodys(compare_texts):
+    output = [*OUTPUT[:2], {**OUTPUT[2], "speaker": None}]
+    texts = {
+        "a.json": whisperx(output),
+        "a.srt": TIMED["whisperx.srt"].replace("[SPEAKER_01]: r", "r"),
+    }
+    for name, text in texts.items():
+        found = compare_texts(text, seglst(REFERENCE), names=(name, "ref.json"))
+        assert found.scores["speakers_extra"] == 1
+        assert "names no speaker in 1 of its 3" in found.err
+
+
+def test_two_speakers_in_one_cue(compare_texts):
+    cue = "WEBVTT\n\n00:00.000 --> 00:04.000\n<v A>good day</v>\n<v B>hi there</v>\n"
+    reference = seglst(turns(("x", 0, 2, "good day"), ("y", 2, 4, "hi there")))
+    found = compare_texts(cue, reference, *BOTH, names=("a.vtt", "ref.json")).scores
+    assert (found["cpwer"], found["der"]) == (0, 0)
+
+
+def test_subtitles_on_both_sides_stay_texts_unless_a_metric_is_named(compare_texts):
+    both, names = [TIMED["whisperx.srt"]] * 2, ("a.srt", "b.srt")
+    plain = compare_texts(*both, "--lang=en", names=names)
+    assert plain.scores["wer"] == 0 and "use speaker_error_rate" in plain.err
+    assert compare_texts(*both, *BOTH, names=names).scores["cpwer"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.rttm", "SPEAKER m1 1 0 1 <NA> <NA> A\nSPEAKER m1 1 0", "line 2: an RTTM line is"),
+        ("a.rttm", "SPEAKER m1 1 0,5 1 <NA> <NA> A <NA> <NA>", "'0,5' is not a time"),
+        ("a.rttm", "SPEAKER m1 1 nan 1 <NA> <NA> A <NA> <NA>", "'nan' is not a time"),
+        ("a.rttm", "SPEAKER m1 1 2 -1 <NA> <NA> A <NA> <NA>", "'-1' is not a time"),
+        ("a.rttm", "SPEAKER m1 1 0 1 <NA> <NA> Ann Lee <NA>", "cannot hold a space"),
+        ("a.rttm", "SPEAKER m1 1 0 1 <NA> <NA> Speaker 1 <NA> <NA>", "line 1: an RTTM line is"),
+        ("a.rttm", lines(RTTM, OUTPUT), "m1: predictions has turns with no words"),
+        ("a.stm", "m1 1 A 2 1 hello", "line 1: the segment ends at 1"),
+        ("a.stm", "m1 1 A 0 1 { a / b }", "alternatives"),
+        ("a.stm", "m1 1 A 0 1 IGNORE_TIME_SEGMENT_IN_SCORING", "ignored stretches"),
+        (
+            "a.json",
+            '[{"session_id": "m1", "speaker": 1}, {"speaker": 1}]',
+            "entry 2 has no session",
+        ),
+        ("a.json", '{"segments": [{"start": 0, "end": 1, "text": "hi"}]}', "--diarize"),
+        ("a.srt", lines("{n}\n{cue}\n{text}\n", OUTPUT), "names no speakers"),
+        ("a.txt", "shall we begin", "no speaker tag"),
+    ],
+)
+def test_a_bad_file_names_the_cause(compare_texts, name, text, cause):
+    refused = compare_texts(text, seglst(REFERENCE), *BOTH, names=(name, "ref.json"))
+    assert refused.code == 2 and cause in refused.err
+
+
+def test_two_systems_compare_whatever_the_references_format(compare_texts, command, tmp_path):
+    references = {"ref.json": seglst(REFERENCE), "ref.stm": lines(STM, REFERENCE[::-1])}
+    for name, text in references.items():
+        more = ("--output", tmp_path / f"run_{name}", "--lang=en")
+        assert compare_texts(seglst(OUTPUT), text, *more, names=("a.json", name)).code == 0
+    table = command("table", *(tmp_path / f"run_{name}" for name in references))
+    assert all(title in table.out for title in ("cpWER", "tcpWER", "DER")), table.err

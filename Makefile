@@ -65,7 +65,7 @@ $(BIN)/pip:
 	$(PIP) --no-deps resemblyzer
 	touch $@
 
-# Without a compiler, the tests of pesq and mcd are skipped.
+# Without a compiler, the tests of pesq and mcd, and those against meeteval, are skipped.
 .venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/pip
 ifneq ($(shell command -v c++),)
 	$(PIP) --editable '.[dev]'

@@ -13,8 +13,9 @@ from speechgauge.metrics.voice.emotion2vec_sim import EmotionSimilarity
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key
 from speechgauge.report.views import short_names, views_of
+from support.meetings import turns
 from support.panels import write_rows
-from support.samples import AUDIO, PROMPTS
+from support.samples import AUDIO, PROMPTS, TEXTS, TINY
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> {{ 7*7 }} &amp;'
 CLIPS = [
@@ -317,3 +318,36 @@ def test_the_listeners_beside_the_scores(report):
     seconds = soundfile.info(AUDIO[3]).duration
     assert disputed.locator("audio").evaluate(played) == pytest.approx(seconds, abs=0.2)
     assert page.evaluate("window.ran") is None
+
+
+def test_a_wrong_turn_is_found_on_its_speakers_lane_and_played(report):
+    speech = np.concatenate([soundfile.read(clip)[0] for clip in AUDIO[:3]])
+    soundfile.write("talk.wav", speech, 16_000)
+    script = f"[S1] {TEXTS[0]} [S1] {TEXTS[1]} [S2] {MARKUP} nobody says this [S1] {TEXTS[2]}"
+    given = {"audio": ["talk.wav"], "text": [script], "reference_audio": [PROMPTS[:2]]}
+    models = {"lang": "en", "asr_model": TINY, "speaker_model": "resemblyzer"}
+    speechgauge.score(given, "dialogue", output="run", **models)
+    page = report("run", viewport={"width": 390, "height": 800})
+    lanes = page.locator(".lane")
+    assert [lanes.nth(at).locator(".turn").count() for at in range(2)] == [3, 1]
+    assert page.locator("#rows audio").count() == 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.fill("#search", "wrong voice")
+    page.get_by_role("button", name="wrong voice, nearest to S2").last.click()
+    assert TEXTS[1] in page.inner_text(".told")
+    assert page.locator(".lane:first-child .wrong-voice.picked").count() == 1
+    player = "document.querySelector('audio[data-label=output]')"
+    page.wait_for_function(f"!{player}.paused && {player}.currentTime > 2.3")
+    page.wait_for_function(f"{player}.paused")
+    assert 4.6 < page.evaluate(f"{player}.currentTime") < 6.3
+    page.click(".not-spoken")
+    assert MARKUP in page.inner_text(".told") and not page.evaluate("window.ran")
+
+
+def test_a_meeting_shows_which_speakers_were_matched(report):
+    reference = turns((MARKUP, 0, 2, "good day"), ("B", 2, 4, "hello there"))
+    given = {"references": [reference], "predictions": [turns(("1", 0, 3, "good day hello"))]}
+    speechgauge.score(given, lang="en", output="run")
+    shown = report("run").inner_text("#rows")
+    assert f"{MARKUP} → 1 (1 wrong of 2); B → nobody (2 wrong of 2)" in shown
+    assert "1 (2.0 s together)" in shown and "[B] hello there" in shown

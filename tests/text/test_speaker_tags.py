@@ -8,18 +8,43 @@ from support.scoring import notes, scores
 
 @pytest.mark.parametrize(
     "tag",
-    ["[S2]", "[s02]", "［Ｓ２］", "[SPEAKER_02]:", "[Speaker 2]", "[spk2]", "<|spk2|>", "<S2>",
-     "Speaker 2:", "SPEAKER_02:", "spk_2:", "\nS2:", "\nspeaker 2:", "【说话人2】", "说话人2：", "화자 2:"],
-)  # fmt: skip
+    [
+        "[S2]",
+        "[s02]",
+        "［Ｓ２］",
+        "[SPEAKER_02]:",
+        "[Speaker 2]",
+        "[spk2]",
+        "<|spk2|>",
+        "<S2>",
+        "Speaker 2:",
+        "SPEAKER_02:",
+        "spk_2:",
+        "\nS2:",
+        "\nspeaker 2:",
+        "【说话人2】",
+        "说话人2：",
+        "화자 2:",
+    ],
+)
 def test_the_spellings_of_a_tag(tag):
     assert tagged_turns(f"[S1] one {tag} two") == ("", [("S1", "one"), ("S2", "two")])
 
 
 @pytest.mark.parametrize(
     "text",
-    ["use speaker 2: the left one", "the Galaxy S2: a phone", "[s]", "<s> a </s>", "[2] see", "[So]",
-     "Speaker 2 said so", "LoudSpeaker 2: on", "Speaker: hello"],
-)  # fmt: skip
+    [
+        "use speaker 2: the left one",
+        "the Galaxy S2: a phone",
+        "[s]",
+        "<s> a </s>",
+        "[2] see",
+        "[So]",
+        "Speaker 2 said so",
+        "LoudSpeaker 2: on",
+        "Speaker: hello",
+    ],
+)
 def test_what_is_no_tag(text):
     assert tagged_turns(text) == (text, [])
 

@@ -23,6 +23,7 @@ _IMPORT_NAMES = {
     "openai-whisper": "whisper",
     "pillow": "PIL",
     "protobuf": "google.protobuf",
+    "pyannote.metrics": "pyannote",
     "pyyaml": "yaml",
     "scikit-learn": "sklearn",
     "unbabel-comet": "comet",

@@ -39,9 +39,10 @@ def is_meeting(sources: Sources) -> bool:
         return bool(_OF_MEETINGS.intersection(sources.metrics))
     if sources.nist_format or sources.column_map:
         return False
-    return _has_turns(files["predictions"], sources) or (
-        _has_turns(files["references"], sources) and _suffix(files["predictions"]) != ".ctm"
-    )
+    # Beside a CTM or a TRN file, an STM file is sclite's.
+    if {".ctm", ".trn"}.intersection(map(_suffix, files.values())):
+        return False
+    return any(_has_turns(path, sources) for path in files.values())
 
 
 def read_meeting(sources: Sources) -> Reading:

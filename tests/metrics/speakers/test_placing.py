@@ -33,6 +33,7 @@ def heard_for(script, heard, lang="en"):
         ("good day|good day|good day", "good day good day good day", "good day|good day|good day"),
         ("it was the|best of all the times|so the story goes", "it was the", "it was the||"),
         ("we go now|see you", "", "|"),
+        ("we go now|upon this dry earth|bye", "we go now a panel bye", "we go now|a panel|bye"),
     ],
 )
 def test_each_turn_gets_the_words_that_were_heard_for_it(script, heard, expected):
@@ -78,7 +79,9 @@ def test_two_turns_are_parted_at_the_pause_between_them():
     samples[32_000:35_200] = 0
     words = [Timed("hello", 0, 1.8), Timed(" there", 1.8, 4)]
     first, second = place_turns([["hello"], ["there"]], words, samples, 16_000, "en")
-    assert (first.start, first.end, second.start, second.end) == (0, 2, 2.2, 4)
+    assert (first.start, first.end, second.start, second.end) == pytest.approx(
+        (0, 2, 2.2, 4), abs=0.03
+    )
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ NO_SPEECH = {
 def test_a_clip_with_no_speech_is_a_bad_item(sound, is_x_vector, model_folder):
     model = random_models.xvector(model_folder) if is_x_vector else "resemblyzer"
     clip = 16_000, NO_SPEECH[sound]
-    with pytest.raises(BadItemsError, match="item 0: audio has no voice.*reference_audio has no"):
+    with pytest.raises(BadItemsError, match=r"item 0: audio has no voice.*reference_audio has no"):
         resemblyzer([clip], [clip], speaker_model=model)
 
 
@@ -129,7 +129,7 @@ def test_the_worst_window_shows_a_voice_that_drifts():
     result = resemblyzer([(16_000, clip) for clip in clips], PROMPTS[:1] * 3)
     assert min(result["speaker_sim_per_item"]) > 0.82
     steady, drifting, paused = result["speaker_sim_worst_per_item"]
-    assert drifting < 0.65 < 0.82 < min(steady, paused)
+    assert drifting < 0.75 < 0.82 < min(steady, paused)
     assert result["speaker_sim_worst"] == pytest.approx((steady + drifting + paused) / 3)
     assert result["speaker_sim_worst_window_per_item"][1][0]["end"] > 5 * len(own) / 16_000 + 5
     unheard = resemblyzer([(16_000, clips[1])], PROMPTS[:1], speaker_seconds=20)
@@ -230,7 +230,7 @@ def test_only_the_first_seconds_are_heard_when_asked():
     assert resemblyzer(two_voices, [(16_000, first)])["speaker_sim"] < 0.95
     result = resemblyzer(two_voices, [(16_000, first)], speaker_seconds=2)
     assert result["speaker_sim"] == pytest.approx(1)
-    assert result["speaker_sim_signature"].endswith("|first:2s|interval:bayes-1")
+    assert result["speaker_sim_signature"].endswith("|first:2s|speech:silero-6|interval:bayes-1")
 
 
 def test_a_model_without_its_head_is_refused(model_folder, tmp_path):

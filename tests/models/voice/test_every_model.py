@@ -115,6 +115,7 @@ def test_a_long_clip_is_the_mean_of_its_windows_with_a_voice(model_folder, monke
     heard, listen = [], XVectorEncoder.listen
     monkeypatch.setattr(XVectorEncoder, "listen", lambda *a: heard.extend(listen(*a)) or heard[-1:])
     long = np.concatenate([read(AUDIO[2])[:16_000], np.zeros(16_000), noise(16_000)])
+    long = np.concatenate([long, read(AUDIO[1])[:16_000]])
     (value,) = Model("wavlm", model_folder).values([(16_000, long)], cache=False, batch_size=1)
     first, last, reference = heard
     assert value == pytest.approx(cosine(first + last, reference), abs=1e-6)

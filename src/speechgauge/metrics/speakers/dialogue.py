@@ -190,7 +190,7 @@ class Dialogue(RecognisingScorer):
         }
         details = {"turns": [own.to_json() for own in judged], **row.details}
         details.pop("speakers", None)
-        return Row(values, {"transcript": "".join(word.text for word in words).strip(), **details})
+        return Row(values, {"transcript": _text_of(words), **details})
 
     def score(self, totals: Totals) -> dict[str, float]:
         scores = {
@@ -269,6 +269,10 @@ def _as_heard(judged: Sequence[_Judged], words: Sequence[Timed]) -> Turns:
     speakers = [speaker for _, speaker in starts] or [judged[0].turn.speaker]
     cuts = [0, *(start for start, _ in starts[1:]), len(words)]
     return Turns(
-        Turn(speaker, "".join(word.text for word in words[first:last]).strip())
+        Turn(speaker, _text_of(words[first:last]))
         for speaker, first, last in zip(speakers, cuts, cuts[1:], strict=False)
     )
+
+
+def _text_of(words: Sequence[Timed]) -> str:
+    return " ".join("".join(word.text for word in words).split())

@@ -8,6 +8,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import LCSseq
+
 from speechgauge.audio.clip import Clip
 from speechgauge.audio.levels import cut_at_pauses
 from speechgauge.core.errors import BadItem
@@ -43,15 +45,33 @@ def hear(recogniser: Recogniser, clip: Clip, script: Turns) -> Heard:
         return Heard(words, places)
     words = []
     for window, own in zip(windows, first, strict=True):
-        is_doubted = any(a * RATE < window.stop and b * RATE > window.start for a, b in doubts)
-        if not is_doubted:
-            words += own
-            continue
-        parts = cut_at_pauses(samples[window], RATE, WINDOW_SECONDS[1])
-        parts = [slice(window.start + part.start, window.start + part.stop) for part in parts]
-        with part_of_step(0):
-            words += [word for again in _words_in(recogniser, clip, parts) for word in again]
+        start, end = window.start / RATE, window.stop / RATE
+        if any(since < end and until > start for since, until in doubts):
+            # Short windows cut words in two, so they count only if they find more of the script.
+            due = _due(turns, places, start, end)
+            hearings = own, _again(recogniser, clip, window)
+            own = max(hearings, key=lambda heard: LCSseq.similarity(due, _units(heard, lang)))
+        words += own
     return Heard(words, place_turns(turns, words, samples, RATE, lang))
+
+
+def _again(recogniser: Recogniser, clip: Clip, window: slice) -> list[Timed]:
+    parts = cut_at_pauses(clip.samples(RATE)[window], RATE, WINDOW_SECONDS[1])
+    parts = [slice(window.start + part.start, window.start + part.stop) for part in parts]
+    with part_of_step(0):
+        return [word for own in _words_in(recogniser, clip, parts) for word in own]
+
+
+def _due(turns: Sequence[Units], places: Sequence[Place | None], start: float, end: float) -> Units:
+    """Of the turns that may have been spoken between these seconds."""
+    placed = [(at, own) for at, own in enumerate(places) if own]
+    first = max((at + 1 for at, own in placed if own.end < start), default=0)
+    last = min((at for at, own in placed if own.start > end), default=len(turns))
+    return [unit for units in turns[first:last] for unit in units]
+
+
+def _units(words: Sequence[Timed], lang: str) -> Units:
+    return [unit for word in words for unit in units_in(word.text, lang)]
 
 
 def _words_in(recogniser: Recogniser, clip: Clip, windows: Sequence[slice]) -> list[list[Timed]]:
@@ -73,7 +93,7 @@ def _doubts(
     """The seconds between two turns that were heard, where the script has more."""
     since, is_lacking = 0.0, False
     for units, place in zip(turns, places, strict=True):
-        heard = sum(len(units_in(words[at].text, lang)) for at in place.words) if place else 0
+        heard = len(_units([words[at] for at in place.words], lang)) if place else 0
         if heard < _LEAST_HEARD * len(units):
             is_lacking = True
         elif place:

@@ -42,8 +42,8 @@ class Scale:
     title: str
     different: tuple[float, float]
     same: tuple[float, float]
-    # Between these, a verdict was wrong for over 1% of some set's pairs. They are for a model
-    # whose errors were measured: see benchmarks/speakers.py.
+    # Between these, one speaker's pairs and two speakers' both occur. A model gets ends only once
+    # its errors outside them are measured, as benchmarks/speakers.py does.
     unsure: tuple[float, float] = (-math.inf, math.inf)
 
     def position(self, cosine: float) -> float:

@@ -33,7 +33,6 @@ def heard_for(script, heard, lang="en"):
         ("good day|good day|good day", "good day good day good day", "good day|good day|good day"),
         ("it was the|best of all the times|so the story goes", "it was the", "it was the||"),
         ("we go now|see you", "", "|"),
-        ("we go now|upon this dry earth|bye", "we go now a panel bye", "we go now|a panel|bye"),
     ],
 )
 def test_each_turn_gets_the_words_that_were_heard_for_it(script, heard, expected):

@@ -22,7 +22,6 @@ Ints = NDArray[np.int64]
 # The scores of an alignment. To leave a whole turn out costs as much as three wrong words, so
 # a few words that match by chance do not place it. Words between turns cost nothing.
 _HIT, _WRONG, _GAP, _LEFT_OUT = 200, -40, -50, -130
-_FEW_UNITS = 4
 # A turn is looked for this many units around where a plain alignment has it, on both sides.
 _MARGIN = 75
 
@@ -87,18 +86,7 @@ def align_turns(turns: Sequence[Units], heard: Units) -> list[range]:
         else:
             used = low + int(starts[end])
             found.append(range(used, low + end))
-    return _with_misheard(found[::-1], turns, len(heard))
-
-
-def _with_misheard(spans: list[range], turns: Sequence[Units], heard: int) -> list[range]:
-    """A few words can all be misheard. They are then those between the two neighbouring turns."""
-    for at, units in enumerate(turns):
-        before = spans[at - 1] if at else range(-1, 0)
-        after = spans[at + 1] if at + 1 < len(spans) else range(heard, heard + 1)
-        if before and after and not spans[at] and len(units) <= _FEW_UNITS:
-            between = range(before.stop, after.start)
-            spans[at] = between if len(between) <= 2 * len(units) else spans[at]
-    return spans
+    return found[::-1]
 
 
 def _bands(turns: Sequence[Units], heard: Units) -> list[list[int]]:

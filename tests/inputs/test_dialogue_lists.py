@@ -72,7 +72,8 @@ def test_moss_ttsds_list_with_shared_prompts(write):
         for name in "ab"
     ]
     assert prompts(read(jsonl(write, "a.jsonl", shared))) == ["a", "b"]
-    assert prompts(read(jsonl(write, "b.jsonl", [shared[0], moss("b", "c")]))) == ["a", ["b", "c"]]
+    mixed = read(jsonl(write, "b.jsonl", [shared[0], moss("b", "c")]))
+    assert (prompts(mixed), mixed.columns["prompt_text"][1]) == (["a", ["b", "c"]], "")
 
 
 def test_the_list_that_moss_ttsd_writes_beside_its_outputs(write):

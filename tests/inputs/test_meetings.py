@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from speechgauge.inputs.meetings import is_meeting
+from speechgauge.inputs.sources import Sources
 from support.meetings import turns
+from support.samples import AUDIO
 
 REFERENCE = turns(
     ("Ann", 0, 2, "shall we begin"),
@@ -66,6 +69,9 @@ TIMED = {
     "whisperx.srt": lines("{n}\n{cue}\n[SPEAKER_{who}]: {text}\n", OUTPUT).replace(".", ","),
     "voices.vtt": "WEBVTT\n\n" + lines("{cue}\n<v Person {who}><i>{text}</i></v>\n", OUTPUT),
     "names.vtt": "WEBVTT\n\n" + lines("{n}\n{cue}\nGuest {who}: {text}\n", OUTPUT),
+    "renamed.srt": lines("{n}\n{cue}\nSpeaker {who}: {text}\n", OUTPUT).replace(
+        "Speaker 01", "Bo Li"
+    ),
     "changes.srt": lines("{n}\n{cue}\nHOST{who}: {text}\n", OUTPUT).replace("HOST01: read", "read"),
 }
 
@@ -100,6 +106,55 @@ def test_a_conversation_on_each_line(compare_texts, ids):
     assert plain.scores["wer"] == 0 and "use speaker_error_rate" in plain.out + plain.err
     refused = compare_texts(output, references, "--metrics=cjk_bleu")
     assert "which cjk_bleu would score as words" in refused.err
+
+
+def test_lines_that_may_be_turns_or_recordings_are_refused(compare_texts):
+    text = "[S1] good day\n[S2] hello [S1] yes\n[S1] see you\n[S2] bye\n"
+    for more in ((), BOTH):
+        assert "several speaker tags in line 2, but not" in compare_texts(text, text, *more).err
+    turns_alone = text.replace(" [S1]", "\n[S1]")
+    assert "name the metric speaker_error_rate" in compare_texts(turns_alone, turns_alone).err
+    swapped = turns_alone.replace("[S2] bye", "[S1] bye")
+    assert (
+        compare_texts(swapped, turns_alone, BOTH[0], "speaker_error_rate", *BOTH[2:]).scores[
+            "cpwer"
+        ]
+        == 2 / 7
+    )
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ["ANN: a", "b", "BO: c", "BO: d", "ANN: e", "one thing f"],
+        ["Ann: a", "b", "Bo: c", "d", "Ann: e", "One thing: f"],
+    ],
+)
+def test_subtitles_that_name_a_speaker_at_each_change(compare_texts, cues):
+    text = lines(
+        "{n}\n{cue}\n{text}\n", turns(*(("", n, n + 1, cue) for n, cue in enumerate(cues)))
+    )
+    words = ("--metrics=speaker_error_rate", "--lang=en")
+    found = compare_texts(
+        text, "[S1] a b [S2] c d [S1] e one thing f", *words, names=("a.srt", "b.txt")
+    )
+    assert found.scores["cpwer"] == 0
+
+
+def test_a_manifest_that_names_sessions_and_speakers_is_no_seglst(compare_texts):
+    rows = [{"id": f"u{n}", "session_id": "m", "speaker": "A", "text": "good day"} for n in (1, 2)]
+    texts = [json.dumps(rows)] * 2
+    assert compare_texts(*texts, "--lang=en", names=("a.json", "b.json")).scores["wer"] == 0
+
+
+def test_one_turn_without_words_does_not_cost_the_word_error_rate_unseen(compare_texts):
+    output = seglst([*OUTPUT[:2], {**OUTPUT[2], "words": None}])
+    refused = compare_texts(output, seglst(REFERENCE), "--lang=en", names=("a.json", "b.json"))
+    assert "no words in 1 turn, such as that of 01 at 5 s" in refused.err
+
+
+def test_two_clips_are_not_looked_into_for_tags():
+    assert not is_meeting(Sources(given=[("predictions", AUDIO[0]), ("references", AUDIO[1])]))
 
 
 def test_tags_on_one_side_get_the_plain_error_rate_alone(compare_texts):
@@ -140,6 +195,20 @@ def test_a_folder_has_a_file_for_each_recording(score, write):
     assert "m1: predictions has no" in score("--references", reference, "--predictions", folder).err
 
 
+def test_an_empty_file_in_a_folder_is_a_recording_in_which_no_speech_was_found(score, write):
+    reference = write("ref.rttm", lines(RTTM, REFERENCE) + lines(RTTM, REFERENCE, "m2"))
+    write("out/m1.rttm", lines(RTTM, REFERENCE))
+    found = score("--references", reference, "--predictions", write("out/m2.rttm").parent)
+    assert found.scores["der_missed"] == 0.5 and "no turns for m2" in found.err
+
+
+def test_a_name_is_the_same_however_it_was_typed(compare_texts):
+    names = ("José Lee", "Jose\u0301\u00a0Lee ")
+    output = seglst(turns((names[0], 0, 1, "good"), (names[1], 1, 2, "day")))
+    reference = seglst(turns(("A", 0, 2, "good day")))
+    assert compare_texts(output, reference, *BOTH, names=("a.json", "b.json")).scores["cpwer"] == 0
+
+
 def test_a_segment_with_no_speaker_is_nobodys(compare_texts):
     output = [*OUTPUT[:2], {**OUTPUT[2], "speaker": None}]
     texts = {
@@ -175,7 +244,7 @@ def test_subtitles_on_both_sides_stay_texts_unless_a_metric_is_named(compare_tex
         ("a.rttm", "SPEAKER m1 1 2 -1 <NA> <NA> A <NA> <NA>", "'-1' is not a time"),
         ("a.rttm", "SPEAKER m1 1 0 1 <NA> <NA> Ann Lee <NA>", "cannot hold a space"),
         ("a.rttm", "SPEAKER m1 1 0 1 <NA> <NA> Speaker 1 <NA> <NA>", "line 1: an RTTM line is"),
-        ("a.rttm", lines(RTTM, OUTPUT), "m1: predictions has turns with no words"),
+        ("a.rttm", lines(RTTM, OUTPUT), "m1: predictions has no words in 3 turns"),
         ("a.stm", "m1 1 A 2 1 hello", "line 1: the segment ends at 1"),
         ("a.stm", "m1 1 A 0 1 { a / b }", "alternatives"),
         ("a.stm", "m1 1 A 0 1 IGNORE_TIME_SEGMENT_IN_SCORING", "ignored stretches"),
@@ -187,6 +256,8 @@ def test_subtitles_on_both_sides_stay_texts_unless_a_metric_is_named(compare_tex
         ("a.json", '{"segments": [{"start": 0, "end": 1, "text": "hi"}]}', "--diarize"),
         ("a.srt", lines("{n}\n{cue}\n{text}\n", OUTPUT), "names no speakers"),
         ("a.txt", "shall we begin", "no speaker tag"),
+        ("a.stm", "\n", "a.stm is empty"),
+        ("a.txt", "", "a.txt has 0"),
     ],
 )
 def test_a_bad_file_names_the_cause(compare_texts, name, text, cause):

@@ -1,6 +1,5 @@
 import pytest
 
-from speechgauge.core.signature import method_of
 from speechgauge.text.speaker_tags import tagged_turns
 from support.samples import AUDIO, TEXTS, TINY
 from support.scoring import notes, scores
@@ -20,15 +19,16 @@ from support.scoring import notes, scores
         "Speaker 2:",
         "SPEAKER_02:",
         "spk_2:",
-        "\nS2:",
-        "\nspeaker 2:",
+        "S2:",
+        "speaker 2:",
         "【说话人2】",
         "说话人2：",
         "화자 2:",
     ],
 )
 def test_the_spellings_of_a_tag(tag):
-    assert tagged_turns(f"[S1] one {tag} two") == ("", [("S1", "one"), ("S2", "two")])
+    assert tagged_turns(f"Speaker 1: one {tag} two") == ("", [("S1", "one"), ("S2", "two")])
+    assert tagged_turns(f"[S1] one\n{tag} 25") == ("", [("S1", "one"), ("S2", "25")])
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,10 @@ def test_the_spellings_of_a_tag(tag):
         "Speaker 2 said so",
         "LoudSpeaker 2: on",
         "Speaker: hello",
+        "Ask Speaker 2: he knows",
+        "Speaker 10:30 session",
+        "外交部发言人10:30召开记者会",
+        "该发言人3：1获胜",
     ],
 )
 def test_what_is_no_tag(text):
@@ -56,10 +60,6 @@ def test_error_rate_never_scores_a_tag(normalize):
     result = scores("error_rate", **tagged)
     assert (result["wer"], result["wer_hits"]) == (1 / 3, 2)
     assert "use speaker_error_rate" in str(notes("error_rate", **tagged))
-    plain = scores("error_rate", **{**pair, "references": ["a"]}, predictions=["a"])
-    signatures = [own["error_rate_signature"] for own in (result, plain)]
-    assert ["|speaker_tags:dropped" in own for own in signatures] == [True, False]
-    assert method_of(signatures[0]) == method_of(signatures[1])
 
 
 def test_tags_do_not_pass_for_the_language():

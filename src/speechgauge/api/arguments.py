@@ -15,7 +15,8 @@ from speechgauge.inputs.sources import ID_STYLES, INPUT_SETTINGS, Sources, is_pa
 from speechgauge.report.error_report import UNITS
 from speechgauge.runs.slurm import Slurm, slurm_of
 
-_INPUT_FLAGS = (*COLUMNS, *LENGTHS, "column", *INPUT_SETTINGS)
+_COLUMNS = (*COLUMNS, "prompt_text", *LENGTHS)
+_INPUT_FLAGS = (*_COLUMNS, "column", *INPUT_SETTINGS)
 _SHARING_FLAGS = ("devices", "slurm", "partition", "gpus", "time", "sbatch")
 _CHECKED = {
     "nist_format": choice("trn", "stm", "none"),
@@ -60,7 +61,7 @@ def flags_and_options(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[s
 
 
 def sources_of(data: Any, flags: Mapping[str, Any]) -> Sources:
-    columns = {name: flags[name] for name in (*COLUMNS, *LENGTHS, "lang") if name in flags}
+    columns = {name: flags[name] for name in (*_COLUMNS, "lang") if name in flags}
     traces = os.fspath(columns.pop("traces")) if is_path(columns.get("traces")) else None
     # Outputs of whole documents are fewer than their sentences, and make no table with them.
     is_long = (

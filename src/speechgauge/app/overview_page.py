@@ -24,6 +24,7 @@ from speechgauge.core.errors import InputError, counted
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.engine.default_metrics import is_installed, suited
+from speechgauge.engine.several_speakers import require_tags_unscored
 from speechgauge.runs.run import Run
 
 _INTRODUCTION = f"""\
@@ -114,6 +115,7 @@ class OverviewPage:
             manifest = gather(list(map(Path, files)), folder)
             corpus = read_bundle(manifest, folder)
             scorers = [self._scorers[name] for name in dict.fromkeys(names)] or self._suited(corpus)
+            require_tags_unscored(corpus, scorers)
             check_items(scorers, options, len(corpus), self._model_items)
             run = score(scorers, corpus, options, _NEXT_STEP, folder)
         run = with_notes(run, [without_folder(text, folder) for text in warned])

@@ -47,6 +47,8 @@ def read_clip(cell: Any, options: Options) -> Clip:
         return _from_mapping(cell, options)
     if isinstance(cell, tuple | list) and cell and all(map(_is_path, cell)):
         raise BadItem("is a list of paths, not one clip")
+    if isinstance(cell, tuple | list) and any(isinstance(own, Mapping) for own in cell[:1]):
+        raise BadItem("is a list of clips, as a dialogue's prompts are, and not one clip")
     if isinstance(cell, tuple | list) and len(cell) == 2:
         first, second = cell
         if _is_array(first) != _is_array(second):

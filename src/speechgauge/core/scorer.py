@@ -25,6 +25,8 @@ SEVERAL_REFERENCES = "several references"
 TRUE_PAIRS, IN_STEP = "true pairs", "in step"
 # These stand in the place of predictions and references that say who spoke.
 TURNS_WITH_WORDS, TURNS_WITH_TIMES = "turns with words", "turns with times"
+# Likewise if only one of the two has speaker tags.
+TAGGED_TEXTS = "tagged texts"
 # And this in the place of reference_audio, if that holds the voices of a script's speakers.
 SPEAKERS_PROMPTS = "speakers' prompts"
 
@@ -129,6 +131,8 @@ class Scorer(ABC):
     checks_script: ClassVar[bool] = True
     # The only language that its model was trained on, if there is one.
     trained_on: ClassVar[str | None] = None
+    # Whether it leaves speaker tags out of its texts.
+    drops_speaker_tags: ClassVar[bool] = False
     # A metric with a model gets its items a few at a time, and shows progress by them.
     uses_model: bool = False
     # Whether it takes as long as a model, without one.

@@ -13,9 +13,6 @@ from typing import Any
 
 from speechgauge.core.version import __version__
 
-# It tells what the texts held, so a system that writes tags compares with one that does not.
-TAGS_DROPPED = "|speaker_tags:dropped"
-
 
 def format_signature(metric: str, parts: Mapping[str, Any]) -> str:
     """``name:value`` pairs joined by bars. A part that is None is left out."""
@@ -32,7 +29,7 @@ def across_languages_signature(signatures: Mapping[str, str]) -> str:
 
 def method_of(signature: str) -> str:
     """Scores can be compared, and rows joined, where this is the same."""
-    return re.sub(r"\|speechgauge:[^|]*", "", signature, count=1).replace(TAGS_DROPPED, "")
+    return re.sub(r"\|speechgauge:[^|]*", "", signature, count=1)
 
 
 def protocol_of(signature: str) -> str | None:

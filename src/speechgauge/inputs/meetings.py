@@ -1,32 +1,33 @@
 """Input that says who spoke: a recording is an item, and its cell holds all its turns."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.audio.cells import CELLS_TO_JUDGE_BY
-from speechgauge.core.corpus import EITHER_KIND
-from speechgauge.core.errors import InputError, advice, some, warn
+from speechgauge.core.corpus import AUDIO_SUFFIXES, EITHER_KIND
+from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.columns.cells import cleaned
 from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.columns.column_files import read_column_file
+from speechgauge.inputs.formats.readers import READERS
 from speechgauge.inputs.formats.table import InputFile
 from speechgauge.inputs.formats.turn_files import TURN_READERS
-from speechgauge.inputs.headers import is_position, theirs
+from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.pairing.joining import pair_columns
 from speechgauge.inputs.paths import list_folder, stem, walk
 from speechgauge.inputs.sources import Reading, Sources, is_path
 from speechgauge.inputs.text_files import as_path, plain_name, read_text, suffix_of
 from speechgauge.text.speaker_tags import begins_with_tag, is_conversation
-from speechgauge.text.turns import lists_turns
 
 _OF_MEETINGS = {"speaker_error_rate", "der"}
-_KNOWING_TAGS = {*_OF_MEETINGS, "dialogue", "error_rate", "cer_consistency"}
 # A folder that has several kinds of file is read by the first, which has the most in it.
 _SUFFIXES = (".json", ".jsonl", ".seglst", ".stm", ".rttm", ".vtt", ".srt", ".txt")
-_SEGLST_KEYS = ('"session_id"', '"speaker"')
+_KEY = re.compile(r'"(\w+)"\s*:')
+# A larger text is no single recording.
+_LARGEST_TEXT_BYTES = 5_000_000
 
 
 def is_meeting(sources: Sources) -> bool:
@@ -42,7 +43,14 @@ def is_meeting(sources: Sources) -> bool:
     # Beside a CTM or a TRN file, an STM file is sclite's.
     if {".ctm", ".trn"}.intersection(map(_suffix, files.values())):
         return False
-    return any(_has_turns(path, sources) for path in files.values())
+    if any(_has_turns(path, sources) for path in files.values()):
+        return True
+    texts = []
+    for path in files.values():
+        if not (lines := _tagged_lines(InputFile(path, encoding=sources.encoding))):
+            return False
+        texts += lines
+    return any(map(is_conversation, texts))
 
 
 def read_meeting(sources: Sources) -> Reading:
@@ -52,6 +60,7 @@ def read_meeting(sources: Sources) -> Reading:
         _column(name, as_path(sources.of(name)[0]), sources)
         for name in ("references", "predictions")
     )
+    references, predictions = _with_lines_settled(references, predictions)
     # A file's name says which recording it holds only among others.
     for own, other in ((predictions, references), (references, predictions)):
         if own.ids_from == "list" and len(own.cells) == len(other.cells) == 1:
@@ -62,29 +71,6 @@ def read_meeting(sources: Sources) -> Reading:
         replace(own, ids_from="stated") if own.ids else own for own in (references, predictions)
     )
     return Reading(pair_columns(stated, in_order=sources.in_order))
-
-
-def with_tags_unscored(reading: Reading, sources: Sources) -> Reading:
-    """Files of conversations go only to the metrics that do not take their tags for words."""
-    columns = reading.corpus.columns
-    tagged = [
-        name
-        for name in EITHER_KIND
-        if any(map(is_conversation, columns.get(name, ())[:CELLS_TO_JUDGE_BY]))
-        and any(map(is_path, [sources.manifest, *sources.of(name)]))
-        and not any(map(is_position, theirs(sources.column_map, name)))
-    ]
-    others = [name for name in sources.metrics if name not in _KNOWING_TAGS]
-    if tagged and others and "audio" not in columns:
-        raise InputError(
-            f"The {tagged[0]} have speaker tags, which {some(others)} would score as words. Take "
-            "them out, or use speaker_error_rate."
-            + advice(f" To score the texts as they stand, give --column {tagged[0]}=NUMBER.")
-        )
-    # Where both have tags, the columns show which metric suits.
-    sides = [columns[name][:CELLS_TO_JUDGE_BY] for name in EITHER_KIND if name in columns]
-    is_plain = [not any(begins_with_tag(c) or lists_turns(c) for c in side) for side in sides]
-    return replace(reading, metrics=["error_rate"]) if tagged and any(is_plain) else reading
 
 
 def _suffix(path: Path) -> str:
@@ -98,8 +84,10 @@ def _has_turns(path: Path, sources: Sources) -> bool:
         names = walk(path, (".rttm", ".stm")) or walk(path, (".json",))
         return bool(names) and not walk(path, (".txt",)) and _has_turns(path / names[0], sources)
     if _suffix(path) == ".json" and path.is_file():
-        start = read_text(path, sources.encoding)[:100_000]
-        return all(key in start for key in _SEGLST_KEYS) and '"predictions"' not in start
+        keys = set(_KEY.findall(read_text(path, sources.encoding)[:100_000]))
+        # A manifest of utterances may name their sessions and speakers too.
+        is_manifest = "words" not in keys and any(map(meaning, keys))
+        return keys >= {"session_id", "speaker"} and not is_manifest
     return _suffix(path) in (".rttm", ".stm", ".seglst")
 
 
@@ -108,7 +96,11 @@ def _column(name: str, path: Path, sources: Sources) -> Column:
     if os.path.isdir(path):  # noqa: PTH112
         return _from_folder(name, file)
     reader = TURN_READERS.get(_suffix(path))
-    found = reader(file) if reader else _as_one_text(file)
+    if reader and not file.text.strip():
+        raise InputError(f"{file} is empty.")
+    if not reader and (lines := _tagged_lines(file)):
+        return Column(name, cleaned(lines, file), origin=str(path))
+    found = reader(file) if reader else None
     if found is None:
         return read_column_file(path, name, sources.column_map, sources.encoding, sources.sheet)
     if list(found) in ([], [""]):
@@ -134,15 +126,49 @@ def _from_folder(name: str, folder: InputFile) -> Column:
             if recording in cells:
                 raise InputError(f"{folder} has the recording {recording} in more than one file.")
             cells[recording] = _cleaned(cell, file)
+    if silent := [recording for recording, cell in cells.items() if not cell]:
+        warn(f"{folder} has no turns for {some(silent)}, so nobody speaks there.")
     return Column(name, list(cells.values()), list(cells), str(folder), unread=unread)
 
 
-def _as_one_text(file: InputFile) -> dict[str, str] | None:
-    """A text with a turn on each line is one recording. With more on a line, each line is one."""
-    if not file.path.is_file() or file.suffix in (".tsv", ".csv", ".xlsx", ".parquet"):
-        return None
-    is_one = begins_with_tag(file.text) and not any(map(is_conversation, file.lines()))
-    return {"": file.text} if is_one or not file.text.strip() else None
+def _tagged_lines(file: InputFile) -> list[str]:
+    """None, unless it is a text file that begins with a speaker tag."""
+    is_text = file.path.is_file() and file.suffix not in (*READERS, *TURN_READERS, *AUDIO_SUFFIXES)
+    if not is_text or file.path.stat().st_size > _LARGEST_TEXT_BYTES:
+        return []
+    return file.lines() if begins_with_tag(file.text) else []
+
+
+def _with_lines_settled(*sides: Column) -> list[Column]:
+    """Tagged lines are the turns of one recording, or else a recording each."""
+    texts = [own for own in sides if own.ids is None and any(map(begins_with_tag, own.cells))]
+    if len(texts) < len(sides):
+        is_one = all(len(own.cells) == 1 for own in sides if own not in texts)
+    else:
+        is_one = not _are_recordings(texts)
+
+    def whole(own: Column) -> Column:
+        ids = [_recording_of(Path(own.origin))]
+        return replace(own, cells=["\n".join(map(str, own.cells))], ids=ids, ids_from="list")
+
+    return [whole(own) if is_one and own in texts else own for own in sides]
+
+
+def _are_recordings(texts: Sequence[Column]) -> bool:
+    """Scored alone, a line with one speaker could never have the wrong one."""
+    several = [[at for at, c in enumerate(own.cells, 1) if is_conversation(c)] for own in texts]
+    if any(len(own.cells) == 1 for own in texts):
+        return False
+    if any(2 * len(lines) > len(own.cells) for lines, own in zip(several, texts, strict=True)):
+        return True
+    for lines, own in zip(several, texts, strict=True):
+        if lines:
+            raise InputError(
+                f"{own.label} has several speaker tags in line {some(lines)}, but not in most. If "
+                "it is one recording, give each tag a line. If each line is one, begin each with "
+                "its id."
+            )
+    return False
 
 
 def _recording_of(path: Path) -> str:

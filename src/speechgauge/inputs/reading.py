@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from speechgauge.audio.cells import with_files_found
+from speechgauge.core.corpus import Corpus
 from speechgauge.core.errors import OptionError
 from speechgauge.core.options import Options
 from speechgauge.inputs.assembling import read_files
 from speechgauge.inputs.keyword_column import with_keyword_column
-from speechgauge.inputs.meetings import is_meeting, read_meeting, with_tags_unscored
+from speechgauge.inputs.meetings import is_meeting, read_meeting
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
 from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.traces import read_traces
@@ -33,8 +34,8 @@ def read_systems(
     else:
         readings = read_files(sources, options)
 
-    def completed(reading: Reading) -> Reading:
-        corpus = with_keyword_column(with_files_found(reading.corpus), sources)
-        return with_tags_unscored(replace(reading, corpus=corpus), sources)
+    def completed(corpus: Corpus) -> Corpus:
+        corpus = with_files_found(corpus)
+        return with_keyword_column(corpus, sources)
 
-    return {name: completed(own) for name, own in readings.items()}
+    return {name: replace(own, corpus=completed(own.corpus)) for name, own in readings.items()}

@@ -5,10 +5,10 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from speechgauge.core.corpus import Corpus
+from speechgauge.core.corpus import EITHER_KIND, Corpus
 from speechgauge.core.options import Options
 from speechgauge.inputs.columns.column import Column
-from speechgauge.inputs.headers import ColumnMap
+from speechgauge.inputs.headers import ColumnMap, is_position, theirs
 
 # How a speaker's name is read from an utterance's id, by the names that sclite's -i takes.
 ID_STYLES = ("spu_id", "rm", "swb", "wsj", "atis", "sp")
@@ -68,6 +68,15 @@ class Sources:
 
     def of(self, column: str) -> list[Any]:
         return [source for name, source in self.given if name == column]
+
+    def texts_from_files(self) -> list[str]:
+        """Less a column that is given by its number, and so is scored as it stands."""
+        return [
+            name
+            for name in EITHER_KIND
+            if any(map(is_path, [self.manifest, *self.of(name)]))
+            and not any(map(is_position, theirs(self.column_map, name)))
+        ]
 
 
 @dataclass(frozen=True)

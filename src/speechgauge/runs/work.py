@@ -14,6 +14,7 @@ from speechgauge.engine.groups import group_names
 from speechgauge.engine.job import Task
 from speechgauge.engine.language import with_language_codes
 from speechgauge.engine.plan import Part, Plan
+from speechgauge.engine.several_speakers import require_tags_unscored
 from speechgauge.engine.takes import items_of
 from speechgauge.engine.units import Units
 from speechgauge.inputs.headers import our_names
@@ -125,6 +126,10 @@ def _read(request: Request) -> tuple[list[Task], Options, Mapping[str, Reading]]
         flagged = [name for name, _ in sources.given]
         scorers = default_scorers(first.corpus, first.metrics, options, request.say, flagged)
         tasks = [Task(scorer, {}) for scorer in scorers]
+    for own in readings.values():
+        require_tags_unscored(
+            own.corpus, [task.scorer for task in tasks], sources.texts_from_files()
+        )
     return tasks, {"confidence": True, **options}, readings
 
 

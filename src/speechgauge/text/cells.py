@@ -37,6 +37,8 @@ _COMMA = re.compile(r"[\n\t，、]|(?<![0-9]),|,(?![0-9]{3}\b)")
 def read_text(cell: Any, options: Options) -> str:
     if _is_nan(cell):
         raise BadItem(worded('is NaN, not text (an empty text is "")', on_page="is missing"))
+    if isinstance(cell, list) and any(isinstance(e, Mapping) and "speaker" in e for e in cell[:1]):
+        raise BadItem("is a list of turns, which only speaker_error_rate and der read")
     if not isinstance(cell, str):
         raise BadItem(f"is of type {type(cell).__name__}, not text")
     if len(cell) > MAX_CHARACTERS:

@@ -5,13 +5,14 @@ import unicodedata
 import regex
 
 _WORD = r"(?:speaker|spk|说话人|說話人|发言人|發言人|話者|화자)"
-_WHO = r"(?P<who>\d{1,4}|(?<=[ _])(?-i:[A-Z]))"
-_TAG = regex.compile(
-    rf"(?i)(?:[\[【［]|<\|?) ?(?:{_WORD}[ _:-]?|[sｓ]){_WHO} ?(?:[\]】］]|\|?>)[:：]?"
-    # With no brackets, it needs a colon. A sentence may be about "speaker 1: the left one".
-    rf"|(?:(?m:^)[ \t]*(?:{_WORD}[ _]?|(?-i:S))|(?<![a-z])(?:(?-i:Speaker|SPEAKER) ?|{_WORD}_)"
-    rf"|(?![a-z]){_WORD} ?){_WHO} ?[:：]"
-)
+_WHO = r"(?P<who>\d{1,4}|(?<![a-z])(?-i:[A-Z]))"
+_IN_BRACKETS = rf"(?:[\[【［]|<\|?)\s?(?:{_WORD}[\s_:-]?|[sｓ]){_WHO}\s?(?:[\]】］]|\|?>)[:：]?"
+# A time of day is none, as in "the Speaker 10:30 session".
+_BARE = rf"(?:{_WORD}[^\S\n]?_?|(?-i:S)){_WHO} ?(?::(?!\d\d(?!\d))|：)"
+_TAG = regex.compile(rf"(?i){_IN_BRACKETS}|(?m:^)[ \t]*{_BARE}")
+# Inside a line, "speaker 2:" may be part of a sentence, unless the text begins with such a tag.
+_ANY_TAG = regex.compile(rf"(?i){_IN_BRACKETS}|(?<![a-z]){_BARE}")
+_BARE_OPENING = regex.compile(rf"(?i)\s*{_BARE}")
 _MARKS = frozenset("[【［<:：")
 
 
@@ -19,7 +20,7 @@ def tagged_turns(text: str) -> tuple[str, list[tuple[str, str]]]:
     """What stands before the first tag, and each tag's speaker and words."""
     if _MARKS.isdisjoint(text):
         return text, []
-    opening, *parts = _TAG.split(text)
+    opening, *parts = (_ANY_TAG if _BARE_OPENING.match(text) else _TAG).split(text)
     turns = zip(parts[::2], parts[1::2], strict=True)
     return opening, [(_speaker(who), words.strip()) for who, words in turns]
 

@@ -1,6 +1,7 @@
 """Cells that say who spoke what in one recording: a list of turns, or a text with tags."""
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -8,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from speechgauge.core.corpus import Verbatim
-from speechgauge.core.errors import BadItem
+from speechgauge.core.errors import BadItem, some
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Kind
 from speechgauge.text.cells import MAX_CHARACTERS, is_missing, read_text
-from speechgauge.text.speaker_tags import tagged_turns
+from speechgauge.text.speaker_tags import tagged_turns, without_speaker_tags
 
 MOST_TURNS, MOST_SPEAKERS = 100_000, 100
 # A later time is in milliseconds or samples, or counts from a date.
@@ -46,22 +47,20 @@ class Turns(tuple[Turn, ...]):
     def has_times(self) -> bool:
         return all(turn.start is not None for turn in self)
 
-    @property
-    def has_words(self) -> bool:
-        return all(turn.words is not None for turn in self)
-
 
 def read_turns(cell: Any, options: Options) -> Turns:
     if isinstance(cell, np.ndarray):
         cell = cell.tolist()
-    # A table's reader takes a list of one for that one.
-    entries = [cell] if isinstance(cell, Mapping) else cell
-    if isinstance(entries, str | bytes) or not isinstance(entries, Sequence):
+    if isinstance(cell, Mapping):
+        raise BadItem("is one turn. An item is a recording, so put all its turns in one list")
+    if isinstance(cell, str | bytes) or not isinstance(cell, Sequence):
         turns = _from_tags(read_text(cell, options))
-    elif len(entries) > MOST_TURNS:
-        raise BadItem(f"has {len(entries):,} turns, over the limit of {MOST_TURNS:,}")
+    elif len(cell) > MOST_TURNS:
+        raise BadItem(f"has {len(cell):,} turns, over the limit of {MOST_TURNS:,}")
     else:
-        turns = _in_time_order([_turn(entry, number) for number, entry in enumerate(entries, 1)])
+        turns = _in_time_order([_turn(entry, number) for number, entry in enumerate(cell, 1)])
+        if len(names := {str(e["session_id"]) for e in cell if "session_id" in e}) > 1:
+            raise BadItem(f"mixes the recordings {some(sorted(names))}. Give each a list")
     if (speakers := len(turns.speakers)) > MOST_SPEAKERS:
         raise BadItem(f"has {speakers:,} speakers, over the limit of {MOST_SPEAKERS}")
     if (length := len(turns.texts[0])) > MAX_CHARACTERS:
@@ -116,7 +115,7 @@ def _speaker(name: Any) -> str:
         return str(int(name))
     if not isinstance(name, str) or not name.strip():
         raise BadItem("names no speaker")
-    return str(name).strip()
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _words(entry: Mapping[str, Any]) -> str | None:
@@ -125,7 +124,8 @@ def _words(entry: Mapping[str, Any]) -> str | None:
     if not given:
         return None
     text = next((own for own in given if isinstance(own, str)), None)
-    return read_text(given[0] if text is None else Verbatim(text), {}).strip()
+    words = read_text(given[0] if text is None else Verbatim(text), {})
+    return without_speaker_tags(words)[0].strip()
 
 
 def _seconds(entry: Mapping[str, Any], names: Sequence[str]) -> float | None:

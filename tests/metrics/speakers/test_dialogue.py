@@ -9,6 +9,7 @@ import soundfile
 
 import speechgauge
 from speechgauge import BadItemsError
+from speechgauge.models.outputs import forget_outputs
 from support import dialogues
 from support.samples import AUDIO, CLIPS, PROMPTS, TEXTS, TINY, read_tsv
 from support.scoring import noise, notes, read, scores
@@ -51,6 +52,16 @@ def test_a_tag_that_repeats_the_last_speaker_begins_a_turn():
     assert result["dialogue_speaker_accuracy"] == 2 / 3
     assert result["dialogue_sim_worst"] < 0.65 < result["dialogue_sim"]
     assert result["dialogue_cpwer"] > 0.5
+
+
+@pytest.mark.gpu
+def test_the_gpu_gives_the_same_turns():
+    text, same = script(1, 1, 1) + " [S2] Nobody says any of this.", {"asr_backend": "transformers"}
+    cpu = judge(text, device="cpu", cache=False, **same)
+    forget_outputs()
+    gpu = judge(text, device="cuda", cache=False, **same)
+    assert verdicts(gpu) == verdicts(cpu) == ["right", "wrong voice", "right", "not spoken"]
+    assert gpu["dialogue_sim"] == pytest.approx(cpu["dialogue_sim"], abs=1e-4)
 
 
 def test_swapped_voices_are_all_wrong_though_cpwer_forgives_them():

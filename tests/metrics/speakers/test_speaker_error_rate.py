@@ -163,10 +163,12 @@ def test_there_is_no_tcpwer_of_only_some_recordings():
     [
         ("good day", "no speaker tag"),
         ("so [S1] good day", "before its first speaker tag"),
+        (turns(("A", 0, 1, "a"))[0], "is one turn"),
+        ([{"speaker": "A", "words": "a", "session_id": n} for n in "xy"], "the recordings x, y"),
         (["good day"], "number 1, that is no dict"),
         ([{"words": "a"}], "names no speaker"),
         ([{"speaker": "A", "words": ["a"]}], "list, not text"),
-        (turns(("A", 0, 1)), "no words.*use der"),
+        (turns(("A", 0, 1)), "no words in 1 turn, such as that of A at 0 s.*use der"),
         (turns(("A", 2, 1, "a")), "ends at 1 s, before"),
         (turns(("A", -1, 1, "a")), "start_time -1"),
         (turns(("A", 0, math.inf, "a")), "end_time inf"),
@@ -186,3 +188,13 @@ def test_python_picks_the_metrics_from_the_turns():
     reference, output = random_meeting(0)
     run = speechgauge.score(references=[reference], predictions=[output], lang="en", progress=False)
     assert list(run.metrics) == ["speaker_error_rate", "der"]
+
+
+def test_meetevals_name_for_the_collar_is_not_passed_over():
+    with pytest.raises(speechgauge.OptionError, match="set word_collar=2"):
+        rates("[S1] a", "[S1] a", collar=2)
+    assert rates("[S1] a", "[S1] a", collar=0.25)["cpwer"] == 0
+
+
+def test_a_tag_among_a_turns_words_is_no_word():
+    assert rates("[S1] a", turns(("B", 0, 1, "Speaker 2: a")), normalize="none")["cpwer"] == 0

@@ -12,6 +12,7 @@ from speechgauge.inputs.formats.table import Table
 from speechgauge.inputs.formats.workbooks import Formatted
 from speechgauge.inputs.in_memory import keyword_cells
 from speechgauge.text.cells import LIST_OF_TEXTS, printed_list
+from speechgauge.text.turns import lists_turns
 
 # With those that erase, or set a title or a link. Codes that move the cursor can reorder words.
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;:?]*[mJKhl]|\x1b\(B|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -111,7 +112,7 @@ def without_empty_references(rows: list[Any], origin: object) -> list[Any]:
         warn(
             f"{origin}: in {counted(fewer, 'item')}, an empty reference was read as an absent one."
         )
-    if all(isinstance(row, list) and len(row) == 1 for row in kept):
+    if all(isinstance(row, list) and len(row) == 1 and not lists_turns(row) for row in kept):
         return [row[0] for row in kept]
     return kept
 

@@ -11,7 +11,12 @@ from speechgauge.core.errors import InputError, warn
 from speechgauge.core.file_names import does_not_exist
 from speechgauge.inputs.columns.cells import cleaned
 from speechgauge.inputs.columns.column import Column, file_name_ids
-from speechgauge.inputs.columns.doubts import doubt_of_labels, require_no_header, require_plain_text
+from speechgauge.inputs.columns.doubts import (
+    WHO_SPOKE,
+    doubt_of_labels,
+    require_no_header,
+    require_plain_text,
+)
 from speechgauge.inputs.columns.line_ids import holds_ids_and_columns, line_column
 from speechgauge.inputs.columns.stretches import require_times_used, stretch_columns, with_stretches
 from speechgauge.inputs.columns.table_column import choose_column
@@ -119,6 +124,8 @@ def _from_lines(file: InputFile, name: str) -> Column:
         return Column(name, cleaned(lines, file), origin=str(file))
     require_no_header(lines, file.path, name)
     column = line_column(cleaned(lines, file), name, file.path, id_column)
+    if column.doubt and begins_with_tag(file.text):
+        return replace(column, doubt=column.doubt + WHO_SPOKE)
     if id_column == NONE or column.doubt:
         return column
     return replace(column, doubt=doubt_of_labels(column.cells, file, name))

@@ -38,6 +38,7 @@ _TIMIT = re.compile(r"0 [0-9]{4,} [A-Za-z]")
 _SENTENCE_END = re.compile(r"""\w.*[.!?。！？…]["'”’」』]?\s*$""")
 _MOST_WORDS_IN_A_HEADER = 6
 _LINES_TO_JUDGE_BY = 200
+WHO_SPOKE = " To score who spoke, name the metric speaker_error_rate."
 
 
 def require_plain_text(lines: Sequence[str], path: Path, name: str) -> None:
@@ -141,7 +142,7 @@ def doubt_of_labels(cells: Sequence[Any], origin: object, name: str, column: int
     return (
         f"The {name} in {origin} begin with labels or times, such as {labels[0]!r}. Take them out."
         + advice(f" To score the texts as they stand, give --column {name}={column}.")
-        + (" To score who spoke, use speaker_error_rate." if begins_with_tag(texts[0]) else "")
+        + (WHO_SPOKE if begins_with_tag(texts[0]) else "")
     )
 
 

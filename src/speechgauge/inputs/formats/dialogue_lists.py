@@ -12,6 +12,7 @@ from speechgauge.text.cells import LIST_OF_TEXTS, is_missing, printed_list
 from speechgauge.text.speaker_tags import begins_with_tag
 
 _PROMPT = re.compile(r"(?:reference_audio|prompt_audio|prompt_wav)_?(?:speaker_?|s)?([1-9][0-9]?)")
+_PROMPT_TEXT = re.compile(r"prompt_text_speaker[0-9]+")
 _ROWS_TO_JUDGE_BY = 20
 
 
@@ -42,13 +43,16 @@ def with_prompts_listed(table: Table, column_map: ColumnMap) -> Table:
             cells.pop()
         return [_under(base, cell) for cell in cells]
 
-    used = {*whole, *numbered.values(), "base_path"}
+    # The words of a prompt with one voice play no part.
+    used = {*whole, *numbered.values(), "base_path", *filter(_PROMPT_TEXT.fullmatch, named)}
     kept = [at for at, header in enumerate(table.headers) if fold(header) not in used]
     headers = [table.headers[at] for at in kept]
     if "audio" not in column_map and "audio" not in map(meaning, headers):
         headers = ["audio" if fold(header) == "output_audio" else header for header in headers]
     listed = [*map(prompts, range(len(table.columns[0])))]
     columns = [*(table.columns[at] for at in kept), listed]
+    for at in (at for at, header in enumerate(headers) if fold(header) == "prompt_text"):
+        columns[at] = ["" if is_missing(cell) else cell for cell in columns[at]]
     return replace(table, headers=[*headers, "reference_audio"], columns=columns)
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -13,6 +14,8 @@ from speechgauge.text.speaker_tags import tagged_turns
 
 NOBODY = "(unknown)"
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
+# A file that has these names its speakers in no other way.
+_ONLY_MARKS = re.compile(r"<v[\s.]|\[SPEAKER_")
 # As meeting tools write a name: "Ada Byron: Hello", or "[Ada]: Hello".
 _NAME = re.compile(r"(?:[-–>]+ ?)?\[?([^\W\d][^:：\[\]!?。！？]{0,40}?)\]?(?::\s|:$|：)")
 
@@ -23,8 +26,8 @@ _Part = tuple[str | None, str]
 def subtitle_turns(file: InputFile) -> list[dict[str, Any]]:
     cues = read_cues(file)
     parts = [_marked(cue.lines) for cue in cues]
-    if not _names_in(parts):
-        parts = _named(cues)
+    if not _ONLY_MARKS.search(file.text):
+        parts = _with_names(cues, parts)
     names = _names_in(parts)
     if cues and not names:
         raise InputError(
@@ -32,7 +35,8 @@ def subtitle_turns(file: InputFile) -> list[dict[str, Any]]:
             "colon."
         )
     # Subtitles for viewers name a speaker only at a change. WhisperX names each cue's, if it can.
-    names_each = "[SPEAKER_" in file.text or any(a == b for a, b in pairwise(names))
+    repeats = sum(a == b for a, b in pairwise(names))
+    names_each = "[SPEAKER_" in file.text or repeats > sum(not _names_in([own]) for own in parts)
     turns: list[dict[str, Any]] = []
     for cue, own in zip(cues, parts, strict=True):
         speaker = NOBODY if names_each or not turns else turns[-1]["speaker"]
@@ -58,19 +62,26 @@ def _marked(lines: Sequence[str]) -> list[_Part]:
     return [(None, opening), *tagged, *named]
 
 
-def _named(cues: Sequence[Cue]) -> list[list[_Part]]:
-    """A word before a colon is a name if most cues begin so, or if it is in capitals."""
+def _with_names(cues: Sequence[Cue], marked: Sequence[list[_Part]]) -> list[list[_Part]]:
+    """What stands before a colon is a name if it is in capitals. If the first cue has a speaker,
+    so is what recurs, or is written as a name: "Ann Lee:", but not "One thing:".
+    """
     texts = [[without_markup(line).strip() for line in cue.lines] for cue in cues]
-    firsts = [found[1] for own in texts if own and (found := _NAME.match(own[0]))]
-    known = set(firsts) if 2 * len(firsts) > len(cues) else set()
+    uses = Counter(found[1] for own in texts for line in own if (found := _NAME.match(line)))
+    opens_with_one = any(map(_NAME.match, next(filter(None, texts), [])[:1]))
 
     def part(line: str) -> _Part:
-        found = _NAME.match(line)
-        if found and (found[1] in known or found[1].isupper()):
-            return found[1].strip(), line[found.end() :]
+        if found := _NAME.match(line):
+            name, words = found[1], found[1].split()
+            is_like_one = not any(word[0].islower() for word in words) and len(name) <= 20
+            if name.isupper() or (opens_with_one and (is_like_one or uses[name] > 1)):
+                return name.strip(), line[found.end() :]
         return None, line
 
-    return [[*map(part, lines)] for lines in texts]
+    return [
+        own if _names_in([own]) else [*map(part, lines)]
+        for own, lines in zip(marked, texts, strict=True)
+    ]
 
 
 def _shared_out(cue: Cue, parts: Sequence[_Part], speaker: str) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from speechgauge.core.errors import InputError, warn
 from speechgauge.inputs.formats.table import InputFile, Table
-from speechgauge.text.speaker_tags import begins_with_tag, without_speaker_tags
+from speechgauge.text.speaker_tags import begins_with_tag
 
 _TIME = r"(?:[0-9]{1,4}:)?[0-9]{1,2}:[0-9]{1,2}(?:[.,][0-9]{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
@@ -21,6 +21,8 @@ _MARKUP = re.compile(
     rf"|<{_TIME}>|\{{\\[^{{}}]*\}}",
     re.IGNORECASE,
 )
+# As WhisperX and meeting tools name the speaker.
+_SPEAKER = re.compile(r"^\[?speaker[ _]?[0-9]+\]?:", re.IGNORECASE)
 
 
 def resembles_subtitles(lines: Sequence[str]) -> bool:
@@ -90,7 +92,7 @@ def read_subtitles(file: InputFile) -> Table:
 
 
 def _spoken(line: str) -> str:
-    return without_speaker_tags(without_markup(line))[0].strip()
+    return without_markup(_SPEAKER.sub("", line)).strip()
 
 
 def _unrolled(cues: Sequence[list[str]], *, has_word_times: bool) -> list[list[str]] | None:

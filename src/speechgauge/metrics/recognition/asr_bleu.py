@@ -56,6 +56,8 @@ class AsrBleu(TranscriptScorer):
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
+        # Only the standard normaliser has changed.
+        self.method = 3 if options["normalize"] == "standard" else 1
         self._bleu, self._chrf = BleuFormula(options), ChrfFormula(options)
 
     @cached_property

@@ -11,7 +11,7 @@ from speechgauge.core.options import Options
 from speechgauge.core.scorer import SEVERAL_REFERENCES, Fit, Input, Item, Key, Note, fit, ratio
 from speechgauge.metrics.recognition.edits import EDIT_OPTIONS, EditFormula, mostly_wrong
 from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
-from speechgauge.metrics.recognition.speaker_tags import signed_tags, tag_notes, untagged_row
+from speechgauge.metrics.recognition.speaker_tags import tag_notes, untagged_row
 from speechgauge.metrics.recognition.transcribed import TranscriptScorer
 from speechgauge.models.asr.backends import ASR_OPTIONS
 from speechgauge.text.cells import TEXT
@@ -66,6 +66,7 @@ class CerConsistency(TranscriptScorer):
         "cer_consistency_reading",
     )
     own_options = {**ASR_OPTIONS, **EDIT_OPTIONS}
+    method = 4
     language_from = ("text",)
 
     @classmethod
@@ -95,7 +96,7 @@ class CerConsistency(TranscriptScorer):
         return {"against": self.columns["text"], **super().signature(), **formula}
 
     def complete_signature(self, signature: str, totals: Totals) -> str:
-        return signed_tags(self.formula.keywords.complete_signature(signature, totals), totals)
+        return self.formula.keywords.complete_signature(signature, totals)
 
     def compare(self, transcript: str, item: Item) -> Row:
         row_of = partial(self._compared, keywords=item.get("keywords", ()))

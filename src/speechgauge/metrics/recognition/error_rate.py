@@ -9,6 +9,7 @@ from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, boolean, choice, list_of
 from speechgauge.core.scorer import (
     SEVERAL_REFERENCES,
+    TAGGED_TEXTS,
     Fit,
     Input,
     Item,
@@ -26,7 +27,7 @@ from speechgauge.metrics.recognition.empty_references import (
     is_dropped,
 )
 from speechgauge.metrics.recognition.keywords import KEYWORD_INPUT, keyword_keys
-from speechgauge.metrics.recognition.speaker_tags import signed_tags, tag_notes, untagged_row
+from speechgauge.metrics.recognition.speaker_tags import tag_notes, untagged_row
 from speechgauge.text.alignment import (
     Alignment,
     Splitter,
@@ -37,7 +38,7 @@ from speechgauge.text.alignment import (
 from speechgauge.text.cells import TEXT
 from speechgauge.text.languages import written_with_spaces
 from speechgauge.text.normalise.interface import Normalised
-from speechgauge.text.normalise.normalisers import get_normaliser, method_number
+from speechgauge.text.normalise.normalisers import get_normaliser
 from speechgauge.text.readings import has_readings
 from speechgauge.text.sclite.markup import (
     Markup,
@@ -210,12 +211,15 @@ class ErrorRate(Scorer):
     )
     lead = 2
     own_options = {**EDIT_OPTIONS, **_TRANSCRIPT_OPTIONS}
+    method = 4
+    drops_speaker_tags = True
     language_from = ("references", "predictions")
 
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:
         others = {SEVERAL_REFERENCES, "sources", "audio", "traces"}
-        return fit(run={"predictions", "references"} <= columns and not columns & others)
+        is_pair = {"predictions", "references"} <= columns and not columns & others
+        return fit(run=is_pair or TAGGED_TEXTS in columns)
 
     @classmethod
     def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
@@ -224,7 +228,6 @@ class ErrorRate(Scorer):
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
-        self.method = method_number(options)
         self.formula = TranscriptFormula(options, columns)
         self._counted = [rate for rate in self.formula.rates if rate in _COUNTED_UNITS]
 
@@ -232,7 +235,7 @@ class ErrorRate(Scorer):
         return self.formula.signature()
 
     def complete_signature(self, signature: str, totals: Totals) -> str:
-        return signed_tags(self.formula.keywords.complete_signature(signature, totals), totals)
+        return self.formula.keywords.complete_signature(signature, totals)
 
     def settings(self) -> dict[str, Any]:
         # Unset, it is false wherever it has an effect.

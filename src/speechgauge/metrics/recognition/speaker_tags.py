@@ -5,7 +5,6 @@ from collections.abc import Callable
 from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.scorer import Note
-from speechgauge.core.signature import TAGS_DROPPED
 from speechgauge.text.speaker_tags import without_speaker_tags
 
 _FIELD = "speaker_tags"
@@ -25,7 +24,3 @@ def tag_notes(totals: Totals, other_metric: str) -> list[Note]:
         f"score who spoke as well, use {other_metric}."
     )
     return [Note(text)]
-
-
-def signed_tags(signature: str, totals: Totals) -> str:
-    return signature + TAGS_DROPPED if totals.get(_FIELD) else signature

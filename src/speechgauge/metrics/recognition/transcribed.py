@@ -14,7 +14,6 @@ from speechgauge.models.asr.own_function import OwnRecogniser
 from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.models.outputs import Output
 from speechgauge.text.languages import UNKNOWN
-from speechgauge.text.normalise.normalisers import method_number
 
 
 class RecognisingScorer(Scorer):
@@ -29,7 +28,6 @@ class RecognisingScorer(Scorer):
 
     def __init__(self, options: Options, columns: Mapping[str, str]) -> None:
         super().__init__(options, columns)
-        self.method = method_number(options)
         if options["lang"] == UNKNOWN:
             raise OptionError(
                 f"{self.name} needs lang"

@@ -1,14 +1,17 @@
 """The voice that each speaker of a dialogue should have."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from speechgauge.audio.clip import Clip
 from speechgauge.core.errors import BadItem, counted, some
+from speechgauge.core.options import Options
 from speechgauge.core.scorer import Item
 from speechgauge.metrics.speakers.hearing import hear
 from speechgauge.metrics.speakers.placing import Place
 from speechgauge.metrics.voice.stretches import RATE, Excerpt
 from speechgauge.models.asr.recogniser import Recogniser
+from speechgauge.text.speaker_tags import tagged_turns
 from speechgauge.text.turns import Turns, read_script
 
 # A voice is not known from less.
@@ -49,12 +52,10 @@ def shared_script(item: Item) -> Turns | None:
     return turns if turns and len(turns.speakers) > 1 else None
 
 
-def read_prompt_text(cell: object, options: object) -> Turns:
-    """No turns for a text that has no tags, or for none: its clip then has one voice."""
-    try:
-        return read_script(cell, {})
-    except BadItem:
-        return Turns()
+def read_prompt_text(cell: Any, options: Options) -> Turns:
+    """No turns for a text that has no tags: its clip then has one voice."""
+    has_tags = isinstance(cell, str) and tagged_turns(cell)[1]
+    return read_script(cell, options) if has_tags else Turns()
 
 
 def prompts_of(item: Item, recogniser: Recogniser) -> dict[str, Excerpt]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
-from speechgauge.core.errors import BadItem, counted
+from speechgauge.core.errors import BadItem, OptionError, counted
 from speechgauge.core.measurements import Row, Totals
 from speechgauge.core.options import Option, Options, number
 from speechgauge.core.scorer import (
@@ -71,6 +71,15 @@ class SpeakerErrorRate(Scorer):
         return fit(run=TURNS_WITH_WORDS in columns)
 
     @classmethod
+    def with_defaults(cls, given: Options) -> dict[str, Any]:
+        options = super().with_defaults(given)
+        # No diariser is given so wide a collar, and meeteval has that name for ours.
+        collar = given.get("collar", 0)
+        if collar >= 1 and collar != options["word_collar"] and "word_collar" not in given:
+            raise OptionError(f"collar is der's option. For tcpWER, set word_collar={collar:g}.")
+        return options
+
+    @classmethod
     def has_language_rules(cls, options: Options, values: Mapping[str, Sequence[Any]]) -> bool:
         chosen = options["normalize"]
         return isinstance(chosen, str) and chosen not in ("none", "multimetriceval")
@@ -86,8 +95,13 @@ class SpeakerErrorRate(Scorer):
 
     def check(self, item: Item) -> None:
         for name, column in self.columns.items():
-            if not item[name].has_words:
-                raise BadItem(f"{column} has turns with no words. To score times alone, use der")
+            if lacking := [turn for turn in item[name] if turn.words is None]:
+                first = lacking[0]
+                when = "" if first.start is None else f" at {first.start:g} s"
+                raise BadItem(
+                    f"{column} has no words in {counted(len(lacking), 'turn')}, such as that of "
+                    f"{first.speaker}{when}. To score times alone, use der"
+                )
 
     def row(self, item: Item) -> Row:
         references, predictions = item["references"], item["predictions"]

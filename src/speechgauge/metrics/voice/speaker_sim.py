@@ -106,6 +106,7 @@ class SpeakerSimilarity(ListeningScorer[Listener]):
         _WORST,
     )
     headlines = ("speaker_sim",)
+    method = 2
     own_options = {
         **SPEAKER_MODEL,
         "speaker_seconds": Option(None, integer(1), "hear only each clip's first seconds"),

@@ -30,7 +30,7 @@
     const pick = (turn) => {
       for (const own of turns) own.block.classList.toggle("picked", own === turn);
       turn.block.scrollIntoView({ block: "nearest", inline: "nearest" });
-      const similarity = turn.similarity === null ? "" : `, similarity ${turn.similarity.toFixed(2)}`;
+      const similarity = turn.similarity === null ? "" : `; similarity to ${turn.speaker} ${turn.similarity.toFixed(2)}`;
       caption.replaceChildren(element("b", {}, turn.told + similarity), ` ${turn.words}`);
       const audio = caption.closest("dl").querySelector("audio[data-label=output]");
       // Where a missing turn was due, what is said around it.

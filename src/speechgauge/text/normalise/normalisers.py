@@ -6,7 +6,7 @@ from typing import Any
 
 from speechgauge.core.errors import BadItem, OptionError
 from speechgauge.core.functions import UserFunction
-from speechgauge.core.options import Option, Options, choice
+from speechgauge.core.options import Option, choice
 from speechgauge.text.normalise.folding import close_up, drop_punctuation, fold_case
 from speechgauge.text.normalise.interface import Normaliser
 from speechgauge.text.normalise.leaderboards import OpenAsr, open_tts
@@ -80,11 +80,6 @@ NORMALIZE_OPTIONS = {
         "ignore um and uh, count those that the reference lacks, or count all",
     ),
 }
-
-
-def method_number(options: Options) -> int:
-    """The ``method`` of a scorer with these options. Only the standard normaliser has changed."""
-    return 3 if options["normalize"] == "standard" else 1
 
 
 def get_normaliser(chosen: str | UserFunction, lang: str, fillers: str | None = None) -> Normaliser:

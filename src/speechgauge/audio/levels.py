@@ -1,7 +1,6 @@
 """Loudness over time: telling silence, and cutting long speech at its pauses."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from speechgauge.audio.decoding import Samples
 
@@ -10,7 +9,7 @@ SILENCE = 5e-4
 # 2 dB. Speech rises further than this above its pauses, even under louder noise.
 _STEADY = 1.26
 # 30 dB under the loudest sounds.
-_PAUSE = 0.03
+PAUSE = 0.03
 _SHORTEST_WORD = 0.05
 _FRAMES_A_SECOND = 10
 _FRAMES_AT_ONCE = 600
@@ -24,15 +23,10 @@ def levels(samples: Samples, rate: int, frames_a_second: int = _FRAMES_A_SECOND)
     return np.concatenate([frames[at : at + _FRAMES_AT_ONCE].std(axis=1) for at in starts])
 
 
-def sounding_frames(level: Samples) -> NDArray[np.intp]:
-    """The positions of those that are no pause."""
-    if not len(level):
-        return np.flatnonzero(level)
-    return np.flatnonzero(level > max(_PAUSE * float(np.percentile(level, 95)), SILENCE / 10))
-
-
 def sounding_seconds(samples: Samples, rate: int) -> float:
-    return len(sounding_frames(levels(samples, rate))) / _FRAMES_A_SECOND
+    """Less its pauses."""
+    level = levels(samples, rate)
+    return int((level > PAUSE * np.percentile(level, 95)).sum()) / _FRAMES_A_SECOND
 
 
 def is_silent(samples: Samples, rate: int) -> bool:

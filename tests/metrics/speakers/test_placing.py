@@ -4,7 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from speechgauge.metrics.speakers.placing import align_turns, place_turns, units_in
+from speechgauge.metrics.speakers.passed_over import with_passed_over
+from speechgauge.metrics.speakers.placing import Sound, align_turns, place_turns, units_in
 from speechgauge.models.asr.word_times import Timed, words_from_pieces
 
 
@@ -77,7 +78,7 @@ def test_two_turns_are_parted_at_the_pause_between_them():
     samples = np.random.default_rng(0).normal(0, 0.1, 64_000).astype(np.float32)
     samples[32_000:35_200] = 0
     words = [Timed("hello", 0, 1.8), Timed(" there", 1.8, 4)]
-    first, second = place_turns([["hello"], ["there"]], words, samples, 16_000, "en")
+    first, second = place_turns([["hello"], ["there"]], words, Sound(samples, 16_000), "en")
     assert (first.start, first.end, second.start, second.end) == pytest.approx(
         (0, 2, 2.2, 4), abs=0.03
     )
@@ -90,3 +91,22 @@ def test_words_as_written_join_into_the_transcript(text):
     words = words_from_pieces([Timed(text, 1, 2)], as_written=True)
     assert "".join(word.text for word in words) == text
     assert (words[0].start, words[-1].end) == (1, pytest.approx(2))
+
+
+@pytest.mark.parametrize(
+    ("turn", "has_sound", "is_placed"),
+    [
+        ("in the excitement", True, True),
+        ("in the excitement", False, False),
+        ("so " * 9, True, False),
+    ],
+)
+def test_a_short_turn_that_was_passed_over_is_placed_by_its_sound(turn, has_sound, is_placed):
+    samples = np.random.default_rng(0).normal(0, 0.1, 64_000).astype(np.float32)
+    samples[16_000:48_000] *= 1 if has_sound else 0.01
+    sound, turns = Sound(samples, 16_000), [["good", "day"], turn.split(), ["bye"]]
+    words = [Timed("good", 0, 0.6), Timed(" day", 0.6, 1), Timed(" bye", 1, 3.4)]
+    placed = place_turns(turns, words, sound, "en")
+    first, passed, last = with_passed_over(turns, placed, words, sound, "en")
+    assert placed[1] is None and bool(passed) == is_placed
+    assert not passed or first.end <= passed.start < 1.2 < 2.9 < passed.end <= last.start

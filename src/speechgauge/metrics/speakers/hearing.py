@@ -1,7 +1,7 @@
 """Hearing a dialogue's words, and listening again where a turn seems to be missing.
 
-Whisper often passes over a turn when the voice changes within a window. It hears that turn in a
-shorter window, so a turn is "not spoken" only if it is not heard there either.
+Whisper often passes over a turn when the voice changes within a window. It mostly hears that turn
+in a shorter window.
 """
 
 import math
@@ -14,7 +14,8 @@ from speechgauge.audio.clip import Clip
 from speechgauge.audio.levels import cut_at_pauses
 from speechgauge.core.errors import BadItem
 from speechgauge.core.progress import part_of_step
-from speechgauge.metrics.speakers.placing import Place, Units, place_turns, units_in
+from speechgauge.metrics.speakers.passed_over import with_passed_over
+from speechgauge.metrics.speakers.placing import Place, Sound, Units, place_turns, units_in
 from speechgauge.metrics.voice.stretches import RATE, Excerpt, in_batches
 from speechgauge.models.asr.recogniser import Recogniser
 from speechgauge.models.asr.word_times import Timed
@@ -36,10 +37,11 @@ class Heard(NamedTuple):
 def hear(recogniser: Recogniser, clip: Clip, script: Turns) -> Heard:
     samples, lang = clip.samples(RATE), recogniser.lang
     turns = [units_in(turn.words or "", lang) for turn in script]
+    sound = Sound(samples, RATE)
     windows = cut_at_pauses(samples, RATE, WINDOW_SECONDS[0])
     first = _words_in(recogniser, clip, windows)
     words = [word for own in first for word in own]
-    places = place_turns(turns, words, samples, RATE, lang)
+    places = place_turns(turns, words, sound, lang)
     doubts = list(_doubts(turns, places, words, lang))
     if not doubts:
         return Heard(words, places)
@@ -52,7 +54,8 @@ def hear(recogniser: Recogniser, clip: Clip, script: Turns) -> Heard:
             hearings = own, _again(recogniser, clip, window)
             own = max(hearings, key=lambda heard: LCSseq.similarity(due, _units(heard, lang)))
         words += own
-    return Heard(words, place_turns(turns, words, samples, RATE, lang))
+    places = place_turns(turns, words, sound, lang)
+    return Heard(words, with_passed_over(turns, places, words, sound, lang))
 
 
 def _again(recogniser: Recogniser, clip: Clip, window: slice) -> list[Timed]:

@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
 from speechgauge.audio.decoding import Samples
-from speechgauge.audio.levels import levels, sounding_frames
+from speechgauge.audio.levels import PAUSE, SILENCE, levels
 from speechgauge.models.asr.word_times import Timed
 from speechgauge.text.alignment import mixed_units
 from speechgauge.text.normalise.normalisers import get_normaliser
@@ -39,13 +39,46 @@ class Place(NamedTuple):
     sounding: float
 
 
+class Sound:
+    """A clip's level over time."""
+
+    def __init__(self, samples: Samples, rate: int) -> None:
+        self.seconds = len(samples) / rate
+        self._level = levels(samples, rate, _FRAMES_A_SECOND)
+        # Over 0.1 s, as the closure of a stop consonant can be as quiet as a pause.
+        self._smooth = np.convolve(self._level, np.ones(5), mode="same")
+        self._is_pause = _pauses(self._level)
+
+    def quietest(self, earliest: float, latest: float) -> float:
+        own = self._smooth[_frame(earliest) : _frame(latest) + 1]
+        return (_frame(earliest) + (int(own.argmin()) if len(own) else 0)) / _FRAMES_A_SECOND
+
+    def place(self, words: range, start: float, end: float) -> Place:
+        """Without the pauses at its ends."""
+        first = _frame(start)
+        loud = (first + np.flatnonzero(~self._is_pause[first : _frame(end)])).tolist()
+        frames = (loud[0], loud[-1] + 1, len(loud)) if loud else (first, first, 0)
+        return Place(words, *(count / _FRAMES_A_SECOND for count in frames))
+
+
+def _pauses(level: Samples) -> NDArray[np.bool_]:
+    """Far under the loudest sound nearby, as speakers differ in level and in background."""
+    from scipy.ndimage import maximum_filter1d
+
+    return level <= np.maximum(PAUSE * maximum_filter1d(level, 2 * _FRAMES_A_SECOND), SILENCE)
+
+
+def _frame(seconds: float) -> int:
+    return round(max(0, seconds) * _FRAMES_A_SECOND)
+
+
 def units_in(text: str, lang: str) -> list[str]:
     """Always by the standard normaliser, so that ``normalize`` moves no turn."""
     return mixed_units(get_normaliser("standard", lang).alone(text))
 
 
 def place_turns(
-    turns: Sequence[Units], words: Sequence[Timed], samples: Samples, rate: int, lang: str
+    turns: Sequence[Units], words: Sequence[Timed], sound: Sound, lang: str
 ) -> list[Place | None]:
     """None for a turn that was not heard."""
     heard = [(at, unit) for at, word in enumerate(words) for unit in units_in(word.text, lang)]
@@ -55,14 +88,9 @@ def place_turns(
         # Two turns may share a word that is several units, such as a number.
         if own and (span := range(max(heard[own[0]][0], done), heard[own[-1]][0] + 1)):
             spans[turn], done = span, span.stop
-    level = levels(samples, rate, _FRAMES_A_SECOND)
-    # Over 0.1 s, as the closure of a stop consonant can be as quiet as a pause.
-    smooth = np.convolve(level, np.ones(5), mode="same").astype(np.float32)
-    places = {
-        turn: Place(span, *_without_pauses(level, *_at_pauses(span, words, smooth)))
-        for turn, span in spans.items()
-    }
-    return [places.get(turn) for turn in range(len(turns))]
+    return [
+        _at_pauses(spans[at], words, sound) if at in spans else None for at in range(len(turns))
+    ]
 
 
 def align_turns(turns: Sequence[Units], heard: Units) -> list[range]:
@@ -117,26 +145,14 @@ def _through_turn(units: Units, heard: Units, before: Ints) -> tuple[Ints, Ints]
     return np.divmod(paths, size)
 
 
-def _at_pauses(span: range, words: Sequence[Timed], smooth: Samples) -> tuple[int, int]:
-    """In frames: the quietest spots before and after these words."""
-
-    def quietest(earliest: float, latest: float) -> int:
-        low, high = (round(max(0, time) * _FRAMES_A_SECOND) for time in (earliest, latest))
-        own = smooth[low : high + 1]
-        return low + int(own.argmin()) if len(own) else low
-
+def _at_pauses(span: range, words: Sequence[Timed], sound: Sound) -> Place:
+    """From the quietest spot before these words to the quietest after them."""
     start, end = words[span[0]].start, words[span[-1]].end
     before = words[span[0] - 1].end if span[0] else -math.inf
     after = words[span.stop].start if span.stop < len(words) else math.inf
     inward = min(_LEEWAY, (end - start) / 3)
-    return (
-        quietest(max(before - _LEEWAY, start - _REACH), start + inward),
-        quietest(end - inward, min(after + _LEEWAY, end + _REACH)),
+    return sound.place(
+        span,
+        sound.quietest(max(before - _LEEWAY, start - _REACH), start + inward),
+        sound.quietest(end - inward, min(after + _LEEWAY, end + _REACH)),
     )
-
-
-def _without_pauses(level: Samples, first: int, last: int) -> tuple[float, float, float]:
-    """The start and the end of the sound between these frames, and for how long there is any."""
-    loud = first + sounding_frames(level[first:last])
-    start, end = (int(loud[0]), int(loud[-1]) + 1) if len(loud) else (first, first)
-    return start / _FRAMES_A_SECOND, end / _FRAMES_A_SECOND, len(loud) / _FRAMES_A_SECOND

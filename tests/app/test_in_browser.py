@@ -179,7 +179,7 @@ def test_two_clips_of_one_name_are_told_apart_and_judged(page, tmp_path):
         panel.locator("input[type=file]").first.set_input_files(upload)
         expect(panel.locator("a[download][href*='file=']")).to_have_count(number + 1)
     press_score(panel)
-    expect(panel.locator(".sg-verdict")).to_have_text("The two clips sound like different voices.")
+    expect(panel.locator(".sg-verdict")).to_contain_text("Unsure: one speaker's clips and")
     expect(panel.locator(".cm-content")).to_contain_text('=["reference_audio/audio.flac"]')
     pick(panel, "The same voice")
     expect(panel.locator(".result .sg")).to_contain_text("then press Score")

@@ -18,6 +18,7 @@ from huggingface_hub import constants
 import speechgauge
 from speechgauge.cli.main import main
 from speechgauge.hub.library import import_name, listed, reachable
+from speechgauge.metrics.recognition.transcribed import TranscriptScorer
 from speechgauge.metrics.registry import scorer_class
 from support.samples import AUDIO, ROOT, TEXTS, TINY
 
@@ -34,10 +35,11 @@ BROUGHT |= {"resemblyzer", "webrtcvad"}
 # What a module needs and its Space may not install, for the package's licence.
 WITHHELD = {"pesq": {"pesq"}}
 # Whisper runs on CTranslate2. The other models are slow to start, and score under `packaging`.
+# A recogniser alone can do without.
 WITH_TORCH = [
     name
     for name in speechgauge.list_metrics()
-    if scorer_class(name).uses_model and "asr_model" not in scorer_class(name).own_options
+    if scorer_class(name).uses_model and not issubclass(scorer_class(name), TranscriptScorer)
 ]
 WITHOUT_TORCH = [name for name in speechgauge.list_metrics() if name not in WITH_TORCH]
 OFFLINE = ("cjk_bleu", "simul_latency", "asr_bleu")

@@ -1,6 +1,5 @@
 """The pages as a visitor sees them, in headless Chromium."""
 
-import itertools
 import json
 import re
 import shutil
@@ -9,7 +8,6 @@ import av
 import pytest
 from playwright.sync_api import expect
 
-from speechgauge.latency.timeline import NARROW, as_svg, draw_timeline
 from support.samples import AUDIO, PROMPTS, TEXTS
 
 pytestmark = pytest.mark.slow
@@ -217,21 +215,6 @@ def test_a_talk_is_segmented_and_its_timeline_can_be_read_on_a_dark_phone(page):
     assert max(map(int, re.findall(r"\d+", paper))) < 50 < 200 < int(re.search(r"\d+", ink)[0])
     pick(panel, "Words")
     expect(panel.locator(".file-preview")).to_have_count(1)
-
-
-@pytest.mark.parametrize("length", [3000, 600_000, 9_000_000])
-def test_a_narrow_timelines_labels_stay_apart_and_inside(browser, length):
-    delays = [length * n // 200 for n in range(200)]
-    trace = {"prediction": "WWWW話話 " * 200, "delays": delays, "source_length": length}
-    page = browser.new_page()
-    page.set_content(as_svg(draw_timeline({**trace, "elapsed": delays}, NARROW)))
-    boxes = page.locator("text").evaluate_all(
-        "all => all.map(t => t.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
-    )
-    page.close()
-    assert all(0 <= left < right <= NARROW.width for left, _, right, _ in boxes)
-    for a, b in itertools.combinations(boxes, 2):
-        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
 
 
 def test_the_overview_forgets_an_example_and_advises_on_the_visitors_file(page, tmp_path):

@@ -1,6 +1,6 @@
+import base64
 import io
 import itertools
-import shutil
 import warnings
 from xml.etree import ElementTree
 
@@ -9,8 +9,9 @@ from PIL import Image
 
 from speechgauge import InputError, SpeechgaugeWarning
 from speechgauge.compat.multimetric_eval.latency import utils as raster
-from speechgauge.latency.timeline import draw_timeline
+from speechgauge.latency.timeline import NARROW, WIDE, Dot, as_svg, draw_timeline
 from speechgauge.streaming import timeline_svg
+from support.chromium import browser  # noqa: F401
 
 
 def trace_of(prediction, delays, **more):
@@ -25,6 +26,11 @@ CROWDED = [
     trace_of("a.wav", [20 * n for n in range(150)], durations=[15] * 150),
     trace_of("a b", [1, 2], source_length=2, source="x y"),
     trace_of("", []),
+    *(
+        trace_of("WWWW話話 " * 200, delays, elapsed=delays, source_length=200 * step)
+        for step in (15, 3000, 45_000)
+        for delays in [[step * n for n in range(200)]]
+    ),
 ]
 
 
@@ -50,21 +56,64 @@ def test_a_bad_trace_is_refused():
         timeline_svg(trace_of("a b", [2, 1]))
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_in_a_browser_no_label_overlaps_another_or_the_edge():
-    from playwright.sync_api import sync_playwright
+TALK = trace_of("a b c", [30e3, 60e3, 90e3], elapsed=[32e3, 65e3, 96e3], source_length=90e3)
+SEGMENTS = [{"offset": 0, "duration": 3, "reference": "a b c"}]
+SHORT = trace_of("a b c", [1e3, 2e3, 3e3], elapsed=[1.2e3, 2.5e3, 3.6e3])
 
+
+@pytest.mark.parametrize(
+    ("trace", "times", "wait"),
+    [
+        (TALK, [32, 63, 91], "3.00"),
+        ({**TALK, "emitted": [31e3, 61.5e3, 91e3]}, [31, 61.5, 91], "1.50"),
+        ({**SHORT, "segments": SEGMENTS}, [1.2, 2.3, 3.1], "0.30"),
+        ({**SHORT, "sentences": SEGMENTS}, [1.2, 2.3, 3.1], "0.30"),
+        (SHORT, [1.2, 2.5, 3.6], "0.60"),
+    ],
+)
+def test_a_talks_words_bear_their_own_computation_and_a_sentences_all(trace, times, wait):
+    dots = [shape for shape in draw_timeline(trace).shapes if isinstance(shape, Dot)]
+    _, legend, *marks = dots
+    drawn = [dot.x - WIDE.margin for dot in marks if dot.colour == legend.colour]
+    seconds = [x / (WIDE.plot_end - WIDE.margin) * times[-1] for x in drawn]
+    assert seconds == pytest.approx(times)
+    assert f"with computation, up to +{wait} s" in labels(trace)
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_a_timeline_takes_its_pages_colours_and_prints_light(browser, scheme, is_dark):  # noqa: F811
+    def has_dark_paper():
+        picture = Image.open(io.BytesIO(page.screenshot())).convert("L")
+        return picture.getpixel((14, 12)) < 50
+
+    svg = timeline_svg(CHINESE)
+    address = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    # The page's own choice counts, and not the viewer's.
+    page = browser.new_page(color_scheme="light" if is_dark else "dark")
+    for picture in (svg, f'<img src="{address}">'):
+        page.set_content(f'<body><div style="color-scheme:{scheme}">{picture}</div>')
+        assert has_dark_paper() == is_dark
+    page.emulate_media(color_scheme=scheme)
+    page.goto(address)
+    assert has_dark_paper() == is_dark
+    page.emulate_media(media="print")
+    assert not has_dark_paper()
+    page.close()
+
+
+@pytest.mark.parametrize("layout", [WIDE, NARROW])
+def test_in_a_browser_no_label_overlaps_another_or_the_edge(browser, layout):  # noqa: F811
     measure = """[...document.querySelectorAll('svg')].map(svg => [
         svg.viewBox.baseVal.width, svg.viewBox.baseVal.height,
         [...svg.querySelectorAll('text')].map(text => text.getBBox())
             .map(box => [box.x, box.y, box.x + box.width, box.y + box.height])])"""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_content("".join(map(timeline_svg, CROWDED)))
-        pictures = page.evaluate(measure)
+    page = browser.new_page()
+    page.set_content("".join(as_svg(draw_timeline(trace, layout)) for trace in CROWDED))
+    pictures = page.evaluate(measure)
+    page.close()
     assert len(pictures) == len(CROWDED)
     for width, height, boxes in pictures:
-        assert height < 2200
+        assert height < 2200 * layout.lines
         assert all(min(box) >= 0 and box[2] <= width and box[3] <= height for box in boxes)
         for a, b in itertools.combinations(boxes, 2):
             assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
@@ -81,7 +130,7 @@ def test_a_png_draws_cjk_characters_and_not_boxes():
         except SpeechgaugeWarning:
             pytest.skip("needs a CJK font")
     assert len(pictures) == 2
-    assert Image.open(io.BytesIO(pictures.pop())).width == 1800
+    assert Image.open(io.BytesIO(pictures.pop())).width == 2 * WIDE.width
 
 
 def test_a_png_without_a_fitting_font_says_so(monkeypatch):

@@ -11,7 +11,7 @@ from speechgauge.core.errors import InputError, counted
 from speechgauge.core.score import Score
 from speechgauge.engine.estimating import shown_scores
 from speechgauge.engine.notes import how_made
-from speechgauge.latency.timeline import IN_THE_DARK, NARROW, WIDE, as_svg, draw_timeline
+from speechgauge.latency.timeline import NARROW, WIDE, as_svg, draw_timeline
 from speechgauge.latency.trace import trace_fields
 from speechgauge.runs.flat import item_details
 from speechgauge.runs.run import Run
@@ -43,7 +43,8 @@ CSS = """
 .sg .sg-detail > small { display: block; font-size: .78em; }
 .sg .sg-signature { font: .76em/1.5 var(--font-mono); margin: 0 0 6px; }
 .sg .sg-caption { text-align: center; }
-.sg svg { display: block; margin: 0 auto 12px; border-radius: 6px; }
+.sg svg { display: block; margin: 0 auto 12px; border-radius: 6px; color-scheme: light; }
+.dark .sg svg { color-scheme: dark; }
 .sg .sg-scores code { font: 400 .78em var(--font-mono); opacity: .72; background: none; border: 0; }
 .sg .sg-verdict { font-size: 1.25em; font-weight: 600; margin: 0 0 12px; }
 .sg .sg-narrow { display: none; }
@@ -52,11 +53,7 @@ CSS = """
   .sg .sg-narrow { display: block; }
   .pictures .html-container { padding: 0; }
 }
-""" + "".join(
-    f'.dark .sg svg [{paint}="{light}"] {{ {paint}: {dark}; }}\n'
-    for light, dark in IN_THE_DARK.items()
-    for paint in ("fill", "stroke")
-)
+"""
 
 _ITEMS_SHOWN = 3
 # Of each module. The rest are folded away.

@@ -89,7 +89,7 @@ def resegment(trace: Trace, sentences: Sequence[Sentence], lang: str) -> Resegme
     scores: dict[str, list[float]] = {name: [] for name in LONG_FORM_NAMES}
     clocks = {"": trace.delays}
     if trace.elapsed is not None:
-        clocks["_ca"] = trace.emitted or _with_own_computation(trace.delays, trace.elapsed)
+        clocks["_ca"] = with_own_computation(trace)
     for suffix, times in clocks.items():
         # The official tool keeps only the times that it has worked out itself from decreasing.
         rising = times if trace.emitted else tuple(accumulate(times, max))
@@ -123,8 +123,11 @@ def require_alignable(reference_units: int, output_units: int) -> None:
         )
 
 
-def _with_own_computation(delays: Times, elapsed: Times) -> Times:
+def with_own_computation(trace: Trace) -> Times:
     """``elapsed`` piles up computation over a talk. A unit bears only that since the last one."""
+    delays, elapsed = trace.delays, trace.elapsed
+    if trace.emitted or not elapsed:
+        return trace.emitted
     times = [elapsed[0]]
     for at in range(1, len(delays)):
         growth = elapsed[at] - elapsed[at - 1]

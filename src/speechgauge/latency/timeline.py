@@ -5,16 +5,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, Literal
 
 from speechgauge.core.errors import BadItem, InputError
 from speechgauge.latency.formulas import playback
-from speechgauge.latency.trace import Trace, parse_trace, trace_fields
+from speechgauge.latency.long_form import with_own_computation
+from speechgauge.latency.trace import Trace, is_longer_than_a_sentence, parse_trace, trace_fields
 
-FONT_SIZE = 13
+FONT_SIZE = 14
 _FONTS = (
     "system-ui, 'Segoe UI', 'Noto Sans', 'Noto Sans CJK SC', 'PingFang SC', 'Hiragino Sans', "
     "'Microsoft YaHei', 'Malgun Gothic', sans-serif"
@@ -27,8 +28,7 @@ _MOST_ROWS, _MOST_LINES = 40, 80
 _INK, _FAINT, _GRID, _STRIPE = "#1f2328", "#59636e", "#d8dee4", "#f4f6f8"
 _WRITTEN, _COMPUTED, _PLAYED = "#0b62d6", "#d9730d", "#9cc7f5"
 _PAPER = "#ffffff"
-# For a dark page's style sheet: what each colour becomes.
-IN_THE_DARK = {
+_IN_THE_DARK = {
     _PAPER: "#14171c",
     _STRIPE: "#20252c",
     _GRID: "#3d444d",
@@ -38,25 +38,37 @@ IN_THE_DARK = {
     _COMPUTED: "#ffa24d",
     _PLAYED: "#2f5f99",
 }
+# Within a page, or as its image, a timeline takes that page's scheme, and alone the viewer's.
+# Printers, and programs that know no such rules, get the light colours of the attributes.
+_STYLE = "@media screen{{svg:root{{color-scheme:light dark}}{}}}".format(
+    "".join(
+        f'.sg-timeline [{paint}="{light}"]{{{paint}:light-dark({light},{dark})}}'
+        for light, dark in _IN_THE_DARK.items()
+        for paint in ("fill", "stroke")
+    )
+)
 
 Scale = Callable[[float], float]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Places from the left, the most ticks on the axis, and how much longer a text may run."""
+    """Places from the left, the most ticks on the axis, and how much longer a text may run.
+
+    With no ``times_end``, a row's time stands over its text, and not before it.
+    """
 
     width: int
     margin: int
     plot_end: int
-    times_end: int
+    times_end: int | None
     text_start: int
     ticks: int
     lines: int
 
 
-WIDE = Layout(900, 20, 430, 520, 534, ticks=7, lines=1)
-NARROW = Layout(326, 8, 128, 204, 212, ticks=3, lines=2)
+WIDE = Layout(760, 16, 350, 440, 454, ticks=7, lines=1)
+NARROW = Layout(320, 10, 134, None, 148, ticks=3, lines=2)
 
 
 @dataclass(frozen=True)
@@ -126,14 +138,15 @@ def wrap(text: str, width: float, most_lines: int) -> list[str]:
 
 
 def as_svg(drawing: Drawing) -> str:
-    """It has no ids, style sheets or links, so that any number can stand in one page."""
+    """It has no ids or links, and styles only timelines, so any number can stand in one page."""
     width, height = drawing.width, drawing.height
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
-            f'width="{width}" height="{height}" style="max-width:100%;height:auto" role="img" '
-            f'font-family="{_FONTS}" font-size="{FONT_SIZE}">',
+            f'width="{width}" height="{height}" style="max-width:100%;height:auto" '
+            f'class="sg-timeline" role="img" font-family="{_FONTS}" font-size="{FONT_SIZE}">',
             f"<title>{_escaped(drawing.title)}</title>",
+            f"<style>{_STYLE}</style>",
             f'<rect width="{width}" height="{height}" fill="{_PAPER}"/>',
             *map(_element, drawing.shapes),
             "</svg>\n",
@@ -184,11 +197,17 @@ def timeline_svg(trace: Mapping[str, Any]) -> str:
 
 def draw_timeline(cell: Mapping[str, Any], layout: Layout = WIDE) -> Drawing:
     try:
-        trace, index = parse_trace(cell), trace_fields(cell).get("index")
+        trace, fields = parse_trace(cell), trace_fields(cell)
     except BadItem as problem:
         raise InputError(f"The trace {problem}.") from None
+    # A run stores the segments as ``sentences``.
+    is_talk = trace.sentences or fields.get("sentences") or is_longer_than_a_sentence(trace)
+    if is_talk:
+        # The times that long form scores. A talk's ``elapsed`` is no wait that anyone had.
+        trace = replace(trace, elapsed=tuple(accumulate(with_own_computation(trace), max)))
     name = (trace.source or "") if trace.text_input else _file_name(trace.source or "")
-    title = ": ".join(filter(None, ["Utterance" + ("" if index is None else f" {index}"), name]))
+    kind, index = "Recording" if is_talk else "Utterance", fields.get("index")
+    title = ": ".join(filter(None, [kind if index is None else f"{kind} {index}", name]))
     drawing = Drawing(title, layout, height=layout.margin // 2)
     _add_paragraph(drawing, title, _INK, most_lines=1)
     if trace.reference:
@@ -212,14 +231,17 @@ def _add_paragraph(drawing: Drawing, text: str, colour: str, most_lines: int) ->
 def _add_legend(drawing: Drawing, trace: Trace) -> None:
     entries = {"written": _WRITTEN}
     if trace.elapsed:
-        entries["with computation"] = _COMPUTED
+        # On the axis of a whole talk, the two dots are too close to read this off.
+        wait = max(time - delay for time, delay in zip(trace.elapsed, trace.delays, strict=True))
+        most = "" if trace.text_input else f", up to +{wait / 1000:.2f} s"
+        entries[f"with computation{most}"] = _COMPUTED
     if trace.speech_output:
         entries["playback"] = _PLAYED
     drawing.height += _LINE + 6
     margin = drawing.layout.margin
     x, y = float(margin), drawing.height
     drawing.shapes += [Line(x, y - 11, x, y + 2, _INK, 1.5), Label(x + 8, y, "source ends", _FAINT)]
-    x += 110
+    x += 118
     for meaning, colour in entries.items():
         if x + 10 + text_width(meaning) > drawing.width:
             drawing.height += _LINE
@@ -239,7 +261,7 @@ def _add_plot(drawing: Drawing, trace: Trace) -> None:
 
     top, centres, marks = drawing.height, [], []
     rows = _rows(trace.delays)
-    most = _MOST_LINES * layout.lines // (len(rows) or 1)
+    most = _MOST_LINES * layout.lines // (len(rows) or 1) - (layout.times_end is None)
     for number, row in enumerate(rows):
         centres.append(y := _add_row_text(drawing, trace, row, number, most))
         if spans:
@@ -274,16 +296,20 @@ def _add_row_text(drawing: Drawing, trace: Trace, row: range, number: int, most:
     else:
         text = ("" if trace.unit == "char" else " ").join(trace.units[row.start : row.stop])
     lines = wrap(text, layout.width - layout.margin - layout.text_start, most) or [""]
-    top, height = drawing.height, _LINE * len(lines) + 4
-    centre, delay = top + height / 2, trace.delays[row[0]]
+    is_stacked = layout.times_end is None
+    top, height = drawing.height, _LINE * (len(lines) + is_stacked) + 4
+    centre, delay, baseline = top + height / 2, trace.delays[row[0]], top + 17
     if number % 2 == 0:
         drawing.shapes.append(
             Line(layout.margin, centre, layout.width - layout.margin, centre, _STRIPE, height)
         )
     time = f"{delay:g}" if trace.text_input else f"{delay / 1000:.2f} s"
-    drawing.shapes.append(Label(layout.times_end, centre + 4.5, time, _FAINT, "end"))
-    for offset, line in enumerate(lines):
-        drawing.shapes.append(Label(layout.text_start, top + 16.5 + offset * _LINE, line, _INK))
+    if layout.times_end is None:
+        drawing.shapes.append(Label(layout.text_start, baseline, time, _FAINT))
+    else:
+        drawing.shapes.append(Label(layout.times_end, centre + 5, time, _FAINT, "end"))
+    for offset, line in enumerate(lines, is_stacked):
+        drawing.shapes.append(Label(layout.text_start, baseline + offset * _LINE, line, _INK))
     drawing.height += height
     return centre
 

@@ -18,6 +18,8 @@ from speechgauge.text.languages import detect_language, written_with_spaces
 Times = tuple[float, ...]
 
 END_MARK = "</s>"
+# In ms. The usual test sets' longest sentences are under a minute.
+LONGEST_SENTENCE = 60_000
 # Eleven days in ms. A later time is a mistake, such as a date.
 _LATEST = 1e9
 # ATD works through a recording, or a text, token by token: a day in ms, and a million words.
@@ -143,6 +145,12 @@ def parse_trace(
         index=index_of(fields),
         source_digest=_text(fields, "source_digest"),
     )
+
+
+def is_longer_than_a_sentence(trace: Trace) -> bool:
+    """The scores of speech output hold at any length, and text has no long form."""
+    is_speech_to_text = not (trace.text_input or trace.speech_output)
+    return is_speech_to_text and trace.source_length > LONGEST_SENTENCE
 
 
 def index_of(fields: Mapping[str, Any]) -> str | None:

@@ -13,7 +13,7 @@ from speechgauge.core.corpus import COLUMNS, file_name
 from speechgauge.core.errors import InputError
 from speechgauge.core.score import key_heading, with_unit
 from speechgauge.core.scorer import Key, labelled
-from speechgauge.latency.timeline import timeline_svg
+from speechgauge.latency.timeline import NARROW, WIDE, as_svg, draw_timeline
 from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players
 from speechgauge.report.speakers import judged_turns, matches_told, readable
@@ -260,17 +260,16 @@ def _audio(view: View, place: int, players: Players, *, embed: bool) -> list[tup
     ]
 
 
-def _timeline(trace: Any) -> str | None:
-    """As an image, inside which no script can run."""
+def _timeline(trace: Any) -> list[str] | None:
+    """Narrow, then wide. As images, inside which no script can run."""
     if not isinstance(trace, dict):
         return None
+    trace = {**trace, "source_type": "text" if trace.get("text_input") else "speech"}
     try:
-        svg = timeline_svg(
-            {**trace, "source_type": "text" if trace.get("text_input") else "speech"}
-        )
+        pictures = [as_svg(draw_timeline(trace, layout)).encode() for layout in (NARROW, WIDE)]
     except InputError:
         return None
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode(errors='replace')).decode()}"
+    return [f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" for svg in pictures]
 
 
 def _brief(value: Any) -> str:

@@ -5,13 +5,11 @@ from itertools import groupby
 from typing import Any
 
 from speechgauge.core.errors import InputError, advice, counted
-from speechgauge.latency.trace import Trace, two_runs
+from speechgauge.latency.trace import LONGEST_SENTENCE, Trace, is_longer_than_a_sentence, two_runs
 
 # By their items' ids.
 Traces = Mapping[str, Trace]
 
-# In ms. The usual test sets' longest sentences are under a minute.
-LONGEST_SENTENCE = 60_000
 _UNIT_NAMES = {"word": "words", "char": "characters", "chunk": "chunks of speech"}
 
 
@@ -89,12 +87,6 @@ def require_one_run(traces: Traces, *, are_segments: bool) -> None:
             )
             if not (is_listed_twice or is_next_segment or are_segments):
                 raise two_runs(both, " If they are two segments of it, set single_segments=true.")
-
-
-def is_longer_than_a_sentence(trace: Trace) -> bool:
-    """The scores of speech output hold at any length, and text has no long form."""
-    is_speech_to_text = not (trace.text_input or trace.speech_output)
-    return is_speech_to_text and trace.source_length > LONGEST_SENTENCE
 
 
 def require_sentences(traces: Traces) -> None:

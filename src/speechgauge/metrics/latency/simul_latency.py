@@ -16,11 +16,14 @@ from speechgauge.core.options import Option, Options, boolean, choice, string
 from speechgauge.core.scorer import Fit, Input, Item, Key, Kind, Note, Scorer, fit, ratio
 from speechgauge.latency.long_form import LONG_FORM_NAMES, resegment
 from speechgauge.latency.short_form import TEXT_OUTPUT_NAMES, real_time_factor, short_form_scores
-from speechgauge.latency.trace import Trace, parse_trace
+from speechgauge.latency.trace import (
+    LONGEST_SENTENCE,
+    Trace,
+    is_longer_than_a_sentence,
+    parse_trace,
+)
 from speechgauge.metrics.latency.keys import LATENCY_KEYS, MEAN_KEYS
 from speechgauge.metrics.latency.one_run import (
-    LONGEST_SENTENCE,
-    is_longer_than_a_sentence,
     require_one_form,
     require_one_kind,
     require_one_run,

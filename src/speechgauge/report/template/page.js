@@ -190,7 +190,10 @@
   function account(item, keep) {
     const list = element("dl", {}, entries(item, [item], keep), findings(item));
     if (!item.timeline) return [list];
-    const picture = element("img", { src: item.timeline, alt: "When each word was written" });
+    const [narrow, wide] = item.timeline;
+    // Side by side, a system has a phone's width on any screen.
+    const fitting = state.other ? [] : [element("source", { srcset: wide, media: "(min-width: 1100px)" })];
+    const picture = element("picture", {}, fitting, element("img", { src: narrow, alt: "When each word was written" }));
     return [list, element("details", {}, element("summary", {}, "Timeline"), picture)];
   }
 

@@ -139,6 +139,17 @@ def test_subtitles_that_name_a_speaker_at_each_change(compare_texts, cues):
         text, "[S1] a b [S2] c d [S1] e one thing f", *words, names=("a.srt", "b.txt")
     )
     assert found.scores["cpwer"] == 0
+    assert "A cue with no name went to the last one" in found.err
+
+
+def test_subtitles_that_name_speakers_by_no_clear_rule_are_refused(compare_texts):
+    cues = ["ANN: a", "ANN: b", "c", "BO: d", "BO: e", "f"]
+    text = lines(
+        "{n}\n{cue}\n{text}\n", turns(*(("", n, n + 1, cue) for n, cue in enumerate(cues)))
+    )
+    words = ("--metrics=speaker_error_rate", "--lang=en")
+    found = compare_texts(text, "[S1] a b c [S2] d e f", *words, names=("a.srt", "b.txt"))
+    assert found.code == 2 and "no speaker in the cues 3, 6" in found.err
 
 
 def test_a_manifest_that_names_sessions_and_speakers_is_no_seglst(compare_texts):

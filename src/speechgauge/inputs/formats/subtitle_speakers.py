@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from speechgauge.core.errors import InputError, warn
+from speechgauge.core.errors import InputError, some, warn
 from speechgauge.inputs.formats.subtitles import Cue, read_cues, without_markup
 from speechgauge.inputs.formats.table import InputFile
 from speechgauge.text.speaker_tags import tagged_turns
@@ -28,15 +28,12 @@ def subtitle_turns(file: InputFile) -> list[dict[str, Any]]:
     parts = [_marked(cue.lines) for cue in cues]
     if not _ONLY_MARKS.search(file.text):
         parts = _with_names(cues, parts)
-    names = _names_in(parts)
-    if cues and not names:
+    if cues and not _names_in(parts):
         raise InputError(
             f"{file} names no speakers. Begin a cue with <v Name>, [SPEAKER_00]: or a name and a "
             "colon."
         )
-    # Subtitles for viewers name a speaker only at a change. WhisperX names each cue's, if it can.
-    repeats = sum(a == b for a, b in pairwise(names))
-    names_each = "[SPEAKER_" in file.text or repeats > sum(not _names_in([own]) for own in parts)
+    names_each = _names_each_cue(file, parts)
     turns: list[dict[str, Any]] = []
     for cue, own in zip(cues, parts, strict=True):
         speaker = NOBODY if names_each or not turns else turns[-1]["speaker"]
@@ -48,6 +45,22 @@ def subtitle_turns(file: InputFile) -> list[dict[str, Any]]:
         )
     is_vtt = file.text.lstrip().startswith("WEBVTT")
     return [{**turn, "words": html.unescape(turn["words"])} for turn in turns] if is_vtt else turns
+
+
+def _names_each_cue(file: InputFile, cues: Sequence[Sequence[_Part]]) -> bool:
+    """Subtitles for viewers name a speaker only at a change. A tool names each cue's, if it can."""
+    repeats = sum(a == b for a, b in pairwise(_names_in(cues)))
+    unnamed = [number for number, own in enumerate(cues, 1) if not _names_in([own])]
+    if "[SPEAKER_" in file.text or repeats >= 2 * len(unnamed):
+        return True
+    if len(unnamed) < 2 * repeats:
+        raise InputError(
+            f"{file} names no speaker in the cues {some(unnamed)}, but names one again where the "
+            "speaker has not changed. So those cues may be the last speaker's, or nobody's. Begin "
+            "each with its speaker."
+        )
+    warn(f"{file} names a speaker only at a change. A cue with no name went to the last one.")
+    return False
 
 
 def _names_in(cues: Sequence[Sequence[_Part]]) -> list[str]:

@@ -2,17 +2,23 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from speechgauge.core.documents import without_nan
+from speechgauge.core.errors import counted
 from speechgauge.core.files import write_output
 from speechgauge.core.progress import say
+from speechgauge.core.scorer import Note
+from speechgauge.core.signature import is_signature, main_parts
 from speechgauge.runs.run import Run
+from speechgauge.runs.showing import run_tables
 from speechgauge.tables.formats import Tabular, written_as
+from speechgauge.tables.model import Table
 from speechgauge.tables.terminal import print_tables
 
 
@@ -22,11 +28,18 @@ def output_console() -> Console:
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
-def show_run(run: Run, *, table: bool) -> int:
+def show_run(run: Run, *, table: bool, full: bool) -> int:
     """Returns the exit code. The scores are shown even if they could not be stored."""
+    hidden = set[str]()
     if table and run.metrics:
-        print_tables(output_console(), run.as_tables())
-    for note in run.remarks:
+        if not full:
+            hidden = {score.key.name for score in run.shown() if not score.headline}
+        tables = run_tables(run, lambda score: full or score.headline)
+        rest = f"{counted(len(hidden), 'more row')} and " if hidden else ""
+        print_tables(output_console(), tables if full else _signed_briefly(tables, rest))
+    # A note about a score comes with that score.
+    notes = [note for note in run.remarks if not (note.keys and hidden.issuperset(note.keys))]
+    for note in _once_each(notes):
         say(f"note: {note}")
     for name, error in run.errors.items():
         say(f"error: {name} was not scored. {error}")
@@ -37,19 +50,43 @@ def show_run(run: Run, *, table: bool) -> int:
     return 1 if run.errors else 0
 
 
-def show_in_format(result: Tabular, shape: str, path: Path | None, what: str) -> None:
+def show_in_format(
+    result: Tabular, shape: str, path: Path | None, what: str, *, full: bool = True
+) -> None:
     """Where it goes to a file, the terminal gets its own table too."""
     if path:
         write_output(path, written_as(result, shape))
         say(f"The {what} is in {path}.")
     if path or shape == "table":
-        print_tables(output_console(), result.tables("table"))
+        tables = result.tables("table")
+        print_tables(output_console(), tables if full else _signed_briefly(tables))
     elif shape == "json":
         print_json(result.to_json())
     else:
         sys.stdout.write(written_as(result, shape))
     for note in result.notes:
         say(f"note: {note}")
+
+
+def _signed_briefly(tables: Sequence[Table], rest: str = "") -> list[Table]:
+    """With the main parts of the signatures in their place. ``rest`` is what else is left out."""
+    *others, last = tables
+    signatures = [remark for remark in last.remarks if is_signature(remark)]
+    remarks = [remark for remark in last.remarks if not is_signature(remark)]
+    if parts := dict.fromkeys(part for own in signatures for part in main_parts(own)):
+        remarks.append(f"Scored with {', '.join(parts)}.")
+    return [*others, replace(last, remarks=[*remarks, f"--full adds {rest}the signatures."])]
+
+
+def _once_each(notes: Sequence[Note]) -> list[Note]:
+    """A note that several metrics have is told once, under all their names."""
+    alike: dict[tuple[str | None, str], list[Note]] = {}
+    for note in notes:
+        alike.setdefault((note.lang, note.text), []).append(note)
+    return [
+        replace(own[0], metric=", ".join(note.metric for note in own if note.metric))
+        for own in alike.values()
+    ]
 
 
 def print_json(document: Mapping[str, Any]) -> None:

@@ -52,6 +52,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
         "--overwrite", action="store_true", help="replace a different run in that folder"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--full", action="store_true", help="print every score, and the signatures")
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ import gc
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from speechgauge.core.errors import InputError, SpeechgaugeError, SpeechgaugeWarning
+from speechgauge.core.errors import InputError, SpeechgaugeError, SpeechgaugeWarning, already_given
 from speechgauge.core.version import __version__
 from speechgauge.core.wording import escaped
 
@@ -79,9 +79,16 @@ def _run(words: list[str]) -> int:
     arguments = _parser(words[0] if words else "").parse_args(words)
     # Each shard of a simulation is started with the same words.
     arguments.words = words
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), already_given(_flags_in(words)):
         _show_our_warnings_plainly()
         return arguments.run(arguments)
+
+
+def _flags_in(words: Sequence[str]) -> Iterator[str]:
+    """A flag that takes NAME=VALUE can be given again for another name, so its value counts."""
+    for word in words:
+        flag, _, value = word.partition("=") if word.startswith("--") else ("", "", word)
+        yield from {flag, value} - {"--set", "--column"}
 
 
 def _flush_output() -> None:

@@ -45,4 +45,4 @@ def run(arguments: argparse.Namespace) -> int:
         merged = keep_merged(merged, folder, overwrite=arguments.overwrite, reporting=reporting)
     if arguments.json:
         print_json(merged.document)
-    return show_run(merged, table=not arguments.json)
+    return show_run(merged, table=not arguments.json, full=arguments.full)

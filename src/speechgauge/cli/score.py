@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
             output_console().print(heading, style="bold underline")
         elif arguments.json and not scored.system:
             print_json(scored.document)
-        codes.append(show_run(scored, table=not arguments.json))
+        codes.append(show_run(scored, table=not arguments.json, full=arguments.full))
         runs[scored.system] = scored
     if arguments.json and "" not in runs:
         print_json({"systems": {name: own.document for name, own in runs.items()}})

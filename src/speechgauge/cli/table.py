@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N|KEY=N",
         help="for all columns or for one, such as 2 or wer=1,utmos=2",
     )
+    parser.add_argument("--full", action="store_true", help="print the signatures too")
     add_ratings_arguments(parser, as_flag=True)
 
 
@@ -40,5 +41,5 @@ def run(arguments: argparse.Namespace) -> int:
     guard_output(path, runs, [panel.answers.path for panel in panels])
     table = systems_table(runs, design, common_items=arguments.common_items, unranked=unranked)
     table = with_ratings(table, panels, design, unranked)
-    show_in_format(table, chosen, path, "table")
+    show_in_format(table, chosen, path, "table", full=arguments.full)
     return 0

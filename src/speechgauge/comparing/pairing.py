@@ -7,7 +7,7 @@ from typing import Any
 from speechgauge.comparing.design import Design, System
 from speechgauge.comparing.likeness import Unlike, pair_runs
 from speechgauge.core.corpus import COLUMNS, Corpus
-from speechgauge.core.errors import OptionError
+from speechgauge.core.errors import OptionError, advice
 from speechgauge.engine.estimating import signed
 from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.takes import Takes, one_row_an_item
@@ -90,9 +90,9 @@ def pair_up(
         except Unlike as error:
             if not (systems[0].runs[1:] and run in takes[systems[0]]):
                 raise
-            hint = (
-                "Runs of one name are takes of one test set, unless --sets or --by lang is given."
-            )
+            ways = advice(" For several sets, give --sets.")
+            ways += "" if "lang" in design.by else " For several languages, give --by lang."
+            hint = f"Runs of one name are takes of one test set.{ways}"
             raise Unlike(error.cause, [*error.evidence, hint]) from None
     rows = [pairs[0].sides[0] if pairs else first.metrics[metric], *(p.sides[1] for p in pairs)]
     shared = set.intersection(*(set(own.scored().ids) for own in rows))

@@ -143,9 +143,10 @@ def _label(group: str, design: Design) -> str:
 
 def _arranged(columns: Sequence[Ranking], wanted: Sequence[str], design: Design) -> list[Ranking]:
     if not columns:
+        hint = " --by lang shows the scores that only some languages have."
         raise InputError(
-            f"The runs have no overall score for {', '.join(design.keys) or 'any metric'}. "
-            "--by lang shows the scores that only some languages have."
+            f"The runs have no overall score for {', '.join(design.keys) or 'any metric'}."
+            + ("" if "lang" in design.by else hint)
         )
     groups = {group: at for at, group in enumerate(dict.fromkeys(own.group for own in columns))}
     return sorted(columns, key=lambda own: (groups[own.group], wanted.index(own.key.name)))

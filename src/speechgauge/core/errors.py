@@ -1,6 +1,7 @@
 """The errors and warnings that speechgauge raises."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ RENAME_HEADERS = " Rename the headers in the manifest's first row, and upload it
 _LISTED_ITEMS = 50
 # Who reads the messages: a "caller", a drop-in's "legacy" caller, or a page's "visitor".
 _READER = ContextVar("reader", default="caller")
+# The flags and the settings, such as on_error=skip, that the reader has given.
+_GIVEN = ContextVar("given", default=frozenset[str]())
 
 
 class SpeechgaugeError(Exception):
@@ -87,8 +90,23 @@ def worded(text: str, *, on_page: str) -> str:
 
 
 def advice(text: str, *, on_page: str = "") -> str:
-    """The part of a message that names a flag or an option. A drop-in's caller can set neither."""
-    return "" if _READER.get() == "legacy" else worded(text, on_page=on_page)
+    """The part of a message that names a flag or an option.
+
+    It is left out for a drop-in's caller, who can set neither, and for whoever has given it.
+    """
+    named = re.findall(r"--[a-z-]+|\w+=[\w-]+", text)
+    if _READER.get() == "legacy" or _GIVEN.get().intersection(named):
+        return ""
+    return worded(text, on_page=on_page)
+
+
+@contextmanager
+def already_given(flags: Iterable[str]) -> Iterator[None]:
+    token = _GIVEN.set(frozenset(flags))
+    try:
+        yield
+    finally:
+        _GIVEN.reset(token)
 
 
 @contextmanager

@@ -177,6 +177,11 @@ class Scorer(ABC):
         return cls.keys
 
     @classmethod
+    def headlines_among(cls, names: Collection[str]) -> Sequence[str]:
+        """For a metric whose headlines depend on which keys a run has."""
+        return cls.headlines
+
+    @classmethod
     def completed(cls, corpus: Corpus, options: Options) -> Corpus:
         """With a bad item for each that the options name and the corpus still lacks."""
         return corpus

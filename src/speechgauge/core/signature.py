@@ -52,6 +52,19 @@ def method_difference(first: str, second: str) -> str:
     return ", ".join(pairs) or f"{first} against {second}"
 
 
+def is_signature(text: str) -> bool:
+    return "|speechgauge:" in text
+
+
+def main_parts(signature: str) -> list[str]:
+    """The choices that move scores most, without their versions."""
+    found = re.findall(r"[|\[](lang|protocol|modified|\w*model|normalize):([^|\]]+)", signature)
+    return [
+        f"{name}:{re.split('[@+]', value)[0]}" if name != "protocol" else f"{name}:{value}"
+        for name, value in found
+    ]
+
+
 def short_digest(content: Any) -> str:
     """Of what JSON can hold."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -104,7 +104,12 @@ def shown_scores(
     shown = [by_key[key.name] for key in keys if key.name in by_key and (counts or not key.count)]
     if skipped := len(measured.skipped):
         key = Key(f"{measured.name}_skipped", "items left out", count=True)
-        shown.append(Score(key, skipped, items=len(measured.ids), signature=measured.signature))
+        # No score is to be read without it.
+        shown.append(
+            Score(
+                key, skipped, items=len(measured.ids), signature=measured.signature, headline=True
+            )
+        )
     return shown
 
 

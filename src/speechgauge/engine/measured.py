@@ -72,7 +72,8 @@ class Measured:
     def headlines(self, keys: Sequence[Key]) -> list[Key]:
         """Those among ``keys`` that tell most, the best first; or else all."""
         by_name = {key.name: key for key in keys}
-        named = [labelled(self.label, name) for name in self.scorer_class.headlines]
+        own = [name.removeprefix(labelled(self.label, "")) for name in by_name]
+        named = [labelled(self.label, name) for name in self.scorer_class.headlines_among(own)]
         return [by_name[name] for name in named if name in by_name] or list(keys)
 
     @cached_property

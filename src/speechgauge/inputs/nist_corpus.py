@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.corpus import Corpus
-from speechgauge.core.errors import BadItem, InputError, some
+from speechgauge.core.errors import BadItem, InputError, advice, some
 from speechgauge.core.options import Options
 from speechgauge.inputs.formats.nist import (
     NistFile,
@@ -51,7 +51,8 @@ def read_nist(sources: Sources, options: Options, say: Callable[[str], None]) ->
     paths = as_path(sources.of("references")[0]), as_path(sources.of("predictions")[0])
     timed = (sources.nist_format or _pairing(*paths)) == "stm"
     pairing = "STM against CTM" if timed else "TRN against TRN"
-    say(f"Reading {pairing}, with NIST's markup (--nist-format none reads plain text).")
+    plain = advice(" (--nist-format none reads plain text)")
+    say(f"Reading {pairing}, with NIST's markup{plain}.")
     references, predictions = (_read(path, sources) for path in paths)
     if "normalize" not in options:
         _refuse_unseen_differences([references, predictions])

@@ -12,7 +12,7 @@ import numpy as np
 
 from speechgauge.comparing.differences import Difference
 from speechgauge.comparing.judging import Tested, judged
-from speechgauge.core.errors import InputError, OptionError, counted, some
+from speechgauge.core.errors import InputError, OptionError, advice, counted, some
 from speechgauge.core.score import Score, in_words
 from speechgauge.core.signature import format_signature
 from speechgauge.core.wording import natural_key
@@ -50,7 +50,8 @@ class Panel:
         return replace(self, first=names, named_baseline=baseline or self.named_baseline)
 
     def require(self, names: Sequence[str], *, are_runs: bool = True) -> None:
-        remedy = " A run belongs to the system of its name: give --names." if are_runs else ""
+        rule = f" A run belongs to the system of its name{advice(': give --names')}."
+        remedy = rule if are_runs else ""
         if unknown := [name for name in names if name not in self.systems]:
             raise InputError(
                 f"{self.answers.origin} has no ratings of {some([*map(repr, unknown)])}. Its "

@@ -10,14 +10,13 @@ from typing import Any
 
 from speechgauge.core.corpus import TAKE_MARK, Corpus, item_of
 from speechgauge.core.documents import line_bytes
-from speechgauge.core.errors import counted
 from speechgauge.core.measurements import Measurements
 from speechgauge.core.score import ITEM, Score
 from speechgauge.core.scorer import Note
 from speechgauge.engine.estimating import Reporting, scores_of, shown_scores
 from speechgauge.engine.groups import group_names, in_natural_order
 from speechgauge.engine.measured import Measured
-from speechgauge.engine.notes import how_made, notes_of, notes_on_units
+from speechgauge.engine.notes import notes_of, notes_on_units
 from speechgauge.engine.takes import Takes, items_of
 from speechgauge.engine.units import Units
 from speechgauge.runs.document import has_current_intervals, renewed, with_nan
@@ -27,12 +26,9 @@ from speechgauge.runs.folder.layout import WHOLE, Description, Shard, item_recor
 from speechgauge.runs.folder.reading import Folder, with_details
 from speechgauge.runs.folder.writing import RunWriter, lines_in_order
 from speechgauge.runs.frame import items_frame
-from speechgauge.tables.model import Table
+from speechgauge.runs.showing import notebook_tables
 from speechgauge.tables.notebook import as_html
-from speechgauge.tables.scores import groups_table, scores_table
 from speechgauge.tables.terminal import as_text
-
-_GROUPS_SHOWN = 30
 
 
 @dataclass(eq=False, repr=False)
@@ -191,7 +187,7 @@ class Run:
         """Its ``scores.json``. Intervals that were stored by another method are made anew."""
         if self.stored is None:
             return self.to_json()
-        known = self._scorable()
+        known = self.scorable()
         if has_current_intervals(self.stored, known.metrics):
             return dict(self.stored)
         return renewed(self.stored, known.to_json(lists=False), self.metrics.keys() - known.metrics)
@@ -265,30 +261,16 @@ class Run:
         pairs = zip(self.metrics.values(), self.by_metric.values(), strict=True)
         return [score for pair in pairs for score in shown_scores(*pair, counts=counts)]
 
-    def as_tables(self, *, counts: bool = True, most_groups: int | None = None) -> list[Table]:
-        """The scores, then their breakdowns, then how they were made."""
-        tables, remarks = [scores_table(self.shown(counts=counts))], how_made(self.shown())
-        languages = {"lang": self.by_language} if self.by_language else {}
-        for column, groups in {**languages, **self.by_group}.items():
-            first = list(groups.items())[:most_groups]
-            shown = {name: own.shown(counts=False) for name, own in first}
-            order = [key.name for metric in self.metrics.values() for key in metric.keys]
-            tables.append(groups_table(column, order, shown))
-            if len(first) < len(groups):
-                remarks.append(f"These are the first {most_groups} values of {column}.")
-        parts = self.by_language.values() or [self]
-        remarks += dict.fromkeys(
-            own.told_apart(part.signature(name))
-            for name, own in self.metrics.items()
-            for part in parts
-        )
-        return [*tables[:-1], replace(tables[-1], remarks=remarks)]
+    def scorable(self) -> "Run":
+        """Without the metrics that need a user's class which is not here."""
+        known = {name: own for name, own in self.metrics.items() if own.scorer_class.can_score}
+        return self if len(known) == len(self.metrics) else replace(self, metrics=known)
 
     def __repr__(self) -> str:
-        return as_text(self._in_a_notebook()).rstrip()
+        return as_text(notebook_tables(self)).rstrip()
 
     def _repr_html_(self) -> str:
-        return as_html(self._in_a_notebook())
+        return as_html(notebook_tables(self))
 
     @cached_property
     def _drawn(self) -> dict[str, int]:
@@ -306,25 +288,6 @@ class Run:
             name: Run(self.corpus.take(own), {m: parts[m][name] for m in parts}, reporting)
             for name, own in positions.items()
         }
-
-    def _scorable(self) -> "Run":
-        """Without the metrics that need a user's class which is not here."""
-        known = {name: own for name, own in self.metrics.items() if own.scorer_class.can_score}
-        return self if len(known) == len(self.metrics) else replace(self, metrics=known)
-
-    def _in_a_notebook(self) -> list[Table]:
-        run = self._scorable()
-        known = run.metrics.keys()
-        tables = run.as_tables(counts=False, most_groups=_GROUPS_SHOWN)
-        remarks = [
-            *(f"{metric} was not scored. {cause}" for metric, cause in self.errors.items()),
-            *(f"{m} is in run.scores. Its class is not here." for m in self.metrics.keys() - known),
-            *(line for note in self.notes for line in note.split("\n")),
-        ]
-        tables[0] = replace(
-            tables[0], title=f"{self.name}: {counted(len(self.item_corpus), 'item')}"
-        )
-        return [*tables[:-1], replace(tables[-1], remarks=[*remarks, *tables[-1].remarks])]
 
     def _as_part(self, *, lists: bool = False, signed: bool = False) -> dict[str, Any]:
         items = len(self.item_corpus)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from speechgauge.core.errors import some
+from speechgauge.core.errors import advice, some
 from speechgauge.core.wording import natural_key
 from speechgauge.inputs.columns.column import Column
 from speechgauge.inputs.formats.kaldi import split_ids
@@ -168,8 +168,8 @@ def _doubt_of_ids(
         return f"{begin}, except {some(strays, 3)}. Mend that. {HOW_TO_SAY}"
     if len(set(ids)) < len(ids):
         return (
-            f"{begin}, and some occur more than once. Give --column id=1 --in-order to leave "
-            "them out, or --column id=none if they are text."
+            f"{begin}, and some occur more than once. Give --column id=1{advice(' --in-order')} "
+            "to leave them out, or --column id=none if they are text."
         )
     return f"{begin}. {HOW_TO_SAY}"
 
@@ -225,9 +225,9 @@ def _doubt_of_fields(lines: Sequence[str], name: str, path: Path) -> str:
         for fields, rows in counts.most_common(1):
             if min(fields, rows) >= least and 4 * rows > 3 * len(filled):
                 return (
-                    f"The lines of {path} have fields, parted by {separator}. Name it .tsv or "
-                    f".csv, and say which is the text, as in --column {name}=2. To score each "
-                    f"line as it stands, give --column {name}=1."
+                    f"The lines of {path} have fields, parted by {separator}. Name it .tsv or .csv"
+                    + advice(f", and say which is the text, as in --column {name}=2")
+                    + f". To score each line as it stands, give --column {name}=1."
                 )
     return ""
 

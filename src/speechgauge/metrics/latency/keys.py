@@ -32,6 +32,7 @@ _TITLES = {
     "start_offset": "StartOffset",
     "end_offset": "EndOffset",
 }
+SPEECH_HEADLINES = ("start_offset", "end_offset", "atd", "start_offset_aligned", "atd_aligned")
 _UNITLESS = ("ap", "long_ap", "discontinuity_count", "rtf")
 
 

@@ -20,7 +20,7 @@ def require_one_kind(traces: Traces) -> None:
         written,
         lambda trace: "a text source, in words" if trace.text_input else "a speech source, in ms",
         "speech and text sources",
-        " If all have one kind of source, name it with source_type.",
+        advice(" If all have one kind of source, name it with source_type."),
     )
     _require_alike(
         written,
@@ -31,7 +31,10 @@ def require_one_kind(traces: Traces) -> None:
         {name: trace for name, trace in written.items() if not trace.unit_is_guess},
         lambda trace: f"delays of {_UNIT_NAMES[trace.unit]}",
         "units",
-        " With on_error=skip, latency_unit=word or latency_unit=char scores those of one unit.",
+        advice(
+            " latency_unit=word or latency_unit=char scores those of one unit"
+            f"{advice(', with on_error=skip')}."
+        ),
     )
 
 
@@ -56,7 +59,7 @@ def _require_alike(
         )
         raise InputError(
             f"The traces mix {what}, whose scores cannot be averaged: {found}. "
-            f"Score each kind apart.{advice(remedy)}"
+            f"Score each kind apart.{remedy}"
         )
 
 

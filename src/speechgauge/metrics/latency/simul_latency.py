@@ -4,7 +4,7 @@ Times are in ms, or in source words for text input.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,7 @@ from speechgauge.latency.trace import (
     is_longer_than_a_sentence,
     parse_trace,
 )
-from speechgauge.metrics.latency.keys import LATENCY_KEYS, MEAN_KEYS
+from speechgauge.metrics.latency.keys import LATENCY_KEYS, MEAN_KEYS, SPEECH_HEADLINES
 from speechgauge.metrics.latency.one_run import (
     require_one_form,
     require_one_kind,
@@ -96,6 +96,11 @@ class SimulLatency(Scorer):
     @classmethod
     def suits(cls, columns: Set[str]) -> Fit:
         return fit(run="traces" in columns)
+
+    @classmethod
+    def headlines_among(cls, names: Collection[str]) -> Sequence[str]:
+        is_speech_output = "end_offset" in names and "al" not in names
+        return SPEECH_HEADLINES if is_speech_output else cls.headlines
 
     @classmethod
     def completed(cls, corpus: Corpus, options: Options) -> Corpus:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from speechgauge.core.cores import cores
-from speechgauge.core.errors import counted
+from speechgauge.core.errors import advice, counted
 from speechgauge.core.progress import current_step, tell
 from speechgauge.models.devices import free_memory
 
@@ -38,7 +38,7 @@ class WhisperSize:
             f"It needs about {(weights + _MAIN_MEMORY_FOR_WINDOWS) / 1e9 + 0.5:.0f} GB of memory"
         )
         if device != "cpu":
-            return f"{memory}, or half as much with precision=bfloat16."
+            return f"{memory}{advice(', or half as much with precision=bfloat16')}."
         time = f"{self._seconds_a_clip():.0f} s a clip"
         if clips > 1:
             time += f", or {clips * self._seconds_a_clip() / 60:,.0f} minutes for {clips:,}"

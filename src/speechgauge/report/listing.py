@@ -59,7 +59,7 @@ def listings(views: Sequence[View], baselines: Baselines, players: Players) -> l
             break
         for view in views:
             if row in rows[view]:
-                _audio(view, rows[view][row], players, embed=True)
+                clips(view, rows[view][row], players, embed=True)
     drawn = set(order[: min(_TIMELINES_A_RUN * len(views), _MOST_TIMELINES)])
     listed = []
     for view in views:
@@ -175,7 +175,7 @@ def _about(view: View, baselines: Mapping[str, View]) -> dict[str, Any]:
             "title": key.title or key.name,
             "heading": key_heading(key),
             "suffix": with_unit(key, ""),
-            "places": _item_decimals(key, view.usual(key)),
+            "places": item_decimals(key, view.usual(key)),
             "better": key.better,
             "ranked": bool(key.better) or key.ideal is not None,
             "usual": view.usual(key),
@@ -197,7 +197,7 @@ def _about(view: View, baselines: Mapping[str, View]) -> dict[str, Any]:
     }
 
 
-def _item_decimals(key: Key, usual: float) -> int:
+def item_decimals(key: Key, usual: float) -> int:
     return 0 if key.unit == "ms" else 1 if key.unit or abs(usual) >= 10 else 3
 
 
@@ -215,7 +215,7 @@ def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[s
         "texts": texts(view, place),
         "alignments": list(view.items.alignments[place].values()),
         "keywords": wrong_keywords(view, place),
-        "audio": _audio(view, place, players, embed=False),
+        "audio": clips(view, place, players, embed=False),
         "tags": [(name, _brief(cell)) for name, cell in tags if cell],
         "lanes": list(lanes.values()),
         "speakers": list(speakers.items()),
@@ -243,7 +243,7 @@ def _moments(detail: Any) -> list[tuple[str, float, float | None]]:
     return found
 
 
-def _audio(view: View, place: int, players: Players, *, embed: bool) -> list[tuple[Any, ...]]:
+def clips(view: View, place: int, players: Players, *, embed: bool) -> list[tuple[Any, ...]]:
     """Each clip's role, its source and the name of its file."""
     columns = view.run.corpus.columns
     cells = [(label, columns[name][place]) for name, label in _PLAYERS.items() if name in columns]

@@ -110,7 +110,7 @@ def already_given(flags: Iterable[str]) -> Iterator[None]:
 
 
 @contextmanager
-def messages_for(reader: Literal["legacy", "visitor"]) -> Iterator[None]:
+def messages_for(reader: Literal["caller", "legacy", "visitor"]) -> Iterator[None]:
     token = _READER.set(reader)
     try:
         yield

@@ -37,7 +37,7 @@ def test_a_plain_run_leads_with_the_scores_that_papers_quote(command):
     assert row_names(brief.out) == ["bleu", "chrf", "cer", "cer_reading"]
     assert "cer_hits" not in brief.out and "|" not in brief.out
     assert max(len(line.rstrip()) for line in brief.out.splitlines()) <= 100
-    assert "Scored with lang:ja, lang:zh, normalize:standard-3." in brief.out
+    assert "Scored with lang:ja,zh, normalize:standard-3." in brief.out
     assert "--full adds 4 more rows and the signatures." in brief.out
     assert brief.err.count("plain means over ja, zh") == 1
 
@@ -72,10 +72,15 @@ def test_skipped_items_and_an_inexact_protocol_stay_in_view(command):
 
 def test_a_note_comes_with_its_score(command):
     words = log_of(prediction="ein kleiner Test", reference="ein Test")
+    # In half the traces, computation takes every word past the source's end.
+    traces = [json.loads(line) for line in Path("instances.log").read_text().splitlines()]
+    for trace in traces:
+        trace["elapsed"] = [delay + 2000 * (trace["index"] % 2) + 1 for delay in trace["delays"]]
+    write("instances.log", *map(json.dumps, traces))
     brief, full = command(*words), command(*words, "--full")
     assert row_names(brief.out) == ["yaal", "laal", "al", "start_offset"]
-    assert "end_offset" in row_names(full.out)
-    assert "end_offset: no interval" in full.err and "end_offset" not in brief.err
+    assert "end_offset" in full.out
+    assert "yaal_ca: defined for only 6" in full.err and not brief.err
 
 
 def test_speech_output_leads_with_its_own_lags(command):

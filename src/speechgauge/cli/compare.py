@@ -29,6 +29,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         help="where ids or skipped items differ, use the items that both runs scored",
     )
     add_format_arguments(parser)
+    parser.add_argument("--full", action="store_true", help="print the signatures too")
 
 
 @collector_paused()
@@ -40,5 +41,5 @@ def run(arguments: argparse.Namespace) -> int:
     comparison = compare_runs(
         runs, design, all_pairs=arguments.all_pairs, common_items=arguments.common_items
     )
-    show_in_format(comparison, chosen, path, "comparison")
+    show_in_format(comparison, chosen, path, "comparison", full=arguments.full)
     return 0

@@ -30,15 +30,14 @@ def output_console() -> Console:
 
 def show_run(run: Run, *, table: bool, full: bool) -> int:
     """Returns the exit code. The scores are shown even if they could not be stored."""
-    hidden = set[str]()
+    notes = run.remarks
     if table and run.metrics:
-        if not full:
-            hidden = {score.key.name for score in run.shown() if not score.headline}
-        tables = run_tables(run, lambda score: full or score.headline)
+        hidden = {score.key.name for score in run.shown() if not (full or score.headline)}
+        tables = run_tables(run, lambda score: score.key.name not in hidden)
         rest = f"{counted(len(hidden), 'more row')} and " if hidden else ""
         print_tables(output_console(), tables if full else _signed_briefly(tables, rest))
-    # A note about a score comes with that score.
-    notes = [note for note in run.remarks if not (note.keys and hidden.issuperset(note.keys))]
+        # A note about a score comes with that score.
+        notes = [n for n in notes if not (n.in_table or (n.keys and hidden.issuperset(n.keys)))]
     for note in _once_each(notes):
         say(f"note: {note}")
     for name, error in run.errors.items():
@@ -71,9 +70,8 @@ def show_in_format(
 def _signed_briefly(tables: Sequence[Table], rest: str = "") -> list[Table]:
     """With the main parts of the signatures in their place. ``rest`` is what else is left out."""
     *others, last = tables
-    signatures = [remark for remark in last.remarks if is_signature(remark)]
     remarks = [remark for remark in last.remarks if not is_signature(remark)]
-    if parts := dict.fromkeys(part for own in signatures for part in main_parts(own)):
+    if parts := main_parts(filter(is_signature, last.remarks)):
         remarks.append(f"Scored with {', '.join(parts)}.")
     return [*others, replace(last, remarks=[*remarks, f"--full adds {rest}the signatures."])]
 

@@ -28,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N|KEY=N",
         help="for all columns or for one, such as 2 or wer=1,utmos=2",
     )
-    parser.add_argument("--full", action="store_true", help="print the signatures too")
     add_ratings_arguments(parser, as_flag=True)
 
 

@@ -102,6 +102,8 @@ class Note:
     lists_skipped: bool = False
     # The row field that marks the items to name after the text.
     marked_by: str = ""
+    # Whether a table of the scores says as much.
+    in_table: bool = False
 
     def __str__(self) -> str:
         lang = f"[{self.lang}] " if self.lang else ""

@@ -8,7 +8,7 @@ import hashlib
 import importlib.metadata
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from speechgauge.core.version import __version__
@@ -56,13 +56,15 @@ def is_signature(text: str) -> bool:
     return "|speechgauge:" in text
 
 
-def main_parts(signature: str) -> list[str]:
+def main_parts(signatures: Iterable[str]) -> list[str]:
     """The choices that move scores most, without their versions."""
-    found = re.findall(r"[|\[](lang|protocol|modified|\w*model|normalize):([^|\]]+)", signature)
-    return [
-        f"{name}:{re.split('[@+]', value)[0]}" if name != "protocol" else f"{name}:{value}"
-        for name, value in found
-    ]
+    signed = "|".join(signatures)
+    values: dict[str, dict[str, None]] = {}
+    for name, value in re.findall(r"[|\[](lang|protocol|\w*model|normalize):([^|\]@+]+)", signed):
+        values.setdefault(name, {})[value] = None
+    if "protocol" in values and "|modified:" in signed:
+        values["protocol"] = {f"{name} (modified)": None for name in values["protocol"]}
+    return [f"{name}:{','.join(own)}" for name, own in values.items()]
 
 
 def short_digest(content: Any) -> str:

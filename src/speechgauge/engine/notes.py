@@ -65,7 +65,10 @@ def _on_missing_intervals(scores: Sequence[Score]) -> list[Note]:
     for score in scores:
         if score.no_interval and not (score.key.occasional or score.key.count):
             alike.setdefault(score.no_interval, []).append(score.key.name)
-    return [Note(f"{some(keys)}: no interval, as it {why}.", keys) for why, keys in alike.items()]
+    return [
+        Note(f"{some(keys)}: no interval, as it {why}.", keys, in_table=True)
+        for why, keys in alike.items()
+    ]
 
 
 def _of_table(measured: Measured, name: str, corpus: Corpus) -> Iterator[Note]:

@@ -1,4 +1,4 @@
-"""The files of a Space: the script, the library that it imports, the card and the demo."""
+"""The files of a Space: the script and its library, the card, the manual and the demo."""
 
 import ast
 import json
@@ -20,6 +20,7 @@ from speechgauge.hub.library import (
     read_source,
     requirements_of,
 )
+from speechgauge.hub.links import manual_files
 from speechgauge.hub.ownership import (
     RECORD,
     Changes,
@@ -29,13 +30,8 @@ from speechgauge.hub.ownership import (
     read_record,
     record_of,
 )
-from speechgauge.hub.pages import (
-    module_card,
-    overview_card,
-    static_page,
-    uses_clips,
-    with_sdk,
-)
+from speechgauge.hub.pages import module_card, overview_card, uses_clips, with_sdk
+from speechgauge.hub.static_pages import manual_pages, static_page
 from speechgauge.metrics.registry import list_metrics, scorer_class
 
 # Each file's content, by its path in the repository.
@@ -127,6 +123,8 @@ def build_space(name: str, org: str, sdk: str = "gradio") -> Files:
         texts["index.html"] = static_page(cards[name], org, {})
         texts[f"{name}.py"] = _script(name, scripts[name], package, to_load)
     files = {path: text.encode() for path, text in texts.items()}
+    manual = manual_files(cards.values(), cards_folder().parent, repository(name, org))
+    files.update(manual, **manual_pages(manual, name))
     hears = any(wanted.kind.name == "audio" for own in scorers for wanted in own.inputs)
     if hears or any(map(uses_clips, cards.values())):
         clips = (PACKAGE / "demo" / "clips").glob("[!.]*.*")

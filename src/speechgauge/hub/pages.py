@@ -1,27 +1,23 @@
-"""What a reader sees of a Space: its card, and the page that a static Space shows."""
+"""What a reader sees of a Space: its card."""
 
 import re
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any
 
 import yaml
-from markdown_it import MarkdownIt
 
 from speechgauge.app.demo_models import SPACE_OPTIONS, models_used
 from speechgauge.core.scorer import Scorer
 from speechgauge.core.version import __version__
+from speechgauge.hub.links import SPACES, relinked
 
 # Each kind of Space, and the file that the Hub starts it from.
 SDKS = {"gradio": "app.py", "static": "index.html"}
 
-# A static page is served from another host, so its links to the Hub are whole addresses.
-_SPACES = "https://huggingface.co/spaces"
 _CLIPS = "src/speechgauge/demo/clips"
 _DOWNLOADS = "speechgauge-examples"
-# A Space has none of the repository's other files, its Makefile or its extras.
+# A Space has no Makefile and no extras, and only the pages of the manual that are linked.
 _ONLY_IN_A_CLONE = {
-    r"\[([^]]+)\]\(\.\./[^)]*\)": r"\1",
     r",\s+`make [\w-]+`,": "",
     r"`docs/[\w/.-]+`\s+in\s+the\s+repository": "The manual of speechgauge",
     r"speechgauge's\s+`comet`\s+extra": "the `unbabel-comet` package",
@@ -70,72 +66,37 @@ snapshot_download(
 )
 """
 
-_PAGE = """\
-<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-:root {{ color-scheme: light dark; }}
-body {{ font: 16px/1.6 system-ui, "Noto Sans", "Noto Sans CJK SC", sans-serif;
-  max-width: 54rem; margin: 0 auto; padding: 1rem 1.25rem 4rem; background: Canvas; }}
-section + section {{ margin-top: 3rem; border-top: 2px solid #8886; }}
-code {{ font: .9em monospace; }}
-pre {{ padding: .8rem 1rem; border-radius: 6px; background: #8882; overflow-x: auto; }}
-p, li {{ overflow-wrap: anywhere; }}
-table {{ display: block; border-collapse: collapse; overflow-x: auto; }}
-th, td {{ padding: .4rem 1rem .4rem 0; border-bottom: 1px solid #8884; text-align: left;
-  vertical-align: top; }}
-</style>
-{sections}</html>
-"""
-
 
 def module_card(card: str, scorer: type[Scorer], org: str) -> str:
     """The card in ``metrics/``, with the Hub's names in place of a clone's paths."""
     repo = f"{org}/{scorer.name}"
-    metadata, text = _parts(card)
+    metadata, text = card_parts(card)
     text = re.sub(r"""(?<=["'])metrics/(\w+)(?=["'])""", rf"{org}/\1", text)
-    text = re.sub(r"\]\(\.\./(\w+)/?(README\.md)?\)", rf"]({_SPACES}/{org}/\1)", text)
+    text = relinked(text, f"metrics/{scorer.name}", repo)
     for pattern, replacement in _ONLY_IN_A_CLONE.items():
         text = re.sub(pattern, replacement, text)
     text = re.sub(r"(?s)```python\n.*?```", lambda block: _with_clips(block[0], repo), text)
-    use = _USE.format(spaces=_SPACES, repo=repo, version=__version__)
+    use = _USE.format(spaces=SPACES, repo=repo, version=__version__)
     return _with_demo(metadata, text.replace("\n## ", f"\n{use}## ", 1), [scorer], repo)
 
 
 def overview_card(scorers: Sequence[type[Scorer]], org: str, repo: str, like: str) -> str:
     """``like`` is a module's card, whose settings it takes over. It is no metric itself."""
-    rows = [f"| [{own.name}]({_SPACES}/{org}/{own.name}) | {own.summary} |" for own in scorers]
+    rows = [f"| [{own.name}]({SPACES}/{org}/{own.name}) | {own.summary} |" for own in scorers]
     text = _OVERVIEW.format(
         version=__version__, rows="\n".join(rows), org=org, first=scorers[0].name
     )
-    metadata = {**_parts(like)[0], "title": "speechgauge", "tags": ["evaluate"]}
+    metadata = {**card_parts(like)[0], "title": "speechgauge", "tags": ["evaluate"]}
     return _with_demo(metadata, text, scorers, repo)
 
 
 def with_sdk(card: str, sdk: str) -> str:
-    metadata, text = _parts(card)
+    metadata, text = card_parts(card)
     return _card({**metadata, "sdk": sdk, "app_file": SDKS[sdk]}, text)
 
 
 def uses_clips(published_card: str) -> bool:
     return _DOWNLOADS in published_card
-
-
-def static_page(card: str, org: str, others: Mapping[str, str]) -> str:
-    """The card, then the ``others``, by their modules' names. It needs no other file."""
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    page = "".join(
-        f'<section id="{name}">\n{markdown.render(_parts(own)[1])}</section>\n'
-        for name, own in {"top": card, **others}.items()
-    )
-    for name in others:
-        page = page.replace(f'href="{_SPACES}/{org}/{name}"', f'href="#{name}"')
-    # The Hub shows the page in a frame, in which most sites refuse to open.
-    page = page.replace('<a href="http', '<a target="_blank" href="http')
-    return _PAGE.format(title=escape(_parts(card)[0]["title"]), sections=page)
 
 
 def _with_demo(
@@ -154,7 +115,7 @@ def _with_demo(
     return _card({**metadata, "python_version": "3.11", "models": ids}, text)
 
 
-def _parts(card: str) -> tuple[dict[str, Any], str]:
+def card_parts(card: str) -> tuple[dict[str, Any], str]:
     _, front_matter, text = card.split("---\n", 2)
     return yaml.safe_load(front_matter), text.lstrip("\n")
 

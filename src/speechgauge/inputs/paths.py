@@ -14,6 +14,7 @@ from speechgauge.core.corpus import AUDIO_SUFFIXES
 from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.core.file_names import as_on_disk
 from speechgauge.core.wording import natural_key
+from speechgauge.inputs.upload import current_upload
 
 _CELLS_TO_JUDGE_BY = 50
 
@@ -95,7 +96,7 @@ def find_base(cells: Sequence[Any], listing: Path) -> Path:
     start from the root of its repository, and then lead back into the list's own folder.
     """
     folder = listing.parent
-    if any_found(cells, folder):
+    if current_upload() or any_found(cells, folder):
         return folder
     if any_found(cells, Path()):
         warn(f"The paths in {listing} were read as relative to the working folder.")
@@ -109,6 +110,8 @@ def find_base(cells: Sequence[Any], listing: Path) -> Path:
 
 
 def exists(name: str, base: Path) -> bool:
+    if upload := current_upload():
+        return upload.has(_unquoted(name), base)
     return os.path.isfile(_join(str(base), name))
 
 
@@ -134,10 +137,16 @@ def _is_only_a_path(cell: dict[str, Any]) -> bool:
     return not isinstance(cell.get("bytes"), bytes) and cell.get("array") is None
 
 
-def _join(folder: str, name: str) -> str:
+def _unquoted(name: str) -> str:
+    """Windows' "Copy as path" puts quote marks around it."""
     name = name.strip()
-    if name[:1] == '"' == name[-1:]:  # As Windows' "Copy as path" gives it.
-        name = name[1:-1]
+    return name[1:-1] if name[:1] == '"' == name[-1:] else name
+
+
+def _join(folder: str, name: str) -> str:
+    name = _unquoted(name)
+    if upload := current_upload():
+        return upload.find(name, Path(folder))
     if "\\" in name and not os.path.exists(os.path.join(folder, name)):
         name = name.replace("\\", "/")
     return as_on_disk(os.path.join(folder, _expanded(name)))

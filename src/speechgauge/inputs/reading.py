@@ -13,6 +13,7 @@ from speechgauge.inputs.meetings import is_meeting, read_meeting
 from speechgauge.inputs.nist_corpus import is_nist, read_nist
 from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.traces import read_traces
+from speechgauge.inputs.upload import current_upload
 
 
 def read_systems(
@@ -35,7 +36,8 @@ def read_systems(
         readings = read_files(sources, options)
 
     def completed(corpus: Corpus) -> Corpus:
-        corpus = with_files_found(corpus)
+        upload = current_upload()
+        corpus = upload.with_files_marked(corpus) if upload else with_files_found(corpus)
         return with_keyword_column(corpus, sources)
 
     return {name: replace(own, corpus=completed(own.corpus)) for name, own in readings.items()}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from speechgauge.core.errors import InputError, OptionError, advice, warn
 from speechgauge.core.file_names import as_on_disk, does_not_exist
+from speechgauge.inputs.upload import current_upload
 
 AnyPath = str | os.PathLike[str]
 
@@ -15,7 +16,7 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le", "utf
 EAST_ASIAN = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "iso2022_jp_2")
 # Any bytes are valid in these, and chardet confuses them even where it is confident. It is offered
 # them only so that it does not take such a file for an East Asian one.
-_CODE_PAGES = (*(f"cp125{n}" for n in range(9)), "cp874", "cp866", "koi8-r", "iso8859-2")
+CODE_PAGES = (*(f"cp125{n}" for n in range(9)), "cp874", "cp866", "koi8-r", "iso8859-2")
 # A word or two can pass for another East Asian encoding, with less confidence than this.
 _LEAST_CONFIDENCE = 0.07
 _MOST_UNPACKED = 1 << 30
@@ -37,6 +38,8 @@ def suffix_of(path: Path) -> str:
 
 def read_bytes(path: AnyPath) -> bytes:
     path = as_path(path)
+    if upload := current_upload():
+        upload.used.add(path)
     try:
         return _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     except FileNotFoundError:
@@ -77,8 +80,8 @@ def decode(content: bytes, origin: object, named: str | None = None) -> str:
         "a".encode(named or "utf-8")
     except (LookupError, ValueError, TypeError):
         raise OptionError(f"{named!r} is no known encoding. Try gb18030, big5 or cp932.") from None
-    answer, confidence = detect_encoding(content, () if named else (*EAST_ASIAN, *_CODE_PAGES))
-    if answer in _CODE_PAGES or (answer in EAST_ASIAN and confidence < _LEAST_CONFIDENCE):
+    answer, confidence = detect_encoding(content, () if named else (*EAST_ASIAN, *CODE_PAGES))
+    if answer in CODE_PAGES or (answer in EAST_ASIAN and confidence < _LEAST_CONFIDENCE):
         raise InputError(
             f"{origin} is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8"
             + advice(f", or name its encoding with --encoding (it may be {answer})")

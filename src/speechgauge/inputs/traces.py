@@ -18,6 +18,7 @@ from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.inputs.paths import stem
 from speechgauge.inputs.sources import Reading, Sources
 from speechgauge.inputs.text_files import as_path, decode, read_bytes, split_lines
+from speechgauge.inputs.upload import current_upload, note_rows, require_room
 from speechgauge.latency.simulstream import is_simulstream, simulstream_traces
 from speechgauge.latency.trace import (
     Trace,
@@ -82,7 +83,9 @@ def read_traces(sources: Sources, options: Options) -> Reading:
     columns.update(_other_columns(sources, options, lines))
     quality = [] if sources.metrics else _quality(columns, options)
     counted_as = None if any(line.index for line in lines) else "trace"
-    return Reading(Corpus(columns, _line_ids(lines), counted_as), ["simul_latency", *quality])
+    corpus = Corpus(columns, _line_ids(lines), counted_as)
+    note_rows(corpus.ids, [line.number for line in lines])
+    return Reading(corpus, ["simul_latency", *quality])
 
 
 def _read_log(name: str, encoding: str | None, options: Options) -> list[Line]:
@@ -105,7 +108,8 @@ def _read_log(name: str, encoding: str | None, options: Options) -> list[Line]:
             raise two_runs(
                 f"Lines {first.number} and {line.number} of {log} both have the index {line.index}"
             )
-    lacking = [str(index) for index in range(_simulated(log)) if str(index) not in firsts]
+    require_room(simulated := _simulated(log), log)
+    lacking = [str(index) for index in range(simulated) if str(index) not in firsts]
     unfinished = BadItem(f"is not in {log}: run simulate again to finish it")
     return lines + [Line(log, None, {"index": index}, unfinished) for index in lacking]
 
@@ -113,7 +117,7 @@ def _read_log(name: str, encoding: str | None, options: Options) -> list[Line]:
 def _simulated(log: Path) -> int:
     """How many utterances our simulator set out to log there; 0 for any other log."""
     try:
-        record = json.loads(log.with_name("simulation.json").read_bytes())
+        record = json.loads(read_bytes(log.with_name("simulation.json")))
         return int(record["utterances"]) if log.name == "instances.log" else 0
     except (OSError, ValueError, TypeError, KeyError):
         return 0
@@ -155,6 +159,8 @@ def _line(log: Path, number: int, entry: Any, options: Options) -> Line:
 
 def _find_speech(written: str, folder: Path) -> str:
     """Beside the log first: once its folder is copied, the old path may hold another run's."""
+    if upload := current_upload():
+        return upload.find(written, folder)
     path = PureWindowsPath(written)
     beside = [folder.joinpath(*path.parts)] if not path.anchor else []
     beside.append(folder / path.parent.name / path.name)

@@ -41,6 +41,8 @@ class Column:
     unread: Sequence[str] = ()
     # The metric that the file's format was made for.
     metric: str = ""
+    # The line of its file that each cell stands on, where that is known.
+    numbers: Sequence[int | None] = ()
 
     @property
     def label(self) -> str:

@@ -38,6 +38,7 @@ from speechgauge.inputs.paths import (
     walk,
 )
 from speechgauge.inputs.text_files import AnyPath, as_path, plain_name, read_text, split_lines
+from speechgauge.inputs.upload import current_upload
 from speechgauge.text.speaker_tags import begins_with_tag, is_conversation
 
 _TEXT_SUFFIXES = (".txt", ".lab")
@@ -70,7 +71,10 @@ def read_column_file(
         return _audio_from_table(file, name)
     if name in AUDIO_COLUMNS or (may_be_audio and plain_name(file.path) == "wav.scp"):
         return _audio_from_lines(file, name)
-    column = choose_column(read_table(file), file, name) if is_table else _from_lines(file, name)
+    if is_table:
+        column = choose_column(read_table(file), file, name)
+    else:
+        column = _numbered(_from_lines(file, name), file)
     if may_be_audio and holds_audio_paths(column.cells, file.path.parent, Path()):
         return _with_paths(column, file.path)
     return column
@@ -131,6 +135,11 @@ def _from_lines(file: InputFile, name: str) -> Column:
     return replace(column, doubt=doubt_of_labels(column.cells, file, name))
 
 
+def _numbered(column: Column, file: InputFile) -> Column:
+    keyed, unkeyed = (own and _numbered(own, file) for own in (column.keyed, column.unkeyed))
+    return replace(column, keyed=keyed, unkeyed=unkeyed, numbers=file.numbers_of(len(column.cells)))
+
+
 def _are_tagged(lines: Sequence[str], name: str) -> bool:
     """Whether they are conversations or a script, whose first words are then no ids."""
     sample = [line for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
@@ -163,9 +172,11 @@ def _has_ids(lines: Sequence[str], file: InputFile) -> bool:
     """A path can hold a space, so only the file system tells a list from a ``wav.scp``."""
     sample = [line for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
     rests, bases = split_ids(sample)[1], (file.path.parent, Path())
-    if not any(rests) or any(any_found(sample, base) for base in bases):
-        return False
     is_said = file.suffix == ".scp" or "1" in theirs(file.column_map, "id")
+    # In an upload, a line is found by the name that it ends with, even if an id begins it.
+    is_settled = is_said and current_upload() is not None
+    if not any(rests) or (not is_settled and any(any_found(sample, base) for base in bases)):
+        return False
     return is_said or any(any_found(rests, base) for base in bases)
 
 

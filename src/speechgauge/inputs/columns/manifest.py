@@ -10,7 +10,6 @@ from unicodedata import normalize
 from speechgauge.audio.cells import resembles_clip
 from speechgauge.core.corpus import AUDIO_COLUMNS, COLUMNS, EITHER_KIND, Corpus
 from speechgauge.core.errors import (
-    RENAME_HEADERS,
     Absent,
     BadItem,
     InputError,
@@ -42,6 +41,7 @@ from speechgauge.inputs.headers import (
 )
 from speechgauge.inputs.paths import exists, holds_audio_paths, is_audio_name, resolve_paths
 from speechgauge.inputs.text_files import AnyPath, as_path
+from speechgauge.inputs.upload import note_rows
 from speechgauge.text.languages import language_code
 
 
@@ -53,9 +53,10 @@ def read_manifest(path: AnyPath, *, column_map: ColumnMap | None = None) -> Corp
 def as_corpus(columns: Sequence[Column], counted_as: str = "row") -> Corpus:
     """Of one manifest's columns."""
     cells = {column.name: column.cells for column in columns}
-    if columns[0].ids_from == "stated":
-        return Corpus(cells, columns[0].ids)
-    return Corpus(cells, counted_as=counted_as)
+    has_ids = columns[0].ids_from == "stated"
+    corpus = Corpus(cells, columns[0].ids) if has_ids else Corpus(cells, counted_as=counted_as)
+    note_rows(corpus.ids, columns[0].numbers)
+    return corpus
 
 
 def manifest_columns(path: AnyPath, *, column_map: ColumnMap | None = None) -> list[Column]:
@@ -121,6 +122,7 @@ def assigned_columns(
         used = {at for name in COLUMNS for at in assigned.get(name, ())}
         spare = {} if NONE in theirs(column_map, "id") else _spare_columns(table, used)
         rows = Column("", [], ids, str(origin), "list", spare=spare)
+    rows = replace(rows, numbers=table.numbers)
     columns = []
     for name, positions in assigned.items():
         if name != "id":
@@ -157,8 +159,7 @@ def _assigned(
             f"{', '.join(COLUMNS)}."
             + advice(
                 " If that row is a header, map yours by name, as in --column predictions=NAME. If "
-                "it is an item, map them by number, as in --column predictions=2.",
-                on_page=RENAME_HEADERS,
+                "it is an item, map them by number, as in --column predictions=2."
             )
         )
     require_header_settled(table, origin)

@@ -13,6 +13,7 @@ from speechgauge.inputs.formats.subtitles import seconds
 from speechgauge.inputs.formats.table import Table
 from speechgauge.inputs.headers import ColumnMap, fold, position_of, theirs
 from speechgauge.inputs.paths import is_audio_name
+from speechgauge.inputs.upload import current_upload
 
 _COLUMNS = ("start", "end", "offset", "duration", "file_channel")
 _TIME_NAME = r"(?:[a-z]+_)?(?:{})(?:_?(?:time|ts|s|secs?|seconds?|ms|msec))*"
@@ -142,10 +143,7 @@ def require_times_used(
         raise InputError(
             f"{origin} has times in {first!r}, but files such as "
             f"{os.path.basename(spans[0][0])} would be read whole."  # noqa: PTH119
-            + advice(
-                f" To cut them, {cutting}. To read them whole, give --column start=none.",
-                on_page=" Call the columns start and end, or leave them out.",
-            )
+            + advice(f" To cut them, {cutting}. To read them whole, give --column start=none.")
         )
 
 
@@ -185,8 +183,13 @@ def _span(
 
 def _duration(file: Any) -> float:
     """NaN for a file that cannot be read, which is reported when it is checked."""
+    upload = current_upload()
+    if upload and not upload.holds(file):
+        return math.nan
     try:
-        return read_clip(Path(file), {}).facts().duration
+        clip = read_clip(Path(file), {})
+        # A visitor's hours of silence fit in a small file, and are not to be decoded.
+        return (clip.header() if upload else clip.facts()).duration
     except BadItem:
         return math.nan
 

@@ -57,7 +57,9 @@ def columns_by_system(sources: Sources) -> dict[str, dict[str, list[Column]]]:
     def read(rows: Sequence[int]) -> list[Column]:
         own = table
         if rows is not every:
-            own = replace(table, columns=[[cells[at] for at in rows] for cells in table.columns])
+            columns = [[cells[at] for at in rows] for cells in table.columns]
+            numbers = [table.numbers[at] for at in rows if table.numbers]
+            own = replace(table, columns=columns, numbers=numbers)
         return table_columns(own, origin, base, sources.column_map, sources.wanted)
 
     def by_take(rows: Sequence[int]) -> dict[str, list[Column]]:
@@ -124,8 +126,7 @@ def require_one_system(
                 f"{path} holds several systems in its column {header!r}: {some(systems)}."
                 + advice(
                     f" {how} --split-by {header} for a run each, or --column {header}=none to "
-                    "score them as one.",
-                    on_page=" Upload one system's rows at a time.",
+                    "score them as one."
                 )
             )
 

@@ -1,6 +1,7 @@
 """A table from JSON, in any of its usual layouts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from speechgauge.core.errors import InputError, some
@@ -29,7 +30,8 @@ def _list_table(entries: list[Any], file: InputFile) -> Table:
         return Table([VALUES], [entries], has_header=False)
     if not all(objects):
         raise InputError(f"{file} lists objects, but entry {objects.index(False) + 1} is none.")
-    return lhotse_table(entries, file) or from_records(entries, file)
+    numbers = file.numbers_of(len(entries))
+    return lhotse_table(entries, file) or replace(from_records(entries, file), numbers=numbers)
 
 
 def _object_table(document: dict[str, Any], file: InputFile) -> Table:

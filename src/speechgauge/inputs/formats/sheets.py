@@ -18,6 +18,7 @@ from speechgauge.inputs.headers import (
     named_in,
     suggests_id,
 )
+from speechgauge.inputs.upload import require_room
 
 # The header is among so many first rows.
 HEAD_ROWS = 30
@@ -116,6 +117,7 @@ def sheet_table(
     # In a lone column, a spreadsheet saves an empty cell as an empty line.
     keeps_gaps = width == 1 and meaning(headers[0]) not in ("id", *AUDIO_COLUMNS)
     cells: list[Any] = []
+    numbers: list[int] = []
     gaps = 0
     for number, row in rows:
         # A CSV writer puts "" for a row that is one empty cell, and nothing for no row.
@@ -124,6 +126,7 @@ def sheet_table(
             continue
         if keeps_gaps:
             cells += [""] * gaps
+            numbers += range(number - gaps, number)
             gaps = 0
         if len(row) > width:
             if (count := len(_trimmed(row))) > width:
@@ -133,13 +136,16 @@ def sheet_table(
             del row[width:]
         if has_header and row == headers and width > 1:
             warn(f"{file}: line {number} repeats the header, and was left out.")
-        elif len(row) == width:
+            continue
+        numbers.append(number)
+        if len(row) == width:
             cells += row
         elif width == 2 and not has_header:
             cells += [row[0], ""]  # An id alone, as recognisers write for an empty transcript.
         else:
+            require_room(len(cells), file)
             cells += _short_row(row, headers, f"line {number} of {file}")
-    return Table(headers, [cells[at::width] for at in range(width)], has_header, "sheet")
+    return Table(headers, [cells[at::width] for at in range(width)], has_header, "sheet", numbers)
 
 
 def _short_row(row: list[str], headers: Sequence[str], place: str) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from speechgauge.core.errors import Absent, InputError, some
 from speechgauge.inputs.headers import ColumnMap
 from speechgauge.inputs.text_files import read_text, split_lines, suffix_of
+from speechgauge.inputs.upload import current_upload, require_room
 
 # In a sheet every cell is text. A list is a toolkit's, and cues are those of subtitles.
 Kind = Literal["sheet", "values", "list", "cues"]
@@ -40,6 +41,12 @@ class InputFile:
     def lines(self) -> list[str]:
         return split_lines(self.text)
 
+    def numbers_of(self, rows: int) -> Sequence[int]:
+        """The line of each row, if each has one to itself. Only an upload's are shown."""
+        lines = self.lines() if current_upload() else []
+        filled = [number for number, line in enumerate(lines, 1) if line.strip()]
+        return next((own for own in (range(1, len(lines) + 1), filled) if len(own) == rows), ())
+
 
 @dataclass(frozen=True)
 class Table:
@@ -49,6 +56,8 @@ class Table:
     columns: list[list[Any]]
     has_header: bool = True
     kind: Kind = "values"
+    # The line of its file that each row starts on, where that is known.
+    numbers: Sequence[int] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -66,6 +75,7 @@ def from_records(
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > _MOST_KEYS:
         raise InputError(f"The rows of {path} do not share their keys: {some(keys)}.")
+    require_room(len(keys) * len(records), path)
     missing = Absent(f"is missing from its row in {path}")
     cells = [[record.get(key, missing) for record in records] for key in keys]
     return Table(keys, cells, kind=kind)

@@ -1,6 +1,7 @@
 """The lists of TTS test sets, which have no header: seed-tts-eval's, F5's and ZipVoice's."""
 
 import re
+from dataclasses import replace
 
 from speechgauge.core.errors import InputError, warn
 from speechgauge.inputs.formats.table import InputFile, Table, from_records
@@ -72,4 +73,4 @@ def tts_list_table(file: InputFile) -> Table | None:
         rows.append(row)
     if file.suffix != ".lst":
         warn(f"{file} was read as a TTS test list: {layout}.")
-    return from_records(rows, file, kind="list")
+    return replace(from_records(rows, file, kind="list"), numbers=file.numbers_of(len(rows)))

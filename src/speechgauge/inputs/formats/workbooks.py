@@ -16,6 +16,7 @@ from speechgauge.inputs.formats.sheets import (
 )
 from speechgauge.inputs.formats.table import InputFile, Table
 from speechgauge.inputs.text_files import read_bytes
+from speechgauge.inputs.upload import current_upload, require_room
 
 # openpyxl has no error of its own. It hands what the XML holds straight to its classes.
 _DAMAGE = (
@@ -65,8 +66,9 @@ def _chosen(sheets: dict[str, _Sheet], file: InputFile) -> _Sheet:
     else:
         fitting = [title for title in sheets if _known_header_row(sheets[title], file) is not None]
     if len(fitting) != 1:
+        lacking = f", and none in {file.sheet!r}" if file.sheet else ""
         raise InputError(
-            f"{file} has content in the sheets {some([*map(repr, sheets)])}."
+            f"{file} has content in the sheets {some([*map(repr, sheets)])}{lacking}."
             + advice(" Name the one to read with --sheet.")
         )
     warn(f"{file}: the sheet {fitting[0]!r} was read.")
@@ -79,22 +81,41 @@ def _sheets(file: InputFile) -> dict[str, _Sheet]:
 
     content = read_bytes(file.path)
     try:
+        _require_small(content, file)
         saved, typed = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed)
             for computed in (True, False)
         )
-        sheets = {own.title: _rows(saved[own.title], own, file) for own in typed.worksheets}
+        count = len(typed.worksheets)
+        sheets = {own.title: _rows(saved[own.title], own, file, count) for own in typed.worksheets}
+    except InputError:
+        raise
     except _DAMAGE as error:
         raise InputError(f"{file} cannot be read as a workbook: {error}") from None
     return {title: rows for title, rows in sheets.items() if any(rows)}
 
 
-def _rows(saved: Any, typed: Any, file: InputFile) -> _Sheet:
+def _require_small(content: bytes, file: InputFile) -> None:
+    if upload := current_upload():
+        with zipfile.ZipFile(io.BytesIO(content)) as parts:
+            size = sum(part.file_size for part in parts.infolist())
+        if size > upload.most_workbook_bytes:
+            raise InputError(
+                f"{file} unpacks to over this demo's limit of {upload.most_workbook_bytes >> 20} "
+                "MB. Save the one sheet as CSV, and upload that."
+            )
+
+
+def _rows(saved: Any, typed: Any, file: InputFile, sheets: int) -> _Sheet:
     # Some programs state a sheet's size wrongly, and rows past it would be lost.
     saved.reset_dimensions()
     typed.reset_dimensions()
-    rows = []
+    rows: _Sheet = []
+    widest = 1
     for pairs in zip(saved.iter_rows(), typed.iter_rows(), strict=True):
+        # One far cell brings all those before it. The sheets share the room.
+        widest = max(widest, len(pairs[0]))
+        require_room(sheets * widest * (len(rows) + 1), file)
         row = [_cell(*pair, file) for pair in zip(*pairs, strict=True)]
         while row and not row[-1]:
             row.pop()

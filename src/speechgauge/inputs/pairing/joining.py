@@ -14,6 +14,7 @@ from speechgauge.inputs.formats.table import require_distinct
 from speechgauge.inputs.pairing.first_words import settle_first_words
 from speechgauge.inputs.pairing.spare_ids import settle_spare_columns
 from speechgauge.inputs.paths import is_audio_name, stem, without_audio_suffix
+from speechgauge.inputs.upload import note_rows
 
 
 def pair_columns(
@@ -253,7 +254,12 @@ def _aligned(column: Column, ids: list[str]) -> Column:
     if column.name in COLUMNS:
         what = "file" if column.ids_from == "folder" else "entry"
         absent = BadItem(f"has no {what} in {column.label}")
-    return replace(column, cells=[cells.get(name, absent) for name in ids])
+    numbers = dict(zip(column.ids or (), column.numbers, strict=False))
+    return replace(
+        column,
+        cells=[cells.get(name, absent) for name in ids],
+        numbers=[*map(numbers.get, ids)] if numbers else (),
+    )
 
 
 def _corpus(columns: Sequence[Column], ids: Sequence[str] | None) -> Corpus:
@@ -270,4 +276,6 @@ def _corpus(columns: Sequence[Column], ids: Sequence[str] | None) -> Corpus:
         files = ", ".join(column.label for column in columns if column.name == "references")
         merged["references"] = without_empty_references(list(merged["references"]), files)
     in_files = any(column.origin for column in columns)
-    return Corpus(merged, ids, "line" if ids is None and in_files else None)
+    corpus = Corpus(merged, ids, "line" if ids is None and in_files else None)
+    note_rows(corpus.ids, next((column.numbers for column in columns if column.numbers), ()))
+    return corpus

@@ -8,6 +8,7 @@ import av
 import pytest
 from playwright.sync_api import expect
 
+from speechgauge.app.limits import UPLOAD_BYTES
 from support.samples import AUDIO, PROMPTS, TEXTS
 
 pytestmark = pytest.mark.slow
@@ -21,6 +22,13 @@ def page(browser, address):
     page.route(lambda url: not url.startswith(address), lambda route: route.abort())
     page.goto(address)
     return page
+
+
+@pytest.fixture
+def phone(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    yield page
+    page.set_viewport_size({"width": 1280, "height": 1000})
 
 
 def tab(page, name):
@@ -156,17 +164,55 @@ def test_an_examples_language_goes_with_its_clip(page):
     expect(panel.get_by_label("references:")).to_have_value(TEXTS[0])
 
 
+def test_a_file_that_gradio_turns_away_gets_a_sentence(page, tmp_path):
+    panel = tab(page, "dnsmos")
+    panel.get_by_text("Drop Audio Here").wait_for()
+    (tmp_path / "<b>.txt").write_text("words")
+    with (tmp_path / "huge.wav").open("wb") as huge:
+        huge.truncate(UPLOAD_BYTES + 1)
+    for file, said in {
+        "<b>.txt": "is not audio. Upload a clip, such as a wav or mp3 file.",
+        "huge.wav": "That file is over this demo's 50 MB. Upload a smaller one.",
+    }.items():
+        panel.locator("input[type=file]").set_input_files(tmp_path / file)
+        expect(page.get_by_test_id("toast-text").filter(has_text=said)).to_be_visible()
+    assert "audio/" not in page.locator("body").inner_text()
+
+
 @pytest.mark.parametrize(
-    ("name", "example", "key"),
-    [("stoi", "A little hiss", "stoi"), ("duration_ratio", "The same voice", "duration_ratio")],
+    ("name", "example"), [("simul_latency", "Speech"), ("overview", "Chinese text")]
 )
-def test_examples_work_from_any_folder(page, name, example, key, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    panel = tab(page, name)
+def test_on_a_phone_the_wait_and_then_the_result_come_into_view(phone, name, example):
+    panel, held = tab(phone, name), []
     pick(panel, example)
-    wait_for_upload(panel)
+    panel.locator(".file-preview").first.wait_for()
+    result = panel.locator(".block.result")
+    # With the button at the foot of the screen, as when a thumb has just reached it.
+    button = panel.get_by_role("button", name="Score", exact=True)
+    button.evaluate("button => button.scrollIntoView(false)")
+    expect(result).not_to_be_in_viewport()
+    phone.route("**/queue/data*", lambda route: held.append(route), times=1)
+    with phone.expect_request("**/queue/data*"):
+        button.click()
+    expect(result.locator(".progress-text")).to_be_in_viewport()
+    held[0].continue_()
+    for score in (0, 2):
+        expect(result.locator("[data-key]").nth(score)).to_be_in_viewport()
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_an_examples_references_go_with_its_log(page, tmp_path):
+    panel = tab(page, "simul_latency")
+    pick(panel, "A whole talk")
+    expect(panel.locator(".file-preview")).to_have_count(2)
+    panel.get_by_role("button", name="Clear", exact=True).first.click()
+    trace = {"prediction": "a b", "reference": "c d", "delays": [500, 900], "source_length": 1000}
+    (tmp_path / "mine.log").write_text(json.dumps(trace))
+    panel.locator("input[type=file]").first.set_input_files(tmp_path / "mine.log")
+    expect(panel.locator(".file-preview")).to_have_text([re.compile("mine")])
     press_score(panel)
-    expect(panel.locator(f"[data-key={key}]")).to_have_text(re.compile(r"\d"))
+    expect(panel.locator("[data-key=al]")).to_have_text("450 ms")
+    expect(panel.locator(".pictures svg[role=img]:visible")).to_contain_text("Reference: c d")
 
 
 def test_two_clips_of_one_name_are_told_apart_and_judged(page, tmp_path):
@@ -211,7 +257,7 @@ def test_a_talk_is_segmented_and_its_timeline_can_be_read_on_a_dark_phone(page):
     )
     page.evaluate("document.body.classList.remove('dark')")
     page.set_viewport_size({"width": 1280, "height": 1000})
-    assert 13 * scale >= 11
+    assert scale > 0.95
     assert max(map(int, re.findall(r"\d+", paper))) < 50 < 200 < int(re.search(r"\d+", ink)[0])
     pick(panel, "Words")
     expect(panel.locator(".file-preview")).to_have_count(1)
@@ -227,10 +273,10 @@ def test_the_overview_forgets_an_example_and_advises_on_the_visitors_file(page, 
     expect(panel.locator(".token")).to_have_count(0)
     expect(panel.get_by_role("combobox", name="lang")).to_have_value("auto")
     (tmp_path / "mine.tsv").write_text("output\tgold\n你好\t你好\n", encoding="utf-8")
-    panel.locator("input[type=file]").set_input_files(tmp_path / "mine.tsv")
+    panel.locator("input[type=file]").first.set_input_files(tmp_path / "mine.tsv")
     expect(panel.locator(".file-preview")).to_contain_text("mine")
     press_score(panel)
-    expect(panel.get_by_role("alert")).to_contain_text("Rename the headers")
+    expect(panel.get_by_role("alert")).to_contain_text("mine.tsv has no column to score")
 
 
 def test_the_overview_says_what_it_skipped(page, tmp_path):
@@ -240,7 +286,7 @@ def test_the_overview_says_what_it_skipped(page, tmp_path):
     panel.get_by_role("button", name="Clear", exact=True).first.click()
     rows = [{"predictions": "你好", "references": text} for text in ("你好", None)]
     (tmp_path / "mine.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    panel.locator("input[type=file]").set_input_files(tmp_path / "mine.jsonl")
+    panel.locator("input[type=file]").first.set_input_files(tmp_path / "mine.jsonl")
     expect(panel.locator(".file-preview")).to_contain_text("mine")
     press_score(panel)
     expect(panel.get_by_role("alert")).to_contain_text(re.compile("row 2: .*Skip bad", re.S))

@@ -1,7 +1,5 @@
 """Each module's page, through the server's own interface."""
 
-import contextlib
-import io
 import json
 import re
 import shutil
@@ -11,8 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
-from app.visiting import shown_error, shown_scores
-from gradio_client import handle_file
+from app.visiting import ask, run_code, shown_error, shown_scores
 
 from speechgauge import list_metrics
 from speechgauge.app import limits, module_page
@@ -30,25 +27,6 @@ from support.samples import AUDIO, CLIPS
 pytestmark = pytest.mark.filterwarnings("ignore::speechgauge.SpeechgaugeWarning")
 
 
-def ask(client, name, **values):
-    """Presses Score. Returns the result, the pictures and the code."""
-    scorer = scorer_class(name)
-    boxes = []
-    for wanted in scorer.inputs:
-        value = values.get(wanted.name)
-        if wanted.kind.name == "clips":
-            boxes.append([*map(handle_file, value or ())])
-            continue
-        is_file = wanted.kind.name in ("audio", "trace")
-        boxes.append(value and handle_file(value) if is_file else value or "")
-    boxes += [values.get("lang", AUTO)] * bool(scorer.language_from)
-    boxes += [values.get(n, CHOICES[n][0]) for n in CHOICES if n in scorer.own_options]
-    if "segmentation" in scorer.own_options:
-        boxes.append([*map(handle_file, values.get("segmentation") or ())])
-    result, pictures, code = client.predict(*boxes, api_name=f"/{name}")
-    return result, pictures, code["value"]
-
-
 def test_each_page_has_one_route(client):
     routes = client.view_api(return_format="dict")["named_endpoints"]
     assert set(routes) == {f"/{name}" for name in ("overview", *list_metrics())}
@@ -62,13 +40,6 @@ def test_the_keywords_box_serves_every_line_and_names_no_file(client, tmp_path):
     assert run_code(code)["keyword_wer"] == 0.5
     result, *_ = ask(client, "error_rate", **texts, lang="en", keywords=str(tmp_path / "names.txt"))
     assert "No reference holds any of the keywords" in result
-
-
-def run_code(code):
-    namespace = {}
-    with contextlib.redirect_stdout(io.StringIO()):
-        exec(code, namespace)
-    return namespace["result"]
 
 
 @pytest.mark.parametrize("name", list_metrics())
@@ -97,12 +68,14 @@ def test_every_example_scores_and_its_code_gives_the_same(
         # One pair has no other references to be compared with.
         keys = [key for key in keys if not (key.occasional and np.isnan(computed[key.name]))]
         assert keys
-        assert shown_scores(result) == {
-            key.name: written(key, in_unit(key, computed[key.name])) for key in keys
-        }
+        scores = {key.name: written(key, in_unit(key, computed[key.name])) for key in keys}
+        shown = shown_scores(result)
+        assert shown.items() <= scores.items()
+        # Of one item, such shares are told in words.
+        assert {scores[key] for key in scores.keys() - shown} <= {"0.00%", "100.00%"}
         assert not re.search(r"NaN|column|\b[Ss]et \w", re.sub("<.*?>", " ", result))
         assert computed[f"{name}_signature"].replace("'", "&#x27;") in result
-        assert "is better" in result or not any(key.better for key in keys)
+        assert "is better" in result or not any(k.better for k in keys if k.name in shown)
 
 
 def test_a_visitors_choice_reaches_the_score_and_the_code(client):
@@ -145,12 +118,16 @@ def test_every_choice_is_a_value_that_names_no_file_or_model():
     ("name", "values", "message"),
     [
         ("cjk_bleu", {}, "There is nothing to score yet."),
-        ("utmos", {}, "Give the speech to score under audio."),
+        ("utmos", {}, "The audio box is empty. Upload or record the speech to score."),
         ("cer_consistency", {"audio": AUDIO[0], "text": "the garden"}, "needs lang"),
         ("error_rate", {"predictions": "a", "references": "b", "lang": "Elvish!"}, "Elvish!"),
         ("cjk_chrf", {"predictions": "a" * (limits.CHARACTERS + 1)}, "over this demo's 20,000"),
-        ("simul_latency", {"traces": AUDIO[0]}, "garden.flac is not a log"),
-        ("utmos", {"audio": str(CLIPS / "manifest.tsv")}, "audio manifest.tsv is not audio"),
+        ("simul_latency", {"traces": AUDIO[0]}, "Upload a whole log"),
+        (
+            "utmos",
+            {"audio": str(CLIPS / "manifest.tsv")},
+            "In the audio box, manifest.tsv is not audio",
+        ),
         ("mrr", {"predictions": "a\nb", "references": "a"}, "differ in length"),
         ("cjk_bleu", {"predictions": "好", "references": " \n"}, "The references box is empty."),
         ("mrr", {"references": "a"}, "The predictions box is empty."),
@@ -200,9 +177,9 @@ def test_lags_of_a_text_source_are_in_words(client, tmp_path):
 
 
 def test_many_bad_traces_get_a_short_message_that_counts_from_1(client, tmp_path):
-    (tmp_path / "run.log").write_text("{}\n" * 60)
+    (tmp_path / "run.log").write_text('{"a": 1}\n' * 60)
     lines = shown_error(ask(client, "simul_latency", traces=tmp_path / "run.log")[0]).split("\n")
-    assert lines[1] == "  trace 1: traces has no delays"
+    assert lines[1] == "  trace 1: traces at line 1 of run.log has no delays"
     assert lines[6:] == ["  and 55 more", "Mend or replace that, then press Score again."]
 
 
@@ -214,8 +191,8 @@ def test_many_bad_traces_get_a_short_message_that_counts_from_1(client, tmp_path
         ({"a.yaml": "- {wav: talk, offset: 0}"}, "a.yaml, segment 1, has no duration"),
         ({"a.yaml": "- {wav: talk, offset: 0, duration: 3}", "b": "x\ny"}, "but b has 2 sentences"),
         ({"a.yaml": "- {wav: ["}, "is not valid YAML"),
-        ({"a.yaml": "- &a [x]\n- *a"}, "Upload a plain list"),
-        ({"a.json": "[" * 100}, "Upload a plain list"),
+        ({"a.yaml": "- &a [x]\n- *a"}, "is no plain list. Mend that"),
+        ({"a.json": "[" * 100}, "is no plain list"),
         ({"a.json": " " * (limits.SEGMENTATION_BYTES + 1)}, "over this demo's 2 MB"),
     ],
 )
@@ -226,6 +203,7 @@ def test_a_bad_segmentation_gets_a_sentence(client, tmp_path, files, message):
     uploads = [tmp_path / name for name in files]
     result = ask(client, "simul_latency", traces=log, segmentation=uploads)[0]
     assert message in shown_error(result)
+    assert re.search(r"(Mend|Give|Remove|add) [^.]*\.( Mend .*)?$", shown_error(result))
     assert "/tmp" not in result
 
 

@@ -1,7 +1,40 @@
-"""Reading what an app answers."""
+"""Asking an app, and reading what it answers."""
 
+import contextlib
 import html
+import io
 import re
+
+from gradio_client import handle_file
+
+from speechgauge.app.form import AUTO, CHOICES
+from speechgauge.metrics.registry import scorer_class
+
+
+def ask(client, name, **values):
+    """Presses Score. Returns the result, the pictures and the code."""
+    scorer = scorer_class(name)
+    boxes = []
+    for wanted in scorer.inputs:
+        value = values.get(wanted.name)
+        if wanted.kind.name == "clips":
+            boxes.append([*map(handle_file, value or ())])
+            continue
+        is_file = wanted.kind.name in ("audio", "trace")
+        boxes.append(value and handle_file(value) if is_file else value or "")
+    boxes += [values.get("lang", AUTO)] * bool(scorer.language_from)
+    boxes += [values.get(n, CHOICES[n][0]) for n in CHOICES if n in scorer.own_options]
+    if "segmentation" in scorer.own_options:
+        boxes.append([*map(handle_file, values.get("segmentation") or ())])
+    result, pictures, code = client.predict(*boxes, api_name=f"/{name}")
+    return result, pictures, code["value"]
+
+
+def run_code(code):
+    namespace = {}
+    with contextlib.redirect_stdout(io.StringIO()):
+        exec(code, namespace)
+    return namespace["result"]
 
 
 def shown_scores(page):

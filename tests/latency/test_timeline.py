@@ -1,9 +1,11 @@
 import base64
 import io
 import itertools
+import json
 import warnings
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -78,6 +80,13 @@ def test_a_talks_words_bear_their_own_computation_and_a_sentences_all(trace, tim
     seconds = [x / (WIDE.plot_end - WIDE.margin) * times[-1] for x in drawn]
     assert seconds == pytest.approx(times)
     assert f"with computation, up to +{wait} s" in labels(trace)
+
+
+def test_a_real_talk_waits_for_its_slowest_step_and_not_for_all(data):
+    talk = json.loads((data / "latency/long_form_de/instances.log").read_text().partition("\n")[0])
+    piled_up = np.subtract(talk["elapsed"], talk["delays"]) / 1000
+    assert round(piled_up[-1]) == 834
+    assert f"with computation, up to +{np.diff(piled_up, prepend=0).max():.2f} s" in labels(talk)
 
 
 @pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])

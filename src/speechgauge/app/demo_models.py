@@ -18,6 +18,10 @@ _BUILT_IN = {"dnsmos": "Microsoft's DNSMOS, from the speechmos package"}
 _NAMING_FILES = ("_model", "segmentation", "segment_references", "word_times")
 
 
+class UploadName(str):
+    """What a visitor calls a file. It is shown as it is, and never looked up on disk."""
+
+
 def runs_model(scorer: type[Scorer], options: Options) -> bool:
     times_words = str(options.get("word_times")).lower() == "asr"
     return scorer.uses_model or (times_words and "word_times" in scorer.own_options)
@@ -56,6 +60,8 @@ def without_place(name: str, value: Any) -> Any:
     """An option's value, less where the server keeps it."""
     if isinstance(value, UserFunction):
         return f"path/to/file.py:{value.name}"
+    if isinstance(value, UploadName):
+        return value
     may_be_path = isinstance(value, str) and name.endswith(_NAMING_FILES)
     is_local = may_be_path and (value.startswith(("/", "~", ".")) or os.path.exists(value))  # noqa: PTH110
     return f"path/to/{name}" if is_local else value

@@ -25,6 +25,7 @@ _LABELS = {
 # The verdict or another detail tells these.
 _TOLD = (
     "voices",
+    "label",
     "turns",
     "faults",
     "fault_times",
@@ -47,7 +48,7 @@ _UNMEASURED = (
 def verdict_html(metric: Measured, details: Lists) -> str:
     """For a single item: the answer in words, where the metric has one."""
     own = {name: cells[0] for name, cells in details.items() if cells[0] is not None}
-    lines = []
+    lines, aside = [], ""
     if "voices" in own:
         is_measured = any(has_verdicts(table.fields) for table in metric.tables.values())
         lines = [_VOICES.get(own["voices"], _UNSURE) if is_measured else _UNMEASURED]
@@ -58,13 +59,35 @@ def verdict_html(metric: Measured, details: Lists) -> str:
         lines = [f"{turn_told(turn)}." for turn in faults] or ["Every turn is in the right voice."]
     elif "faults" in own:
         lines = [f"Faults: {_moments(own['faults'], own['fault_times'])}."]
+        sought = [k.title.lower() for k in metric.keys if k.name != "fault_any"]
+        absent = [name for name in sought if name.replace(" ", "_") not in own["faults"]]
+        aside = f"Checked, and not found: {', '.join(absent)}."
     elif "events" in own:
-        lines = [
-            f"Events in {prefix}audio: "
-            f"{_moments(own[f'{prefix}events'], own.get(f'{prefix}times', ()))}."
-            for prefix in ("reference_", "")
-        ]
-    return "".join(f'<p class="sg-verdict">{escape(line)}</p>' for line in lines)
+        lines, aside = _events(own)
+    elif "label" in own:
+        relation = "as intended" if own["predicted"] == own["label"] else f"not {own['label']}"
+        lines = [f"It sounds {own['predicted']}, {relation}."]
+    told = "".join(f'<p class="sg-verdict">{escape(line)}</p>' for line in lines)
+    return f'{told}<p class="sg-counts">{escape(aside)}</p>' if aside else told
+
+
+def _events(own: Mapping[str, Any]) -> tuple[list[str], str]:
+    """Which kinds of event were kept, lost and added; and when each clip has them."""
+    found, expected = own["events"], own["reference_events"]
+    if not (found or expected):
+        return ["No event was heard in either clip, so none was kept or lost."], ""
+    fates = {
+        "Kept": [event for event in expected if event in found],
+        "Lost": [event for event in expected if event not in found],
+        "Added": [event for event in found if event not in expected],
+    }
+    heard = (
+        f"Events in {prefix}audio: "
+        f"{_moments(own[f'{prefix}events'], own.get(f'{prefix}times', ()))}."
+        for prefix in ("reference_", "")
+    )
+    lines = [f"{fate}: {', '.join(events) or 'none'}." for fate, events in fates.items()]
+    return lines, " ".join(heard)
 
 
 def details_html(details: Lists, items: int) -> Iterator[str]:

@@ -69,8 +69,10 @@ _DIARIES = {
 
 
 def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
-    clips = _servable(clips)
     kinds = {wanted.kind.name for wanted in scorer.inputs}
+    # The Space of any other module has no clips.
+    if "audio" in kinds:
+        clips = _servable(clips)
     if "script" in kinds:
         return _dialogues(clips)
     if "turns" in kinds:

@@ -5,7 +5,8 @@ No such option names a file, a model or a function.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from typing import Any
 import gradio as gr
 
 from speechgauge.app.limits import CHARACTERS
+from speechgauge.app.logs import ANOTHER_LOG, lines_code, read_log
 from speechgauge.app.snippets import literal
-from speechgauge.app.uploads import log_lines, only_uploads, visitors_clip
+from speechgauge.app.uploads import only_uploads, visitors_clip
+from speechgauge.audio.clip import Clip
 from speechgauge.core.errors import BadItem, InputError, OptionError
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Input, Scorer
@@ -33,9 +36,10 @@ _MEANINGS = {
     "prompt_text": "for one prompt that holds all the voices, its words with their tags",
     "labels": "the intended emotion, such as happy or neutral",
     "keywords": "names or terms to score apart",
-    "traces": "a simulator's instances.log, with one JSON object a line",
+    "traces": "a log of SimulEval or simulstream",
 }
 
+MEND = "Mend or replace that, then press Score again."
 AUTO = "auto"
 # The tokenizers that download a model are left out.
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -62,6 +66,8 @@ class Column:
 
 class Field(ABC):
     layout = ""
+    # What to do if its content cannot be scored.
+    remedy = "Change that text, then press Score again."
 
     def __init__(self, wanted: Input, layout: str = "") -> None:
         self.name, self.required = wanted.name, wanted.required
@@ -72,7 +78,7 @@ class Field(ABC):
     def component(self) -> Any: ...
 
     @abstractmethod
-    def read(self, value: Any) -> Column | None:
+    def read(self, value: Any, options: Options) -> Column | None:
         """None for an optional input that was left empty."""
 
 
@@ -82,11 +88,12 @@ class Text(Field):
     def component(self) -> Any:
         return gr.Textbox(label=self._label, lines=self.lines, max_lines=8)
 
-    def read(self, value: Any) -> Column | None:
+    def read(self, value: Any, options: Options) -> Column | None:
         text = "" if value is None else str(value)
         if len(text) > CHARACTERS:
             raise InputError(
-                f"{self.name} has {len(text):,} characters, over this demo's {CHARACTERS:,}."
+                f"{self.name} has {len(text):,} characters, over this demo's {CHARACTERS:,}. "
+                "Shorten it."
             )
         if not text.strip():
             if self.required:
@@ -168,19 +175,9 @@ class SpokenTurns(Text):
         return {**turn, "words": words} if words else turn
 
 
-class Upload(Field):
-    def read(self, value: Any) -> Column | None:
-        if value:
-            return self.column(Path(value))
-        if self.required:
-            raise InputError(f"Give {_MEANINGS.get(self.name, 'a file')} under {self.name}.")
-        return None
+class Speech(Field):
+    remedy = "Upload or record a clip of speech there, such as a wav or mp3 file."
 
-    @abstractmethod
-    def column(self, path: Path) -> Column: ...
-
-
-class Speech(Upload):
     def component(self) -> Any:
         # As a file, so that the library decodes it just as the code that is shown would.
         sources = ["upload", "microphone"]
@@ -188,31 +185,42 @@ class Speech(Upload):
             gr.Audio(label=self._label, sources=sources, type="filepath", buttons=["download"])
         )
 
-    def column(self, path: Path) -> Column:
-        return Column([visitors_clip(path, path.name)], literal([path.name]), path)
+    def read(self, value: Any, options: Options) -> Column | None:
+        if value:
+            path = Path(value)
+            return Column([visitors_clip(path, path.name)], literal([path.name]), path)
+        if self.required:
+            meaning = _MEANINGS.get(self.name, "some speech")
+            raise InputError(f"The {self.name} box is empty. Upload or record {meaning}.")
+        return None
 
 
 class Prompts(Field):
     layout = "a prompt for each speaker, the first for [S1]"
+    remedy = "Upload a clip of each speaker's voice there, such as a wav or mp3 file."
 
     def component(self) -> Any:
         box = gr.File(label=self._label, file_count="multiple", allow_reordering=True, height=170)
         return only_uploads(box)
 
-    def read(self, value: Any) -> Column | None:
+    def read(self, value: Any, options: Options) -> Column | None:
         if not (paths := [*map(Path, value or ())]):
-            raise InputError(f"Give a prompt for each speaker under {self.name}.")
+            raise InputError(f"The {self.name} box is empty. {self.remedy}")
         clips = [visitors_clip(path, path.name) for path in paths]
         return Column([clips], literal([[path.name for path in paths]]))
 
 
-class Log(Upload):
+class Log(Field):
+    remedy = ANOTHER_LOG
+
     def component(self) -> Any:
         return only_uploads(gr.File(label=self._label, height=170))
 
-    def column(self, path: Path) -> Column:
-        file = f'open({literal(path.name)}, encoding="utf-8-sig")'
-        return Column(log_lines(path), f"[line for line in {file} if line.strip()]")
+    def read(self, value: Any, options: Options) -> Column | None:
+        if not value:
+            raise InputError(f"The {self.name} box is empty. {self.remedy}")
+        traces = read_log(log := Path(value), options)
+        return Column(traces, lines_code(log, traces), log)
 
 
 _FIELDS: dict[str, type[Field]] = {
@@ -253,7 +261,7 @@ class Form:
             return field(wanted, "one item a line, or a single item's alternatives")
         return Lines(wanted, "one item a line") if self._is_text else field(wanted)
 
-    def read(self, values: Sequence[Any]) -> dict[str, Column]:
+    def read(self, values: Sequence[Any], options: Options) -> dict[str, Column]:
         """The columns, less the optional ones that were left empty."""
         given = {field.name: value for field, value in zip(self.fields, values, strict=True)}
         if self._is_text and not any(str(value or "").strip() for value in values):
@@ -265,7 +273,7 @@ class Form:
             Lines(wanted) if by_line and not isinstance(field, Keywords) else field
             for field, wanted in zip(self.fields, self._inputs, strict=True)
         ]
-        columns = {f.name: column for f in fields if (column := f.read(given[f.name])) is not None}
+        columns = {f.name: column for f in fields if (column := f.read(given[f.name], options))}
         if own := columns.get("keywords"):
             items = len(next(iter(columns.values())).cells)
             columns["keywords"] = Column(own.cells * items, literal(own.cells[0]))
@@ -275,6 +283,27 @@ class Form:
                 f"In lines, the boxes differ in length: {sizes}. Give each a line for every item."
             )
         return _with_files_apart(columns)
+
+    def about(self, cause: str) -> str:
+        """Why the only item cannot be scored, in terms of its boxes, and what to do."""
+        remedies = {field.name: field.remedy for field in self.fields}
+        # A cause begins with its column's name, and goes on with a verb or with a file or a line.
+        start = rf"(^|; )({'|'.join(remedies)}) "
+        named = re.search(start, cause)
+        cause = re.sub(rf"{start}(?=has |is )", r"\1the \2 box ", cause)
+        cause = re.sub(rf"{start}(?:at (?=line))?", r"\1in the \2 box, ", cause)
+        if not named:
+            return f"This cannot be scored: {cause}. {MEND}"
+        return f"{cause[0].upper()}{cause[1:]}. {remedies[named[2]]}"
+
+    def about_silence(self, columns: Mapping[str, Column]) -> list[str]:
+        """Some modules score silence, which a visitor is unlikely to have meant."""
+        told = []
+        for name, column in columns.items():
+            with suppress(BadItem):
+                if isinstance(clip := column.cells[0], Clip) and clip.facts().silent:
+                    told.append(self.about(f"{name} {clip.name} is silent"))
+        return told
 
 
 def _with_files_apart(columns: dict[str, Column]) -> dict[str, Column]:

@@ -1,26 +1,27 @@
 """One module's demo, made from what its scorer declares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from speechgauge.app.confinement import without_folder
-from speechgauge.app.demo_models import check_items, models_note
+from speechgauge.app.demo_models import UploadName, check_items, models_note
 from speechgauge.app.examples import examples_for
-from speechgauge.app.form import Choices, Form
+from speechgauge.app.form import MEND, Choices, Column, Form
 from speechgauge.app.limits import ITEMS
-from speechgauge.app.scoring import for_a_visitor, score, sentence, with_notes
+from speechgauge.app.logs import log_snippet, segmentation_files
+from speechgauge.app.scoring import Refused, for_a_visitor, score, sentence, with_notes
 from speechgauge.app.snippets import code_box, python_snippet
-from speechgauge.app.uploads import only_uploads, segmentation_files
+from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, run_html, timelines_html
 from speechgauge.app.wiring import connect, draw_examples
 from speechgauge.core.corpus import Corpus
+from speechgauge.core.errors import InputError
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
-
-_NEXT_STEP = "Mend or replace that, then press Score again."
+from speechgauge.runs.run import Run
 
 
 class ModulePage:
@@ -70,34 +71,49 @@ class ModulePage:
         try:
             result, pictures, code = self._respond(values[:fields], values[fields:choices], uploads)
         except Exception as error:  # noqa: BLE001
-            message = sentence(error)
-            for upload in uploads:
-                message = without_folder(message, upload.parent)
-            result, pictures, code = error_html(message), "", ""
+            result, pictures, code = error_html(_unplaced(sentence(error), uploads)), "", ""
         return result, pictures, gr.update(value=code, visible=bool(code))
 
     def _respond(
         self, fields: Sequence[Any], choices: Sequence[Any], uploads: Sequence[Path]
     ) -> tuple[str, str, str]:
-        given = self._form.read(fields)
-        cells = {name: column.cells for name, column in given.items()}
-        corpus = Corpus(cells, counted_as=self._form.counted_as)
-        options = {**self._choices.options(choices), "confidence": len(corpus) > 1}
-        check_items([self._scorer], options, len(corpus), self._model_items)
-        files = segmentation_files(uploads) if uploads else {}
         with for_a_visitor() as warned:
-            paths = {name: str(file) for name, file in files.items()}
-            run = score([self._scorer], corpus, {**options, **paths}, _NEXT_STEP)
-        shown = run_html(with_notes(run, warned))
+            options = self._choices.options(choices)
+            given = self._form.read(fields, options)
+            cells = {name: column.cells for name, column in given.items()}
+            corpus = Corpus(cells, counted_as=self._form.counted_as)
+            options["confidence"] = len(corpus) > 1
+            check_items([self._scorer], options, len(corpus), self._model_items)
+            files = segmentation_files(uploads) if uploads else {}
+            run = self._score(corpus, options | {name: str(file) for name, file in files.items()})
+        run = with_notes(run, [_unplaced(text, uploads) for text in warned])
+        shown = run_html(run, cautions=self._form.about_silence(given))
         if not run.metrics:
             return shown, "", ""
-        code = python_snippet(
-            self._scorer,
-            self._org,
-            {**options, **{name: file.name for name, file in files.items()}},
-            {name: column.code for name, column in given.items()},
-        )
-        return shown, timelines_html(cells["traces"]) if "traces" in cells else "", code
+        names = {name: UploadName(file.name) for name, file in files.items()}
+        code = self._code(given, options | names)
+        return shown, timelines_html(run) if "traces" in cells else "", code
+
+    def _score(self, corpus: Corpus, options: Options) -> Run:
+        try:
+            return score([self._scorer], corpus, options, MEND)
+        except Refused as refused:
+            if len(corpus) == len(refused.causes) == 1:
+                raise InputError(self._form.about(refused.causes[0])) from None
+            raise
+
+    def _code(self, given: Mapping[str, Column], options: Options) -> str:
+        if (log := given.get("traces")) and log.file and not log.code:
+            references = given["references"].cells if "references" in given else None
+            return log_snippet(self._scorer, log.file, references, options)
+        columns = {name: column.code for name, column in given.items()}
+        return python_snippet(self._scorer, self._org, options, columns)
+
+
+def _unplaced(message: str, uploads: Sequence[Path]) -> str:
+    for upload in uploads:
+        message = without_folder(message, upload.parent)
+    return message
 
 
 def _segmentation_box() -> Any:

@@ -29,6 +29,12 @@ QUEUE = "scoring"
 _LOG = logging.getLogger(__name__)
 
 
+class Refused(InputError):
+    """Bad items, as a list. A page with boxes can word a single one of the ``causes`` better."""
+
+    causes: Sequence[str] = ()
+
+
 @contextmanager
 def for_a_visitor() -> Iterator[list[str]]:
     """Messages name no flags. When the block ends, the list has its warnings.
@@ -63,7 +69,9 @@ def score(
     try:
         [run] = score_request(Request(corpus, confined_tasks(scorers, corpus, options, folder)))
     except BadItemsError as error:
-        raise InputError(f"{about_bad_items(error, corpus)}\n{next_step}") from None
+        refused = Refused(f"{about_bad_items(error, corpus)}\n{next_step}")
+        refused.causes = [*error.problems.values()]
+        raise refused from None
     run.errors = {
         metric: f"{metric} was not scored. {sentence(ModelError(cause))}"
         for metric, cause in run.errors.items()

@@ -23,6 +23,17 @@ Object.defineProperty(File.prototype, "type", {
   get() { return Reflect.get(Blob.prototype, "type", this).replace("video/webm", "audio/webm"); },
 });
 </script>"""
+# Gradio turns these files away itself, with a list of MIME types or a number of bytes.
+_PLAIN_REFUSALS = """<script>
+new MutationObserver(() => {
+  for (const toast of document.querySelectorAll("[data-testid=toast-text]")) {
+    const name = toast.textContent.match(/^Invalid file types?: (.*)\\. Only audio/s)?.[1];
+    if (name) toast.textContent = `${name} is not audio. Upload a clip, such as a wav or mp3 file.`;
+    if (/^File.* exceed.* maximum allowed size/.test(toast.textContent))
+      toast.textContent = "That file is over this demo's LIMIT MB. Upload a smaller one.";
+  }
+}).observe(document.documentElement, { childList: true, subtree: true });
+</script>""".replace("LIMIT", str(limits.UPLOAD_BYTES >> 20))
 
 
 def pages_of(
@@ -86,7 +97,7 @@ def launch(app: Any, host: str | None, port: int | None, **settings: Any) -> str
         ssr_mode=False,
         footer_links=[],
         theme=theme,
-        **(settings or {"css": CSS, "head": _WEBM_AS_AUDIO}),
+        **(settings or {"css": CSS, "head": _WEBM_AS_AUDIO + _PLAIN_REFUSALS}),
     )
     return str(address)
 

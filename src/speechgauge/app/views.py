@@ -1,12 +1,13 @@
 """A run as HTML. All text from a visitor is escaped here, or by the part that draws it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import escape
-from typing import Any
 
 from speechgauge.app.details import details_html, verdict_html
 from speechgauge.app.messages import shortened
+from speechgauge.app.scales import SCALES
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.score import Score
 from speechgauge.engine.estimating import shown_scores
@@ -34,6 +35,8 @@ CSS = """
 .sg summary { cursor: pointer; margin: 0 0 12px; }
 .sg .sg-scores b { font-size: 1.35em; }
 .sg .sg-scores small { display: block; font-weight: 400; }
+.sg .sg-scale { margin: 0 0 12px; }
+.result { scroll-margin: 12px; }
 .sg .sg-counts { font-size: .88em; margin: 0 0 12px; }
 .sg .sg-counts span { display: inline-block; margin-right: 14px; }
 .sg .sg-note, .sg .sg-error { white-space: pre-wrap; padding: 10px 12px; margin: 0 0 12px;
@@ -51,13 +54,17 @@ CSS = """
 @media (max-width: 860px) {
   .sg .sg-wide { display: none; }
   .sg .sg-narrow { display: block; }
-  .pictures .html-container { padding: 0; }
+  :is(.result, .pictures) .html-container { padding: 0; }
 }
 """
 
 _ITEMS_SHOWN = 3
 # Of each module. The rest are folded away.
 _KEYS_SHOWN, _KEYS_AMONG_OTHERS = 6, 2
+# Shares of items. Of one item each is 0 or 100%, and a verdict or another score says it better.
+_SHARES_OF_ITEMS = re.compile(
+    r"fault_.+|duration_within_.+|emotion_accuracy|para_event_(precision|recall)_.+|.+_failed"
+)
 
 
 def hint_html(hint: str) -> str:
@@ -68,8 +75,11 @@ def error_html(message: str) -> str:
     return _framed([_error(shortened(message))])
 
 
-def run_html(run: Run, *, title: str = "") -> str:
-    """A test set has a ``title``. Without one, its first items are shown too."""
+def run_html(run: Run, *, title: str = "", cautions: Sequence[str] = ()) -> str:
+    """A test set has a ``title``. Without one, its first items are shown too.
+
+    ``cautions`` are to be read before any score.
+    """
     items = len(run)
     detailed = {} if title else {m: item_details(m, run.corpus) for m in run.metrics.values()}
     details = [p for own in detailed.values() for p in details_html(own, min(items, _ITEMS_SHOWN))]
@@ -84,8 +94,10 @@ def run_html(run: Run, *, title: str = "") -> str:
         [
             f"<h3>{escape(title)}</h3>" if title else "",
             *map(_error, run.errors.values()),
+            *(f'<p class="sg-note">{escape(caution)}</p>' for caution in cautions),
             *(verdict_html(*own) for own in detailed.items() if items == 1),
-            _scores(run),
+            _scores(run, is_told=items == 1 and not title),
+            *_scales(run),
             f'<p class="sg-counts">{counts}</p>',
             *_by_language(run),
             *(f'<p class="sg-note">{escape(note)}</p>' for note in notes),
@@ -97,14 +109,17 @@ def run_html(run: Run, *, title: str = "") -> str:
     )
 
 
-def timelines_html(traces: Sequence[Any]) -> str:
+def timelines_html(run: Run) -> str:
     """Each is drawn twice, and the style sheet shows the one that fits."""
+    traces, (metric,) = run.corpus.columns["traces"], run.metrics.values()
+    # A talk has these, and its times are drawn as long form scores them.
+    sentences = item_details(metric, run.corpus).get("sentences") or [None] * len(traces)
     parts = [_first_of(len(traces), "traces")]
-    for number, cell in enumerate(traces[:_ITEMS_SHOWN], 1):
+    for at, cell in enumerate(traces[:_ITEMS_SHOWN]):
         # A trace that was skipped has a note instead.
         with suppress(InputError):
             # Messages count from 1, and a log's own index from 0.
-            trace = {**trace_fields(cell), "index": number}
+            trace = {**trace_fields(cell), "index": at + 1, "sentences": sentences[at]}
             for name, layout in {"wide": WIDE, "narrow": NARROW}.items():
                 parts.append(f'<div class="sg-{name}">{as_svg(draw_timeline(trace, layout))}</div>')
     return _framed(parts)
@@ -123,17 +138,28 @@ def _error(message: str) -> str:
     return f'<p class="sg-error" role="alert">{escape(message)}</p>'
 
 
-def _scores(run: Run) -> str:
-    """Each module's headline scores come first."""
+def _scales(run: Run) -> Iterator[str]:
+    """Folded away where there are several modules."""
+    told = {name: escape(SCALES[name]) for name in run.metrics if name in SCALES}
+    if len(run.metrics) == 1:
+        yield from (f'<p class="sg-scale"><b>What is good?</b> {t}</p>' for t in told.values())
+    elif told:
+        each = "".join(f'<p class="sg-scale"><b>{name}.</b> {t}</p>' for name, t in told.items())
+        yield f"<details><summary>What is a good score?</summary>{each}</details>"
+
+
+def _scores(run: Run, *, is_told: bool = False) -> str:
+    """Each module's headline scores come first. A single item ``is_told`` of in words too."""
     shown: list[Score] = []
     folded: list[Score] = []
     most = _KEYS_SHOWN if len(run.metrics) == 1 else _KEYS_AMONG_OTHERS
     for name, metric in run.metrics.items():
         scores = [s for s in shown_scores(metric, run.by_metric[name]) if not s.key.count]
+        scores = [s for s in scores if not (is_told and _SHARES_OF_ITEMS.fullmatch(s.key.name))]
         shown += scores[:most]
         folded += scores[most:]
     if not folded:
-        return _table(scores_table(shown))
+        return _table(scores_table(shown)) if shown else ""
     more = f"<summary>{counted(len(folded), 'more score')}</summary>{_table(scores_table(folded))}"
     return f"{_table(scores_table(shown))}<details>{more}</details>"
 

@@ -14,11 +14,19 @@ _QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibi
 # These run in the browser. They get the values of the boxes, and then those of the outputs.
 _REMEMBER = """(...values) => {{
   (window.scored ??= {{}})["{name}"] = JSON.stringify(values.slice(0, {boxes}));
+  ({reveal})();
   return values;
 }}"""
 _CLEAR = """(...values) => {{
   const same = window.scored?.["{name}"] === JSON.stringify(values.slice(0, {boxes}));
+  if (same) setTimeout({reveal}, 100);
   return {blank}.map(blank => ({{ __type__: "update", ...(same ? {{}} : blank) }}));
+}}"""
+# On a phone the result is below the form, and beside a long form it may be above the screen.
+_REVEAL = """() => {{
+  const [button, result] = ["button", "result"].map(id => document.getElementById("{name}-" + id));
+  const top = result?.getBoundingClientRect().top;
+  if (top < 0 || top > button?.getBoundingClientRect().bottom) result.scrollIntoView();
 }}"""
 
 
@@ -26,20 +34,21 @@ def connect(
     button: Any, answer: Callable[..., Any], boxes: list[Any], outputs: list[Any], name: str
 ) -> None:
     """``button`` shows the answer for the boxes. It goes when one changes, even meanwhile."""
+    button.elem_id, outputs[0].elem_id = f"{name}-button", f"{name}-result"
     blank = json.dumps([{"value": own.value, "visible": own.visible} for own in outputs])
+    parts = {"name": name, "boxes": len(boxes), "blank": blank, "reveal": _REVEAL.format(name=name)}
+    # The result is brought into view for the sign of progress, and again once it has its length.
     answered = button.click(
         answer,
         boxes,
         outputs,
-        js=_REMEMBER.format(name=name, boxes=len(boxes)),
+        js=_REMEMBER.format(**parts),
         api_name=name,
         concurrency_id=QUEUE,
         show_progress_on=outputs[0],
-        # On a phone, the result is below the form.
-        scroll_to_output=True,
     )
-    clear = _CLEAR.format(name=name, boxes=len(boxes), blank=blank)
-    answered.then(None, boxes, outputs, js=clear, **_QUIET)
+    answered.then(None, boxes, outputs, js=_CLEAR.format(**parts), **_QUIET)
+    clear = _CLEAR.format(**{**parts, "reveal": "() => {}"})
     gr.on([box.change for box in boxes], None, boxes, outputs, js=clear, **_QUIET)
 
 

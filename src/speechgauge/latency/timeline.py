@@ -130,7 +130,7 @@ def wrap(text: str, width: float, most_lines: int) -> list[str]:
             end += 1
         if end < len(rest) and len(lines) == most_lines - 1:
             return [*lines, rest[: end - 2] + "…"]
-        if end < len(rest) and (space := rest.rfind(" ", end // 2, end + 1)) > 0:
+        if end < len(rest) and (space := rest.rfind(" ", end // 4, end + 1)) > 0:
             end = space
         lines.append(rest[:end])
         rest = rest[end:].lstrip()

@@ -12,50 +12,11 @@ from speechgauge.core.measurements import Row
 from speechgauge.metrics.voice.emotion2vec_sim import EmotionSimilarity
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import lead_key
-from speechgauge.report.views import short_names, views_of
+from speechgauge.report.views import views_of
 from support.meetings import turns
 from support.panels import write_rows
+from support.reports import CLIPS, MARKUP, cut_off, durations, shown_ids
 from support.samples import AUDIO, PROMPTS, TEXTS, TINY
-
-MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> {{ 7*7 }} &amp;'
-CLIPS = [
-    {"id": f"c{at}", "audio": audio, "reference_audio": prompt}
-    for at, (audio, prompt) in enumerate(zip(AUDIO, PROMPTS, strict=True))
-]
-
-
-@pytest.fixture
-def report(command, browser):
-    """Opens the report of some runs. It must raise no error and ask the network for nothing."""
-    faults, contexts = [], []
-
-    def open_page(*words, moved_to=None, **settings):
-        finished = command("report", *words, "--output", "pages/report.html")
-        assert finished.code == 0, finished.err
-        path = Path("pages/report.html")
-        if moved_to:
-            Path(moved_to).parent.mkdir(parents=True)
-            path = path.rename(moved_to)
-        contexts.append(browser.new_context(offline=True, **settings))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
-        page.goto(path.absolute().as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def shown_ids(page):
-    return page.eval_on_selector_all("#rows th", "all => all.map(th => th.firstChild.data)")
-
-
-def durations(page):
-    page.wait_for_function("[...document.querySelectorAll('#rows audio')].every(a => a.duration)")
-    return page.eval_on_selector_all("#rows audio", "all => all.map(audio => audio.duration)")
 
 
 def test_systems_side_by_side_with_their_worst_items(report, score, store, corpus):
@@ -155,7 +116,7 @@ def test_latency_is_drawn_against_quality(command, report, corpus):
     eager, patient = (points.nth(at).bounding_box() for at in (0, 1))
     assert eager["x"] < patient["x"] and eager["y"] > patient["y"]
     assert page.locator("#latency .cloud circle").count() == 16
-    assert page.locator("#rows .system img").count() == 16
+    assert page.locator("#rows .system .pictures").count() == 16
 
 
 def test_runs_that_do_not_compare_share_a_page(report, store, corpus):
@@ -262,27 +223,11 @@ def test_a_phone_shows_the_answer_and_tells_long_names_apart(report, store, corp
         box = page.locator(answer).first.bounding_box()
         assert box["y"] + box["height"] < 700 and box["x"] + box["width"] < 390
     page.click(".jumps a")
-    cut = """[...document.querySelectorAll('html, .wide, .card, dd, dt')]
-        .filter(node => node.scrollWidth > node.clientWidth + 1).map(node => node.outerHTML)"""
-    assert page.evaluate(cut) == []
+    assert cut_off(page) == []
+    labels = ["…en_24k_checkpoint_120000", "…en_24k_checkpoint_240000"]
     for place in ("#summary", "#scores", "#differences", "#distributions", "#groups", "#rows"):
-        assert "…120000" in page.inner_text(place) and "…240000" in page.inner_text(place)
-    assert page.locator("#run option").all_inner_texts() == ["…120000", "…240000"]
-
-
-@pytest.mark.parametrize(
-    ("names", "labels"),
-    [
-        ("old new", "old new"),
-        ("a_name_that_is_long_but_alone b", "a_name_that_is_long_but_alone b"),
-        ("truth my_long_experiment_run_1 my_long_experiment_run_2", "truth …run_1 …run_2"),
-        ("large_librispeech_test_clean small_librispeech_test_clean", "large… small…"),
-        ("MyLongModelCheckpoint120000 MyLongModelCheckpoint240000", "…120000 …240000"),
-        ("my_long_experiment_final my_long_experiment_final_ema", "…final …final_ema"),
-    ],
-)
-def test_long_names_keep_what_tells_them_apart(names, labels):
-    assert short_names(names.split()) == labels.split()
+        assert all(label in page.inner_text(place) for label in labels)
+    assert page.locator("#run option").all_inner_texts() == labels
 
 
 def test_a_named_fault_shows_with_its_time_and_plays_from_there(report, store):
@@ -326,18 +271,23 @@ def test_a_wrong_turn_is_found_on_its_speakers_lane_and_played(report):
     script = f"[S1] {TEXTS[0]} [S1] {TEXTS[1]} [S2] {MARKUP} nobody says this [S1] {TEXTS[2]}"
     given = {"audio": ["talk.wav"], "text": [script], "reference_audio": [PROMPTS[:2]]}
     models = {"lang": "en", "asr_model": TINY, "speaker_model": "resemblyzer"}
-    speechgauge.score(given, "dialogue", output="run", **models)
+    speechgauge.score(given, "dialogue,cer_consistency", output="run", **models)
     page = report("run", viewport={"width": 390, "height": 800})
     lanes = page.locator(".lane")
     assert [lanes.nth(at).locator(".turn").count() for at in range(2)] == [3, 1]
     assert page.locator("#rows audio").count() == 3
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.fill("#search", "wrong voice")
+    assert cut_off(page) == []
+    labels = page.locator("#rows dt").all_inner_texts()
+    assert [own for own in labels if "errors" in own] == [
+        "errors (dialogue)",
+        "errors (cer consistency)",
+    ]
+    page.fill("#search", "wrong voice, nearest to S2")
     page.get_by_role("button", name="wrong voice, nearest to S2").last.click()
     assert TEXTS[1] in page.inner_text(".told")
     assert page.locator(".lane:first-child .wrong-voice.picked").count() == 1
     player = "document.querySelector('audio[data-label=output]')"
-    page.wait_for_function(f"!{player}.paused && {player}.currentTime > 2.3")
+    page.wait_for_function(f"!{player}.paused && {player}.currentTime > 2.0")
     page.wait_for_function(f"{player}.paused")
     assert 4.6 < page.evaluate(f"{player}.currentTime") < 6.3
     page.click(".not-spoken")

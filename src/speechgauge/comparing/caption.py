@@ -9,6 +9,7 @@ from speechgauge.comparing.pairing import Pairing
 from speechgauge.comparing.systems_table import Ranking
 from speechgauge.core.errors import counted, some
 from speechgauge.core.score import ITEM, in_words
+from speechgauge.engine.measured import Measured
 from speechgauge.engine.notes import on_takes
 from speechgauge.stats.significance import LEVEL
 
@@ -75,7 +76,10 @@ def _scope(columns: Sequence[Ranking]) -> Iterator[str]:
 def _means(columns: Sequence[Ranking], blocks: Sequence[Pairing]) -> Iterator[str]:
     if any(map(_is_mean, columns)):
         yield "The mean is the plain mean of the test sets' scores. Their items are not pooled."
-    metrics = [rows.first for block in blocks for rows in block.sides]
+    yield from on_languages(columns, [rows.first for block in blocks for rows in block.sides])
+
+
+def on_languages(columns: Sequence[Ranking], metrics: Sequence[Measured]) -> Iterator[str]:
     if any(len(rows.tables) > 1 for rows in metrics):
         # A metric in which language plays no part has one table for all the items.
         pooled = {key.name for rows in metrics if len(rows.tables) == 1 for key in rows.keys}

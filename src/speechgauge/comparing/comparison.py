@@ -27,7 +27,7 @@ from speechgauge.stats.significance import PairedTest, paired_test
 
 
 @dataclass(frozen=True)
-class _Contrast:
+class Contrast:
     """One score of two systems. One that is ``uneven`` rests on other items in each."""
 
     group: str
@@ -102,7 +102,7 @@ def compare_pairings(
 ) -> Comparison:
     """Of two systems each. All the tests are one family. The design's keys name scores alone."""
     notes = [note for pairing in pairings for note in pairing.notes]
-    contrasts: list[_Contrast] = []
+    contrasts: list[Contrast] = []
     drawn: list[Counts] = []
     # For each two systems, their scores of whole test sets that can be compared.
     even: dict[tuple[str, str], list[Pairing]] = {}
@@ -110,7 +110,7 @@ def compare_pairings(
         names = pairing.baseline.name, pairing.system.name
         scopes = {pairing.test_set: pairing, **pairing.groups(["lang", *design.by])}
         for group, rows in scopes.items():
-            for part, uneven in _on_equal_items(rows, pairing.keys or design.keys, common_items):
+            for part, uneven in on_equal_items(rows, pairing.keys or design.keys, common_items):
                 own = _contrasts(estimates_of(part, design), names, group, uneven=uneven)
                 contrasts += own
                 if own and rows is pairing:
@@ -161,7 +161,7 @@ def _shared_metrics(systems: Sequence[System]) -> list[str]:
     return shared
 
 
-def _on_equal_items(
+def on_equal_items(
     pairing: Pairing, asked: Collection[str], common_items: bool
 ) -> Iterator[tuple[Pairing, bool]]:
     """Its parts, each with the keys to test on it, and whether their items differ."""
@@ -183,15 +183,15 @@ def _on_equal_items(
 
 def _contrasts(
     estimates: Estimates, names: tuple[str, str], group: str, *, uneven: bool
-) -> list[_Contrast]:
+) -> list[Contrast]:
     return [
-        _Contrast(group, names, before, estimates[names[1], key], uneven)
+        Contrast(group, names, before, estimates[names[1], key], uneven)
         for (name, key), before in estimates.items()
         if name == names[0] and (names[1], key) in estimates
     ]
 
 
-def _notes_on_items(pairing: Pairing, part: Pairing, contrasts: Sequence[_Contrast]) -> list[str]:
+def _notes_on_items(pairing: Pairing, part: Pairing, contrasts: Sequence[Contrast]) -> list[str]:
     whole, keys = len(pairing.sides[0].ids), some([own.before.key.name for own in contrasts])
     if contrasts[0].uneven:
         return [

@@ -69,6 +69,13 @@ class Difference:
         direction = "higher" if self.difference > 0 else "lower"
         return direction if not self.better else "better" if direction == self.better else "worse"
 
+    @property
+    def is_uneven(self) -> bool:
+        """Two scores that rest on different items have no difference."""
+        return math.isnan(self.difference) and math.isfinite(
+            self.baseline_score + self.system_score
+        )
+
     def record(self) -> dict[str, Any]:
         return {**vars(self), "verdict": self.verdict}
 

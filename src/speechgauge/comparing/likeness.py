@@ -35,6 +35,7 @@ _YARDSTICKS = (
 )
 _OTHER_YARDSTICKS = ("segmentation",)
 _LONGEST_VALUE = 300
+OWN_TEXT = "each speak their own text"
 _HINT = "--common-items compares the items that both runs scored."
 
 
@@ -100,7 +101,7 @@ def pair_runs(baseline: Run, system: Run, metric: str, common_items: bool, own_t
                 f"{message} If each system speaks its own text, such as its translation, "
                 "give --own-text."
             )
-        notes.append(f"{runs} each speak their own text, which differs in {listed(unlike_items)}.")
+        notes.append(f"{runs} {OWN_TEXT}, which differs in {listed(unlike_items)}.")
     for a, b in pairs:
         for name in _OTHER_YARDSTICKS:
             if len({table.other_inputs.get(name) for table in (a, b)} - {None}) > 1:

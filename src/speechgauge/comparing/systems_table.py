@@ -62,11 +62,7 @@ class Ranking:
 
     @property
     def is_uneven(self) -> bool:
-        """Two scores that rest on different items have no difference."""
-        return any(
-            math.isnan(test.difference) and math.isfinite(test.baseline_score + test.system_score)
-            for test in self.tests.values()
-        )
+        return any(test.is_uneven for test in self.tests.values())
 
     @cached_property
     def best(self) -> set[str]:

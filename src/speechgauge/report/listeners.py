@@ -83,6 +83,7 @@ def _chart(
         "title": f"Spearman's correlation is {clips.spearman:.2f} by clip",
         "across": key_heading(clips.key) + less,
         "up": panel.scale.key,
+        "note": "A system's point is of its clips that were both rated and scored.",
         "runs": [
             (views[name], point(chart["x"], x), point(chart["y"], y))
             for (name, _), (x, y) in zip(systems.points, by_system.tolist(), strict=True)

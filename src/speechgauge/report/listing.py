@@ -1,6 +1,5 @@
 """Each run's items and audio, as data for the page's script, which draws a few at a time."""
 
-import base64
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,15 +12,15 @@ from speechgauge.core.corpus import COLUMNS, file_name
 from speechgauge.core.errors import InputError
 from speechgauge.core.score import key_heading, with_unit
 from speechgauge.core.scorer import Key, labelled
-from speechgauge.latency.timeline import NARROW, WIDE, as_svg, draw_timeline
 from speechgauge.report.missed_keywords import keyword_facts
 from speechgauge.report.players import Players
 from speechgauge.report.speakers import judged_turns, matches_told, readable
+from speechgauge.report.timelines import lag_key, timeline
 from speechgauge.report.verdicts import Baselines
 from speechgauge.report.views import View, largest_first
 
 _MOST_ITEMS, _LONGEST_DETAIL = 20_000, 300
-_EMBEDDED_A_RUN, _TIMELINES_A_RUN, _MOST_TIMELINES = 60, 20, 60
+_EMBEDDED_A_RUN, _TIMELINES_A_RUN, _TIMELINE_BYTES = 60, 40, 3_000_000
 # As many as the page's script draws at a time.
 _FIRST_PAGE = 20
 _TEXTS = {
@@ -60,12 +59,12 @@ def listings(views: Sequence[View], baselines: Baselines, players: Players) -> l
         for view in views:
             if row in rows[view]:
                 clips(view, rows[view][row], players, embed=True)
-    drawn = set(order[: min(_TIMELINES_A_RUN * len(views), _MOST_TIMELINES)])
+    drawn = _timelines(rows, order)
     listed = []
     for view in views:
         kept = [row for row in order if row in rows[view]][:_MOST_ITEMS]
         items = [
-            {"row": row, **_item(view, rows[view][row], players, timeline=row in drawn)}
+            {"row": row, **_item(view, rows[view][row], players, drawn.get((view, row)))}
             for row in sorted(kept, key=rows[view].__getitem__)
         ]
         listed.append({**_about(view, baselines[view]), "items": items})
@@ -95,8 +94,20 @@ def texts(view: View, place: int) -> list[tuple[str, str]]:
 def wrong_keywords(view: View, place: int) -> list[tuple[str, str]]:
     """The item's keywords that were missed or inserted, under those labels."""
     return [
-        fact for own in view.items.keywords[place].values() for fact in keyword_facts(own).items()
+        (_told_apart(view, label, metric), text)
+        for metric, own in view.items.keywords[place].items()
+        for label, text in keyword_facts(own).items()
     ]
+
+
+def alignments(view: View, place: int) -> list[tuple[str, str, list[Any]]]:
+    """Each with its label, and what goes between its runs."""
+    found = view.items.alignments[place].items()
+    return [(_told_apart(view, "errors", metric), joint, runs) for metric, (joint, runs) in found]
+
+
+def _told_apart(view: View, label: str, metric: str) -> str:
+    return f"{label} ({metric})" if len(view.aligning) > 1 else label
 
 
 def _transcripts(view: View) -> dict[str, str]:
@@ -149,6 +160,20 @@ def _worst_by_any(view: View) -> list[int]:
     return list(dict.fromkeys([*first, *skipped[:10], *rest, *range(len(ids))]))
 
 
+def _timelines(rows: Rows, order: Sequence[int]) -> dict[tuple[View, int], list[str]]:
+    """Of each run's slowest rows and of those that come first, in turn, while there is room."""
+    lags = {view: key for view in rows if (key := lag_key(view))}
+    slowest = _in_turn([*_as_rows(rows[view], view.worst_first(key))] for view, key in lags.items())
+    drawn, room = {}, _TIMELINE_BYTES
+    for row in _in_turn([slowest, order])[: _TIMELINES_A_RUN * len(rows)]:
+        for view in (view for view in rows if row in rows[view]):
+            drawn[view, row] = timeline(view, rows[view][row])
+            room -= sum(map(len, drawn[view, row]))
+        if room <= 0:
+            break
+    return drawn
+
+
 def _largest_gaps(rows: Rows, baselines: Baselines) -> Iterator[list[int]]:
     """For each run, the rows where it is furthest behind its baseline, and furthest ahead."""
     for view, own in baselines.items():
@@ -179,6 +204,7 @@ def _about(view: View, baselines: Mapping[str, View]) -> dict[str, Any]:
             "better": key.better,
             "ranked": bool(key.better) or key.ideal is not None,
             "usual": view.usual(key),
+            "lag": key.lag,
             "headline": key in view.headlines,
             # Two runs' scores can be subtracted where they have one baseline.
             "baseline": baselines[metric].number,
@@ -201,7 +227,7 @@ def item_decimals(key: Key, usual: float) -> int:
     return 0 if key.unit == "ms" else 1 if key.unit or abs(usual) >= 10 else 3
 
 
-def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[str, Any]:
+def _item(view: View, place: int, players: Players, pictures: list[str] | None) -> dict[str, Any]:
     corpus = view.run.corpus
     item, columns = corpus.ids[place], corpus.columns
     heard = _transcripts(view)
@@ -213,16 +239,16 @@ def _item(view: View, place: int, players: Players, *, timeline: bool) -> dict[s
     tags = [(name, cells[place]) for name, cells in columns.items() if name not in COLUMNS]
     parts = {
         "texts": texts(view, place),
-        "alignments": list(view.items.alignments[place].values()),
+        "alignments": alignments(view, place),
         "keywords": wrong_keywords(view, place),
         "audio": clips(view, place, players, embed=False),
-        "tags": [(name, _brief(cell)) for name, cell in tags if cell],
+        "tags": [(name, _tag(cell)) for name, cell in tags if cell or cell == 0],
         "lanes": list(lanes.values()),
         "speakers": list(speakers.items()),
         "moments": list(moments.items()),
         "details": [(name, _brief(own)) for name, own in details.items() if name not in moments],
         "skipped": [f"{', '.join(by)}: {c}" for c, by in view.skipped.get(item, {}).items()],
-        "timeline": timeline and "traces" in columns and _timeline(columns["traces"][place]),
+        "timeline": pictures,
     }
     scores = (float(view.items.scores[key.name][place]) for key in view.item_keys)
     return {
@@ -260,16 +286,9 @@ def clips(view: View, place: int, players: Players, *, embed: bool) -> list[tupl
     ]
 
 
-def _timeline(trace: Any) -> list[str] | None:
-    """Narrow, then wide. As images, inside which no script can run."""
-    if not isinstance(trace, dict):
-        return None
-    trace = {**trace, "source_type": "text" if trace.get("text_input") else "speech"}
-    try:
-        pictures = [as_svg(draw_timeline(trace, layout)).encode() for layout in (NARROW, WIDE)]
-    except InputError:
-        return None
-    return [f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" for svg in pictures]
+def _tag(cell: Any) -> str:
+    """A user's own number, such as a learning rate, is not rounded."""
+    return _brief(str(cell) if isinstance(cell, float) else cell)
 
 
 def _brief(value: Any) -> str:

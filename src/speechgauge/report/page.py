@@ -19,11 +19,13 @@ from speechgauge.engine.notes import how_made
 from speechgauge.engine.units import named_columns
 from speechgauge.listeners.panel import Panel
 from speechgauge.listeners.table_column import with_ratings
-from speechgauge.report import sections, verdicts
+from speechgauge.report import sections, sentences, verdicts
 from speechgauge.report.alignment import alignment_html
+from speechgauge.report.cautions import Notes, unlike_the_summary
 from speechgauge.report.listeners import listeners_section
-from speechgauge.report.listing import lead_key, listings, texts, wrong_keywords
+from speechgauge.report.listing import alignments, lead_key, listings, texts, wrong_keywords
 from speechgauge.report.players import Players
+from speechgauge.report.timelines import slowest_items
 from speechgauge.report.views import View, unpacked, views_of
 from speechgauge.runs.guarding import guard_output
 from speechgauge.runs.run import Run
@@ -45,12 +47,13 @@ def write_page(
     for column in [*design.by, *named_columns(design.resample_by)]:
         if not any(column in ("id", *run.corpus.columns) for run in runs):
             raise OptionError(f"No run has the column {column!r}.")
-    views = views_of([_as_asked(run, design) for run in runs])
+    views = views_of([_as_asked(run, design) for run in runs], design.names)
     metrics = [metric for view in views for metric in view.metrics.values()]
     design = replace(design, keys=asked_scores(design.keys, metrics))
     compared = verdicts.compare_views(views, design)
     players = Players(path.parent, round(audio_mb * 10**6))
-    table = with_ratings(compared.table, panels, design).tables("report")[0]
+    table = with_ratings(compared.table, panels, design)
+    rated = [*zip(panels, table.rankings[len(compared.table.rankings) :], strict=True)]
     # Before the other items, so that these few clips find room in the page.
     listeners = [listeners_section(own, compared.systems, design, players) for own in panels]
     data = {"runs": listings(views, compared.baselines, players), "audio": players.sources}
@@ -66,18 +69,21 @@ def write_page(
         title=title,
         version=__version__,
         views=views,
-        notes=_notes(views),
+        notes=_notes(views, compared),
         panels=sections.score_panels(views),
         compared=compared,
-        table=table,
+        table=table.tables("report")[0],
+        bands=sections.column_bands(table.tables("report")[0]),
         listeners=listeners,
-        sentences=verdicts.sentences(compared),
-        differences=verdicts.difference_rows(compared),
+        sentences=sentences.sentences(compared),
+        leads=sentences.lead_sentences(compared, rated),
+        differences=sentences.difference_tables(compared),
         distributions=sections.distributions(views),
         groups=sections.group_panels(views, design.by),
         keywords=sections.keyword_tables(views),
         confusions=sections.confusions(views),
         tradeoffs=sections.tradeoffs(views),
+        slowest=slowest_items(views),
         worst=[_worst(view) for view in views],
         players=players,
         # With no "<" in it, no text can end the element that holds the data.
@@ -94,9 +100,11 @@ def _as_asked(run: Run, design: Design) -> Run:
     return replace(run, reporting=replace(run.reporting, resample_by=tuple(design.resample_by)))
 
 
-def _notes(views: Sequence[View]) -> dict[str, dict[str, list[View]]]:
+def _notes(views: Sequence[View], compared: verdicts.Compared) -> dict[str, Notes]:
     """The runs' warnings by metric, with "" for the rest. Skipped items have their own place."""
-    notes: dict[str, dict[str, list[View]]] = {}
+    notes: dict[str, Notes] = {}
+    for metric, text, view in unlike_the_summary(compared):
+        notes.setdefault(metric, {}).setdefault(text, []).append(view)
     for view in views:
         own = [note for note in view.run.remarks if not note.lists_skipped]
         if (shard := view.run.shard).count > 1:
@@ -117,8 +125,8 @@ def _worst(view: View) -> dict[str, Any]:
             "score": written(key, float(view.items.scores[key.name][place])),
             "texts": [*texts(view, place), *wrong_keywords(view, place)],
             "alignments": [
-                alignment_html(unpacked(runs), joint)
-                for joint, runs in view.items.alignments[place].values()
+                (label, alignment_html(unpacked(runs), joint))
+                for label, joint, runs in alignments(view, place)
             ],
         }
         for key in filter(None, [key])

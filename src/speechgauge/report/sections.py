@@ -1,5 +1,6 @@
 """What each section of the report shows. The template only lays it out."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -17,11 +18,25 @@ from speechgauge.report.charts import Axis, histograms, mark
 from speechgauge.report.missed_keywords import keyword_tallies
 from speechgauge.report.views import View
 from speechgauge.runs.run import Run
+from speechgauge.tables.model import Table
 
 Section = dict[str, Any]
 
 _MOST_GROUPS, _MOST_UNASKED_GROUPS, _MOST_POINTS = 100, 30, 600
 _MOST_KEYWORDS = 200
+# As many scores, with their intervals, as fit across a printed page.
+_MOST_COLUMNS = 6
+
+
+def column_bands(table: Table) -> list[list[int]]:
+    """The places of its columns, cut into tables that fit. A group stays whole if it can."""
+    bands: list[list[int]] = [[]]
+    for _, places in table.groups():
+        for part in np.array_split(places, math.ceil(len(places) / _MOST_COLUMNS)):
+            if len(bands[-1]) + len(part) > _MOST_COLUMNS:
+                bands.append([])
+            bands[-1] += part.tolist()
+    return bands
 
 
 def score_panels(views: Sequence[View]) -> list[Section]:
@@ -79,8 +94,9 @@ def group_panels(views: Sequence[View], asked: Sequence[str]) -> list[Section]:
                 if name in groups and key.name in groups[name].by_key
             ]
             plot = _plot(key, [(view, score) for _, view, score in entries])
+            sizes = Counter(name for name, _ in {(name, own.items) for name, _, own in entries})
             for row, (name, _, score) in zip(plot["rows"], entries, strict=True):
-                row.update(group=name, count=score.items)
+                row.update(group=name, count=score.items, sizes_differ=sizes[name] > 1)
             plots.append(plot)
         panels.append({"column": column, "plots": plots, "left_out": len(names[_MOST_GROUPS:])})
     return panels
@@ -139,9 +155,9 @@ def tradeoffs(views: Sequence[View]) -> list[Section]:
     charts = []
     for (across, up), own in alike.items():
         labels = {"across": key_heading(across), "up": up}
-        charts.append(
-            {**labels, "title": "Runs, with 95% intervals", **_runs_chart(own, across, up)}
-        )
+        if len(views) > 1:
+            runs = _runs_chart(own, across, up)
+            charts.append({**labels, "title": "Runs, with 95% intervals", **runs})
         if own := [view for view in own if {across, up} <= set(view.item_keys)]:
             charts.append({**labels, "title": "Items", **_items_chart(own, across, up)})
     return charts

@@ -1,46 +1,47 @@
 """What the report leads with: the table of systems, and how each differs from its baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
-from speechgauge.comparing.caption import on_intervals
-from speechgauge.comparing.comparison import compare_pairings
+from speechgauge.comparing.caption import on_intervals, on_languages
+from speechgauge.comparing.comparison import compare_pairings, on_equal_items
 from speechgauge.comparing.design import Design, System, systems_by_set
-from speechgauge.comparing.differences import Comparison, Difference
-from speechgauge.comparing.estimates import MEAN_OF_SETS
+from speechgauge.comparing.differences import Comparison
 from speechgauge.comparing.likeness import Unlike
 from speechgauge.comparing.pairing import Pairing, pair_up
 from speechgauge.comparing.systems_table import Ranking, SystemsTable
 from speechgauge.comparing.tabulating import systems_table
 from speechgauge.core.errors import OptionError
-from speechgauge.core.score import in_unit, paper_decimals, with_unit
 from speechgauge.core.scorer import Key
-from speechgauge.core.wording import is_defined
-from speechgauge.report.charts import Axis, mark
+from speechgauge.report.names import short_names
 from speechgauge.report.views import View
 from speechgauge.runs.run import Run
 
 # For each run and metric, the first run that measures the same thing. That may be itself.
 Baselines = Mapping[View, Mapping[str, View]]
 
-_WHOLE = ("", MEAN_OF_SETS)
-_VERDICTS = {
-    **{verdict: verdict for verdict in ("better", "worse", "higher", "lower")},
-    "no clear difference": "not clearly different",
-    "not tested": "not tested",
-}
-
 
 @dataclass(frozen=True)
 class Compared:
-    """``systems`` has each one's first view. ``refusals`` say why some runs were not compared."""
+    """``systems`` has each one's first view, and ``runs`` all of its own.
+
+    ``pairings`` have the items of the tests against a baseline, and ``blocks`` those that all its
+    systems share. ``refusals`` say why some runs were not compared.
+    """
 
     systems: Mapping[str, View]
+    runs: Mapping[str, Sequence[View]]
     baselines: Baselines
     table: SystemsTable
     comparison: Comparison
+    pairings: Sequence[Pairing]
+    blocks: Sequence[Pairing]
     refusals: Sequence[str] = ()
+
+    @property
+    def is_joined(self) -> bool:
+        return self.comparison.design.joins_runs
 
 
 def compare_views(views: Sequence[View], design: Design) -> Compared:
@@ -64,7 +65,18 @@ def compare_views(views: Sequence[View], design: Design) -> Compared:
             refusals.update(dict.fromkeys(causes[:1]))
     comparison = compare_pairings(pairings, replace(design, by=()))
     table = _own_scores(views, pairings, comparison)
-    return Compared({view.name: view for view in views}, baselines, table, comparison, [*refusals])
+    together: dict[tuple[str, View], list[System]] = {}
+    for view, own in baselines.items():
+        for place in own.items():
+            together.setdefault(place, []).append(System(view.name, [view.run]))
+    blocks = [
+        block
+        for (metric, _), systems in together.items()
+        if systems[2:]
+        for block in _blocks(systems, metric, table, design)
+    ]
+    firsts, runs = {v.name: v for v in views}, {v.name: [v] for v in views}
+    return Compared(firsts, runs, baselines, table, comparison, pairings, blocks, [*refusals])
 
 
 def _of_joined_runs(views: Sequence[View], design: Design) -> Compared:
@@ -73,17 +85,37 @@ def _of_joined_runs(views: Sequence[View], design: Design) -> Compared:
     made = systems_table(runs, design, common_items=True)
     assert made.comparison is not None
     firsts: dict[str, View] = {}
+    members: dict[str, list[View]] = {}
+    blocks: list[Pairing] = []
+    labels = dict(zip(made.systems, short_names(made.systems), strict=True))
     baselines = {view: dict.fromkeys(view.metrics, view) for view in views}
     for first, *others in systems_by_set(runs, design).values():
+        for metric in dict.fromkeys(m for system in (first, *others) for m in system.metrics):
+            having = (system for system in (first, *others) if metric in system.metrics)
+            if holders := [own for own in having if own.metrics[metric].items_scored]:
+                blocks += _blocks(holders, metric, made, design)
         for system in (first, *others):
             view = view_of[system.runs[0]]
             run = replace(view.run, name=system.name)
-            firsts.setdefault(system.name, replace(view, run=run, label=system.name))
+            firsts.setdefault(system.name, replace(view, run=run, label=labels[system.name]))
             for own in map(view_of.__getitem__, system.runs):
+                members.setdefault(system.name, []).append(own)
                 shared = own.metrics.keys() & first.metrics.keys()
                 baselines[own].update(dict.fromkeys(shared, view_of[first.runs[0]]))
     comparison = replace(made.comparison, notes=made.notes)
-    return Compared(firsts, baselines, made, comparison)
+    return Compared(firsts, members, baselines, made, comparison, blocks, blocks)
+
+
+def _blocks(
+    systems: Sequence[System], metric: str, table: SystemsTable, design: Design
+) -> Iterator[Pairing]:
+    """The table's scores of the metric, each on the items that all the systems have it for."""
+    shown = {own.key.name for own in table.rankings}
+    if keys := [key.name for key in systems[0].metrics[metric].keys if key.name in shown]:
+        # Runs that each share items with the baseline may have none in common.
+        with suppress(Unlike):
+            block = pair_up(systems, metric, design, common_items=True)
+            yield from (part for part, uneven in on_equal_items(block, keys, True) if not uneven)
 
 
 def _paired(baseline: Run, system: Run, metric: str, design: Design) -> Pairing:
@@ -94,7 +126,7 @@ def _paired(baseline: Run, system: Run, metric: str, design: Design) -> Pairing:
         raise Unlike(f"{system.name} is not tested against {baseline.name}. {error}") from None
 
 
-def _leading_keys(view: View, metric: str, design: Design) -> list[Key]:
+def leading_keys(view: View, metric: str, design: Design) -> list[Key]:
     asked = [key for key in view.keys[metric] if key.name in design.keys]
     return asked if design.keys else view.telling(metric)
 
@@ -110,80 +142,19 @@ def _own_scores(
         paired = [own.sides[0] for own in pairings if own.sides[0].first.name == metric]
         sizes = {len(rows.ids) for rows in (*paired, *(v.run.takes_of(metric) for v in holders))}
         alike = len(paired) == len(holders) - 1 and len(sizes) == 1
-        leading = (key for own in holders for key in _leading_keys(own, metric, comparison.design))
+        leading = (key for own in holders for key in leading_keys(own, metric, comparison.design))
         for key in dict.fromkeys(leading):
             own = [view for view in holders if view.score(metric, key)]
             scores = {view.name: view.run.by_key[key.name] for view in own}
             tested = {name: tests[key.name, name] for name in scores if (key.name, name) in tests}
             if scores:
                 columns.append(Ranking(key, scores, tested, ranked=alike))
-    caption = [*on_intervals(columns)]
+    metrics = [metric for view in views for metric in view.metrics.values()]
+    caption = [*on_languages(columns, metrics), *on_intervals(columns)]
     if tests:
         caption.append(
-            "† marks a significant difference from the baseline. Only scores that were made "
-            "alike, on the same items, are ranked."
+            "Each run's scores are of all its own items. † marks a significant difference from "
+            "the baseline, on the items that both scored. Only scores that were made alike, on "
+            "the same items, are ranked."
         )
     return SystemsTable([view.name for view in views], columns, caption)
-
-
-def sentences(compared: Compared) -> list[dict[str, Any]]:
-    """For each run and baseline, the leading scores under each verdict."""
-    pairs: dict[tuple[str, str], list[Difference]] = {}
-    for found in compared.comparison.differences:
-        pairs.setdefault((found.baseline, found.system), []).append(found)
-    said = []
-    for names, differences in pairs.items():
-        baseline, system = (compared.systems[name] for name in names)
-        phrases: dict[str, list[str]] = {verdict: [] for verdict in _VERDICTS}
-        first_keys: dict[str, str] = {}
-        design = compared.comparison.design
-        for key in (k for metric in system.metrics for k in _leading_keys(system, metric, design)):
-            own = [found for found in differences if found.key == key.name]
-            overall = next((found.verdict for found in own if found.group in _WHOLE), None)
-            # A language or a test set is named where it tells something that the whole does not.
-            telling = [
-                d for d in own if d.group in _WHOLE or (d.significant and d.verdict != overall)
-            ]
-            for found in telling or own:
-                phrases[found.verdict].append(_phrase(key, found))
-                first_keys.setdefault(found.verdict, key.name)
-        if clauses := [(_VERDICTS[verdict], own) for verdict, own in phrases.items() if own]:
-            said.append(
-                {"baseline": baseline, "system": system, "clauses": clauses, "first": first_keys}
-            )
-    return said
-
-
-def difference_rows(compared: Compared) -> list[dict[str, Any]]:
-    comparison = compared.comparison
-    reach: dict[str, float] = {}
-    for found in comparison.differences:
-        sizes = map(abs, filter(is_defined, (found.difference, found.low, found.high)))
-        reach[found.key] = max([reach.get(found.key, 0), *sizes])
-    [table] = comparison.tables("report")
-    return [
-        {
-            **{heading: cell.text for heading, cell in table.by_heading(line).items()},
-            "key": comparison.key_of(found),
-            "baseline": compared.systems[found.baseline],
-            "system": compared.systems[found.system],
-            "mark": mark(
-                Axis.around([-reach[found.key], reach[found.key]]),
-                found.difference,
-                found.low,
-                found.high,
-            ),
-        }
-        for found, line in zip(comparison.differences, table.lines, strict=True)
-    ]
-
-
-def _phrase(key: Key, found: Difference) -> str:
-    name = key.title or key.name
-    if found.group:
-        name += f" for {found.group.partition('=')[2] or f'the {found.group}'}"
-    if not found.significant:
-        return name
-    scores = [in_unit(key, score) for score in (found.system_score, found.baseline_score)]
-    places = paper_decimals(key, scores, [abs(scores[0] - scores[1])])
-    return f"{name} ({' against '.join(with_unit(key, f'{own:.{places}f}') for own in scores)})"

@@ -1,10 +1,8 @@
 """A run, as the report looks at it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,14 +13,12 @@ from speechgauge.core.score import Score, in_unit
 from speechgauge.core.scorer import Key, labelled
 from speechgauge.engine.measured import Measured
 from speechgauge.report.missed_keywords import Outcomes
+from speechgauge.report.names import short_names
 from speechgauge.runs.run import Run
 from speechgauge.text.alignment import JOINTS
 
 _COLOURS = 8
 _HEADLINES_A_METRIC = 2
-_SHORT_NAME, _ALIKE_CHARACTERS = 20, 12
-# Where less is left of a name, the word before stays to say what it is.
-_TELLING_CHARACTERS = 5
 _ALIGNMENTS = ("mer", "wer", "cer")
 _OPERATIONS = {"substitute": "s", "delete": "d", "insert": "i"}
 
@@ -79,6 +75,11 @@ class View:
 
     def telling(self, metric: str) -> list[Key]:
         return self.metrics[metric].headlines(self.keys[metric])
+
+    @cached_property
+    def aligning(self) -> set[str]:
+        """The metrics that show an item's errors."""
+        return {metric for own in self.items.alignments for metric in own}
 
     def leading(self) -> list[Key]:
         """Every metric's telling scores, with failures that can be heard or read first."""
@@ -139,35 +140,14 @@ class View:
         return float(np.nanmedian(self.items.scores[key.name]))
 
 
-def views_of(runs: Sequence[Run]) -> list[View]:
-    keys, labels = shown_keys(runs), short_names([run.name for run in runs])
-    return [View(run, number, labels[number], keys[run]) for number, run in enumerate(runs)]
-
-
-def short_names(names: Sequence[str]) -> list[str]:
-    """A long name loses the words that it starts or ends with as the names like it do."""
-    words = [re.findall(r"[\W_]*(?:\d+|[^\W\d_]+)|[\W_]+", name) for name in names]
-    labels = []
-    for name, own in zip(names, words, strict=True):
-        shared = [
-            (_common_start(own, other), _common_start(own[::-1], other[::-1]))
-            for other in words
-            if other is not own and len(name) > _SHORT_NAME
-        ]
-        alike = [ends for ends in shared if len("".join([*ends[0], *ends[1]])) >= _ALIKE_CHARACTERS]
-        before, after = (min((len(ends[side]) for ends in alike), default=0) for side in (0, 1))
-        start, end = before, max(len(own) - after, before + 1)
-        if len("".join(own[start:end])) < _TELLING_CHARACTERS:
-            start = max(0, start - 1)
-        kept = "".join(own[start:end])
-        kept = f"…{kept.lstrip('_-./ ')}" if start else kept
-        labels.append(f"{kept}…" if end < len(own) else kept)
-    return labels if len(set(labels)) == len(labels) else list(names)
-
-
-def _common_start(first: Sequence[str], second: Sequence[str]) -> list[str]:
+def views_of(runs: Sequence[Run], systems: Sequence[str] = ()) -> list[View]:
+    """A run's name starts with its system's, if it has one. Its set or take is never cut."""
+    keys, systems = shown_keys(runs), systems or [run.name for run in runs]
+    distinct = list(dict.fromkeys(systems))
+    short = dict(zip(distinct, short_names(distinct), strict=True))
     return [
-        a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+        View(run, number, run.name.replace(system, short[system], 1), keys[run])
+        for number, (run, system) in enumerate(zip(runs, systems, strict=True))
     ]
 
 

@@ -3,25 +3,20 @@
   const MARKS = { "wrong voice": "✕", "not spoken": "∅", "too short": "?" };
   const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
 
-  function playTurn(audio, start, end) {
-    audio.ontimeupdate = () => {
-      if (audio.currentTime < end) return;
-      audio.ontimeupdate = null;
-      // Unless the listener has gone elsewhere.
-      if (audio.currentTime < end + 1) audio.pause();
-    };
-    Object.assign(audio, { currentTime: start }).play().catch(() => {});
+  function turnsOf(fields) {
+    let reached = 0;
+    // A turn that was not heard stands where it was due.
+    return fields.map(([speaker, verdict, start, end, voice, similarity, words]) => {
+      const turn = { speaker, verdict, voice, similarity, words, heard: start !== null, start: start ?? reached, end: end ?? reached };
+      const nearest = verdict === "wrong voice" ? `, nearest to ${voice}` : "";
+      reached = turn.end;
+      return { ...turn, told: `${speaker} at ${clock(turn.start)}: ${verdict}${nearest}` };
+    });
   }
 
   function lanesEntry(fields) {
-    let reached = 0;
-    // A turn that was not heard stands where it was due.
-    const turns = fields.map(([speaker, verdict, start, end, voice, similarity, words]) => {
-      const turn = { speaker, verdict, voice, similarity, words, heard: start !== null, start: start ?? reached, end: end ?? reached };
-      reached = turn.end;
-      return turn;
-    });
-    const length = Math.max(reached, 1);
+    const turns = turnsOf(fields);
+    const length = Math.max(turns.at(-1).end, 1);
     const caption = element("p", { className: "told small", role: "status" }, "Press a turn to hear it.");
     const place = (node, start, end) => {
       Object.assign(node.style, { left: `${(100 * start) / length}%`, width: `${(100 * (end - start)) / length}%` });
@@ -34,11 +29,9 @@
       caption.replaceChildren(element("b", {}, turn.told + similarity), ` ${turn.words}`);
       const audio = caption.closest("dl").querySelector("audio[data-label=output]");
       // Where a missing turn was due, what is said around it.
-      if (audio) playTurn(audio, turn.heard ? turn.start : Math.max(turn.start - 2, 0), turn.end + (turn.heard ? 0 : 2));
+      if (audio) play(audio, turn.heard ? turn.start : Math.max(turn.start - 2, 0), turn.end + (turn.heard ? 0 : 2));
     };
     for (const turn of turns) {
-      const nearest = turn.verdict === "wrong voice" ? `, nearest to ${turn.voice}` : "";
-      turn.told = `${turn.speaker} at ${clock(turn.start)}: ${turn.verdict}${nearest}`;
       const properties = { className: `turn ${turn.verdict.replace(" ", "-")}`, title: turn.told, ariaLabel: turn.told, onclick: () => pick(turn) };
       turn.block = place(element("button", properties, MARKS[turn.verdict] ?? ""), turn.start, turn.end);
     }

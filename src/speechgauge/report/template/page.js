@@ -61,23 +61,14 @@
 
   const gapWords = (key) => (key.ranked ? ["worse", "better"] : ["lower", "higher"]);
 
-  function searchable(item) {
-    const pairs = [...(item.texts ?? []), ...(item.tags ?? []), ...(item.details ?? [])];
-    const files = (item.audio ?? []).map(([, , file]) => file);
-    const heard = (item.moments ?? []).flatMap(([, found]) => found.map(([name]) => name));
-    const verdicts = (item.lanes ?? []).flat().map(([, verdict]) => verdict);
-    const skipped = (item.skipped ?? []).map((cause) => `skipped ${cause}`);
-    const keywords = (item.keywords ?? []).map((fact) => fact.join(" "));
-    return [item.id, ...pairs.map((pair) => pair[1]), ...keywords, ...files, ...heard, ...new Set(verdicts), ...skipped].join("\n").toLowerCase();
-  }
+{% include "search.js" %}
 
   function arrange() {
     const { run, order } = state;
     const key = run.byKey.get(state.key);
-    const query = find("search").value.trim().toLowerCase();
+    const query = plain(find("search").value);
     const sign = order === "worst" || order === "behind" ? 1 : -1;
-    const matches = (item) => (item.words ??= searchable(item)).includes(query);
-    state.shown = run.items.filter((item) => !query || versions(item).some(matches));
+    state.shown = run.items.filter((item) => !query || versions(item).some((own) => matches(own, query)));
     for (const item of key ? state.shown : []) {
       const score = scoreOf(item, key.name);
       item.rank = byGap() ? gap(item).loss : score === null ? null : badness(key, score);
@@ -91,7 +82,7 @@
     draw();
   }
 
-  function alignment([joint, runs]) {
+  function alignment(joint, runs) {
     return runs.flatMap((run, place) => {
       const gap = place ? joint : "";
       if (typeof run === "string") return gap + run;
@@ -133,36 +124,7 @@
 
   const note = (text) => element("i", { className: "faint" }, text);
 
-  function connect(audio, source) {
-    audio.onerror = () => audio.replaceWith(note("cannot be played from here"));
-    audio.onplay = () => document.querySelectorAll("audio").forEach((other) => other !== audio && other.pause());
-    audio.src = data.audio[source];
-  }
-
-  function playerEntry([label, source, file]) {
-    let control = note(String(source));
-    if (typeof source === "number") {
-      control = find("player").content.firstElementChild.cloneNode();
-      control.dataset.label = label;
-      connect(control, source);
-    }
-    return entry(label, element("span", { className: "player" }, control, element("small", {}, file)));
-  }
-
-  // A click plays the clip from there. A detail named reference_... is about the source's clip.
-  function momentEntry([label, found]) {
-    const clip = `audio[data-label=${label.startsWith("reference") ? "source" : "output"}]`;
-    const buttons = found.map(([name, start, end]) => {
-      const when = [start, end].filter((time) => time !== null).map((time) => time.toFixed(1));
-      const button = element("button", { className: "moment" }, `${spaced(name)} ${[...new Set(when)].join("–")} s`);
-      button.onclick = () => {
-        const audio = button.closest("dl").querySelector(clip) ?? button.closest("td").querySelector(`:scope > dl ${clip}`);
-        if (audio) Object.assign(audio, { currentTime: start }).play();
-      };
-      return button;
-    });
-    return entry(label, buttons);
-  }
+{% include "players.js" %}
 
 {% include "lanes.js" %}
 
@@ -171,16 +133,18 @@
     return [
       ...(item.texts ?? []).filter(keep).flatMap((text) => textEntry(text, items)),
       ...(item.audio ?? []).filter(keep).flatMap(playerEntry),
-      ...(item.moments ?? []).filter(keep).flatMap(momentEntry),
+      ...(item.moments ?? []).filter(keep).flatMap((found) => momentEntry(found, item)),
     ];
   }
+
+  const withErrors = (item) => (item.alignments ?? []).filter(([, , runs]) => runs.some(Array.isArray));
 
   function findings(item) {
     const details = (item.details ?? []).map(([label, text]) => `${spaced(label)}: ${text}`).join(" · ");
     return [
       ...(item.lanes ?? []).flatMap(lanesEntry),
       ...(item.speakers ?? []).flatMap(([label, text]) => entry(label, text)),
-      ...(item.alignments ?? []).filter(([, runs]) => runs.some(Array.isArray)).flatMap((own) => entry("errors", alignment(own))),
+      ...withErrors(item).flatMap(([label, joint, runs]) => entry(label, alignment(joint, runs))),
       ...(item.keywords ?? []).flatMap(([label, text]) => entry(label, text)),
       ...(details ? entry("details", element("span", { className: "faint small" }, details)) : []),
       ...(item.skipped ?? []).flatMap((cause) => entry("skipped", element("span", { className: "worse" }, cause))),
@@ -193,8 +157,9 @@
     const [narrow, wide] = item.timeline;
     // Side by side, a system has a phone's width on any screen.
     const fitting = state.other ? [] : [element("source", { srcset: wide, media: "(min-width: 1100px)" })];
-    const picture = element("picture", {}, fitting, element("img", { src: narrow, alt: "When each word was written" }));
-    return [list, element("details", {}, element("summary", {}, "Timeline"), picture)];
+    const pictures = item.timeline.map((src) => element("img", { src, alt: "When each word was written" }));
+    const properties = { className: "drawn", open: Boolean(state.run.byKey.get(state.key)?.lag) };
+    return [list, element("details", properties, element("summary", {}, "Timeline"), element("div", { className: "pictures" }, pictures))];
   }
 
   function columns(run) {
@@ -251,7 +216,7 @@
     const onclick = () => choose({ key, order: sorted ? OPPOSITE[state.order] : order });
     // A long name may break after each underscore.
     const label = text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
-    const cell = element("th", { className }, element("button", { onclick }, label));
+    const cell = element("th", { className }, element("button", { onclick, name: JSON.stringify([key, order]) }, label));
     if (sorted) {
       const better = state.run.byKey.get(key)?.better;
       const rising = (key === BY_ID || better === "higher") === (state.order === order);
@@ -270,15 +235,18 @@
 
   function draw() {
     const { run, shown, page } = state;
+    const focused = find("head").querySelector("button:focus")?.name;
     find("head").replaceChildren(element("tr", {}, heading("id", BY_ID, "worst", ""), headings()));
+    [...find("head").querySelectorAll("button")].find(({ name }) => name === focused)?.focus({ preventScroll: true });
     const visible = shown.slice(page * PAGE, (page + 1) * PAGE);
     find("rows").replaceChildren(...visible.map(row));
     const count = (number) => number.toLocaleString("en");
     const range = `${count(page * PAGE + 1)}–${count(page * PAGE + visible.length)} of ${count(shown.length)}`;
     const kept = run.items.length < run.total ? ` (the most telling of ${count(run.total)})` : "";
     find("position").textContent = (shown.length ? range : "No items") + kept;
-    find("previous").disabled = page === 0;
-    find("next").disabled = (page + 1) * PAGE >= shown.length;
+    // A disabled button would lose the keyboard's focus.
+    find("previous").ariaDisabled = page === 0;
+    find("next").ariaDisabled = (page + 1) * PAGE >= shown.length;
   }
 
   function offer(id, options, chosen) {
@@ -311,7 +279,8 @@
     arrange();
   }
 
-  function turn(pages) {
+  function turn(button, pages) {
+    if (button.ariaDisabled === "true") return;
     state.page += pages;
     draw();
   }
@@ -320,8 +289,8 @@
   find("key").onchange = ({ target }) => choose({ key: target.value, order: byGap() ? state.order : "worst" });
   find("order").onchange = ({ target }) => choose({ order: target.value });
   find("search").oninput = arrange;
-  find("previous").onclick = () => turn(-1);
-  find("next").onclick = () => turn(1);
+  find("previous").onclick = ({ target }) => turn(target, -1);
+  find("next").onclick = ({ target }) => turn(target, 1);
   for (const link of document.querySelectorAll(".jumps a")) {
     const { run, other, key, order } = link.dataset;
     link.onclick = () => {

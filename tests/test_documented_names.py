@@ -19,7 +19,7 @@ from support.samples import ROOT
 CARDS = sorted(ROOT.glob("metrics/*/README.md"))
 PAGES = [
     ROOT / "README.md",
-    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
     *sorted(ROOT.glob("datasets_scripts/*/README.md")),
     *CARDS,
 ]

@@ -28,7 +28,7 @@ class Row:
     A score over all pairs of items multiplies two sums, and subtracts a field of ``SELF_PRODUCTS``.
     The bootstrap adds to that field the pairs between copies of a unit that weighs more.
 
-    Runs store the fields, so a later release must still score them: see docs/runs.md.
+    Runs store the fields, so a later release must still score them: see docs/reference/runs.md.
     ``details``, such as a transcript, are for people, and hold only what JSON can.
     """
 

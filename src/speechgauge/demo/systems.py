@@ -22,7 +22,12 @@ _OLD_HISS_DB = 16
 
 
 def write_systems(clips: Path, folder: Path) -> tuple[Path, Path]:
-    """The manifests of the old system and the new one, beside their clips in ``folder``."""
+    """The manifests of the old system and the new one, beside their clips in ``folder``.
+
+    The same items are also in ``meta.lst``, as seed-tts-eval would list them.
+    """
+    said = {clip: text for clip, _, text in _ITEMS.values()}
+    test_list = []
     manifests = {name: ["id\taudio\treference_audio\ttext"] for name in ("old", "new")}
     for item, (clip, prompt, text) in _ITEMS.items():
         good = read(clips / f"{clip}.flac")
@@ -35,6 +40,8 @@ def write_systems(clips: Path, folder: Path) -> tuple[Path, Path]:
             write(folder / name / f"{item}.flac", samples)
         for name, rows in manifests.items():
             rows.append(f"{item}\t{name}/{item}.flac\tprompts/{item}.flac\t{text}")
-    for name, rows in manifests.items():
-        (folder / f"{name}.tsv").write_text("\n".join([*rows, ""]), encoding="utf-8")
+        test_list.append(f"{item}|{said[prompt]}|prompts/{item}.flac|{text}")
+    files = {"meta.lst": test_list, **{f"{name}.tsv": rows for name, rows in manifests.items()}}
+    for name, rows in files.items():
+        (folder / name).write_text("\n".join([*rows, ""]), encoding="utf-8")
     return folder / "old.tsv", folder / "new.tsv"

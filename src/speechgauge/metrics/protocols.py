@@ -1,6 +1,6 @@
 """The evaluations that papers use, each as the metrics and options that reproduce it.
 
-docs/papers.md lists where each knowingly differs from its original.
+docs/reference/protocols.md lists where each knowingly differs from its original.
 """
 
 from collections.abc import Callable, Mapping

@@ -2,7 +2,7 @@
 
 Draws only reweigh what was seen, and a small corpus has often missed its rare bad items. So each
 draw is mixed with half a unit that was not seen: a low one for the lower end, and a high one for
-the upper. docs/intervals.md has the coverage that the constants here give.
+the upper. docs/reference/verified.md has the coverage that the constants here give.
 """
 
 import math

@@ -60,7 +60,7 @@ def test_equals_resemblyzer_on_librispeech(data):
     assert result["speaker_sim_baseline"] == pytest.approx(off_diagonal(cosines).mean(), abs=1e-5)
     different = cosines[speakers[:, None] != speakers].mean()
     means = [result["speaker_sim"], result["speaker_sim_baseline"], different]
-    assert means == pytest.approx([0.881, 0.594, 0.528], abs=5e-4), "docs/voice.md quotes these"
+    assert means == pytest.approx([0.881, 0.594, 0.528], abs=5e-4), "the card quotes these"
 
     scale, pairs = SCALES["on_resemblyzer_scale"], np.triu_indices(50, 1)
     every, is_same = (own @ own.T)[pairs], (speakers[:, None] == speakers)[pairs]

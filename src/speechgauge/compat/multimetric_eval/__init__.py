@@ -1,4 +1,4 @@
-"""A drop-in replacement for multimetriceval 0.7.1. docs/migration.md lists what differs."""
+"""A drop-in replacement for multimetriceval 0.7.1, as docs/reference/migration.md describes."""
 
 from speechgauge.compat.multimetric_eval._bridge import (
     load_audio_from_folder,

@@ -1,4 +1,4 @@
-"""The files of a run folder. docs/runs.md describes them, and every release must read them."""
+"""The files of a run folder, as in docs/reference/runs.md. Every release must read them."""
 
 import base64
 import math

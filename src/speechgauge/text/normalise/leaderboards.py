@@ -1,7 +1,7 @@
 """The normalisers of Hugging Face's Open ASR and Open TTS Leaderboards.
 
 Their English one is Whisper's with tables of their own, and is in no package. Here it is
-Whisper's with their rules and without those tables, which docs/verified.md measures.
+Whisper's with their rules and without those tables, which docs/reference/verified.md measures.
 """
 
 import functools

@@ -32,9 +32,10 @@ def through_the_app(rows, folder):
     app = app_of(["overview"], OPTIONS)
     client = Client(launch(app, "127.0.0.1", None), verbose=False, download_files=folder)
     try:
-        _, downloads, _ = client.predict(
-            files, METRICS, False, "en", *choices, api_name="/overview"
-        )
+        values = [files, METRICS, False, "en", *choices]
+        [boxes] = [event.inputs for event in app.fns.values() if event.api_name == "overview"]
+        values += [box.value for box in boxes[len(values) :]]
+        _, downloads, _ = client.predict(*values, api_name="/overview")
     finally:
         client.close()
         app.close(verbose=False)

@@ -1,4 +1,3 @@
-import csv
 import json
 import shlex
 import stat
@@ -6,49 +5,22 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from app.uploading import archive, ask, manifest, read_items
 from app.visiting import shown_error, shown_scores
-from gradio_client import handle_file
 
-from speechgauge.app import bundles, scoring
+from speechgauge.app import limits, scoring
 from speechgauge.app.downloads import write_downloads
 from speechgauge.app.examples import example_archive, example_manifest
-from speechgauge.app.form import AUTO, CHOICES
 from speechgauge.core.corpus import Corpus
 from speechgauge.engine.estimating import Reporting
 from speechgauge.runs.run import Run
 from support.samples import AUDIO, CLIPS, PROMPTS
 
 
-def ask(client, files, metrics=(), *, skip=False, lang=AUTO):
-    """Returns the result, the downloads by name, and the command."""
-    choices = [values[0] for values in CHOICES.values()]
-    boxes = [[handle_file(file) for file in files], list(metrics), skip, lang, *choices]
-    result, downloads, command = client.predict(*boxes, api_name="/overview")
-    files = {Path(path).name: Path(path) for path in downloads["value"] or ()}
-    return result, files, command["value"]
-
-
-def archive(tmp_path, members):
-    with zipfile.ZipFile(tmp_path / "upload.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
-        for name, content in members.items():
-            zipped.writestr(name, content)
-    return tmp_path / "upload.zip"
-
-
-def manifest(tmp_path, *rows):
-    (tmp_path / "items.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return tmp_path / "items.jsonl"
-
-
-def read_items(downloads):
-    with downloads["items.csv"].open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def test_a_zip_gives_the_scores_of_the_command_shown(client, command, monkeypatch):
     metrics = ["cer_consistency", "duration_ratio"]
     result, downloads, shown = ask(client, [example_archive(CLIPS)], metrics, lang="en")
-    assert "4 items in manifest.tsv" in result
+    assert "4 items in manifest.tsv" in result and "Nothing reads" not in result
     assert {"wer_consistency", "duration_ratio"} <= shown_scores(result).keys()
     monkeypatch.chdir(CLIPS)
     expected = command(*shlex.split(shown)[1:], "--json").scores
@@ -87,10 +59,10 @@ def test_several_languages_are_scored_apart(client, command, tmp_path):
 
 def test_downloaded_text_is_whole_and_never_a_formula(tmp_path):
     ids = ["\tx", "\rx", " =1", "a\rb"]
-    files = {
-        path.name: path for path in write_downloads(Run(Corpus({}, ids), {}, Reporting()), tmp_path)
-    }
-    assert [item["id"] for item in read_items(files)] == ["'\tx", "'\rx", "' =1", "a\rb"]
+    run = Run(Corpus({"predictions": ids, "=own": ids}, ids), {}, Reporting())
+    files = {path.name: path for path in write_downloads(run, tmp_path, tmp_path, {})}
+    for column in ("id", "predictions", "'=own"):
+        assert [item[column] for item in read_items(files)] == ["'\tx", "'\rx", "' =1", "a\rb"]
 
 
 def test_loose_files_and_a_folder_in_a_zip_are_found(client, tmp_path):
@@ -115,7 +87,7 @@ def test_bad_items_are_named_or_skipped(client, tmp_path):
     items = [(item["id"], item["duration_ratio"]) for item in read_items(downloads)]
     assert items == [("'=1+1", "1.0"), ("<i>b", "")]
     assert "2 items in items.jsonl: 1 scored, 1 skipped<" in result
-    assert [(item["file"], item["skipped"]) for item in read_items(downloads)] == [
+    assert [(item["audio"], item["skipped"]) for item in read_items(downloads)] == [
         ("garden.flac", ""),
         ("lost.wav", "duration_ratio: audio lost.wav is not in the upload"),
     ]
@@ -123,9 +95,13 @@ def test_bad_items_are_named_or_skipped(client, tmp_path):
 
 def test_several_systems_are_not_mixed(client, tmp_path):
     rows = ({"system": name, "references": "a b", "predictions": name} for name in "ab")
-    result = ask(client, [manifest(tmp_path, *rows)], ["error_rate"], lang="en")[0]
-    assert "several systems in its column 'system': a, b" in shown_error(result)
+    table = manifest(tmp_path, *rows)
+    result = ask(client, [table], ["error_rate"], lang="en")[0]
+    assert "several systems: a, b. Name the one to score in the System box" in shown_error(result)
     assert not shown_scores(result)
+    _, downloads, shown = ask(client, [table], ["error_rate"], lang="en", system="b")
+    assert [(i["predictions"], i["row_in_file"]) for i in read_items(downloads)] == [("b", "2")]
+    assert "--system b" in shown
 
 
 def test_a_misspelt_header_is_pointed_out(client, tmp_path):
@@ -148,6 +124,9 @@ def test_a_misspelt_header_is_pointed_out(client, tmp_path):
         {"predictions": "{}", "references": "{}"},
         {"audio": {"path": "{}.flac"}, "reference_audio": {"path": "{}"}},
         {"id": "{}", "prompt_text": "a", "text": "b"},
+        {"predictions": "{}.flac", "references": "a", "begin": 1, "stop": 2},
+        {"audio": {"clip": "{}.flac", "start": 0, "end": 1}, "true_audio": "{}.flac"},
+        {"predictions": "a", "references": "b", "true_audio": {"path": "{}.flac", "array": 1}},
     ],
 )
 def test_no_answer_depends_on_the_servers_files(client, tmp_path, row, metrics):
@@ -172,7 +151,7 @@ def test_an_archive_cannot_reach_out(client, tmp_path):
 
 
 def test_limits_hold(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(bundles, "UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10_000)
     result = ask(client, [archive(tmp_path, {"m.tsv": "x" * 20_000})])[0]
     assert "over the limit of 10,000 bytes" in shown_error(result)
     monkeypatch.setattr(scoring, "ITEMS", 1)
@@ -182,10 +161,10 @@ def test_limits_hold(client, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("members", "message"),
     [
-        ({"a.wav": ""}, "has no manifest"),
-        ({"a.tsv": "", "b.csv": ""}, "Several files could be the manifest: a.tsv, b.csv"),
+        ({"a.wav": ""}, "There is no table in the Manifest box"),
+        ({"a.tsv": "", "b.csv": ""}, "several tables or texts in the Manifest box: a.tsv, b.csv"),
         ({"a.tsv": "colour\tsize\nred\t2\n"}, "a.tsv has no column to score"),
-        ({"a.tsv": "sources\nred\n"}, "No module follows from the columns sources"),
+        ({"a.tsv": "sources\nred\n"}, "name a metric in the Modules drop-down"),
         ({"a.jsonl": '{"predictions": '}, "a.jsonl"),
     ],
 )
@@ -193,5 +172,5 @@ def test_an_unusable_upload_gets_a_sentence(client, tmp_path, members, message):
     result, downloads, _ = ask(client, [archive(tmp_path, members)])
     assert message in shown_error(result)
     assert "/tmp" not in result
-    assert "--column" not in result
+    assert "--" not in result
     assert downloads == {}

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechgauge.app.limits import CHARACTERS
+from speechgauge.app.limits import CHARACTERS, MEETING_CHARACTERS, SPEAKERS, TURNS
 from speechgauge.app.uploads import visitors_clip
 from speechgauge.audio.cells import AUDIO, cut_from, stretch_in
 from speechgauge.audio.clip import Clip
@@ -68,9 +68,13 @@ def _safe(
         if kind.name == "trace" and options.get("word_times"):
             return _with_uploaded_speech(read_cell(cell, kind, options), folder)
         if kind.name in ("text", "texts", "script", "prompt script"):
-            _check_length(cell if isinstance(cell, list | tuple) else [cell])
-        if kind.name in ("keywords", "turns"):
+            texts = cell if isinstance(cell, list | tuple) else [cell]
+            _check_length(texts)
+            _require_no_upload(texts, folder)
+        if kind.name == "keywords":
             _check_length([str(cell)])
+        if kind.name == "turns":
+            _check_meeting(cell)
     except BadItem as problem:
         return problem.with_traceback(None)
     return cell
@@ -107,3 +111,25 @@ def _check_length(texts: Sequence[Any]) -> None:
     for text in texts:
         if isinstance(text, str) and len(text) > CHARACTERS:
             raise BadItem(f"has {len(text):,} characters, over this demo's {CHARACTERS:,}")
+
+
+def _require_no_upload(texts: Sequence[Any], folder: Path | None) -> None:
+    """As a text, the place where the server keeps a file would be scored and shown."""
+    for text in texts:
+        if folder and isinstance(text, str) and text.startswith(str(folder)):
+            raise BadItem(f"is the audio file {without_folder(text, folder)[:200]}, not text")
+
+
+def _check_meeting(cell: Any) -> None:
+    """Each speaker's words are aligned with those of every speaker on the other side."""
+    if not (isinstance(cell, list) and all(isinstance(turn, dict) for turn in cell)):
+        _check_length([str(cell)])
+        return
+    sizes = {
+        "turns": (len(cell), TURNS),
+        "speakers": (len({str(turn.get("speaker")) for turn in cell}), SPEAKERS),
+        "characters": (sum(len(str(turn.get("words", ""))) for turn in cell), MEETING_CHARACTERS),
+    }
+    for things, (size, most) in sizes.items():
+        if size > most:
+            raise BadItem(f"has {size:,} {things}, over this demo's {most:,}")

@@ -5,6 +5,7 @@ import functools
 import json
 import shutil
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -100,8 +101,13 @@ def examples_for(scorer: type[Scorer], clips: Path) -> Examples:
 
 
 def example_archive(clips: Path) -> Path:
-    """The bundled clips with their manifest."""
-    return Path(shutil.make_archive(str(_folder() / "speech"), "zip", clips))
+    """The bundled manifest, with the clips that it names."""
+    manifest, path = clips / "manifest.tsv", _folder() / "speech.zip"
+    named = manifest.read_text(encoding="utf-8").split()
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in (manifest, *(own for own in sorted(clips.iterdir()) if own.name in named)):
+            archive.write(file, file.name)
+    return path
 
 
 def example_manifest() -> Path:

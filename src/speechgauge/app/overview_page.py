@@ -1,38 +1,54 @@
-"""The page that scores a whole manifest with several modules."""
+"""The page that scores a whole test set with several modules."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from speechgauge.app import limits
-from speechgauge.app.bundles import gather, read_bundle
+from speechgauge.app.bundles import Bundle
 from speechgauge.app.confinement import without_folder
-from speechgauge.app.demo_models import check_items, models_note
-from speechgauge.app.downloads import write_downloads
+from speechgauge.app.demo_models import models_note
+from speechgauge.app.downloads import write_downloads, write_report
 from speechgauge.app.examples import Examples, example_archive, example_manifest
 from speechgauge.app.form import AUTO, Choices
-from speechgauge.app.scoring import for_a_visitor, score, sentence, with_notes
+from speechgauge.app.overview_boxes import (
+    FILES,
+    STYLE,
+    draw_files,
+    draw_settings,
+    read_settings,
+    with_boxes,
+    with_directions,
+)
+from speechgauge.app.overview_scoring import score_bundle
+from speechgauge.app.scoring import sentence
 from speechgauge.app.snippets import code_box, command_snippet
-from speechgauge.app.uploads import only_uploads
 from speechgauge.app.views import error_html, hint_html, run_html
 from speechgauge.app.wiring import connect, draw_examples
-from speechgauge.core.corpus import COLUMNS, Corpus
+from speechgauge.app.worst_items import with_clips_to_play, worst_html
+from speechgauge.core.corpus import COLUMNS
 from speechgauge.core.errors import InputError, counted
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
-from speechgauge.engine.default_metrics import is_installed, suited
-from speechgauge.engine.several_speakers import require_tags_unscored
 from speechgauge.runs.run import Run
 
 _INTRODUCTION = f"""\
 # speechgauge
-Score a whole test set. Upload a manifest (TSV, CSV or JSON Lines), with its audio beside it or
-all in one zip. It has one row an item, and columns among `id`, `{"`, `".join(COLUMNS)}`.
+Score a whole test set, and see its worst items. Upload a manifest with its clips, or give each
+file in its own box, such as `hyp.txt` in Predictions and `ref.txt` in References. A folder goes in
+as its files, or as a zip.
 The limits are {limits.UPLOAD_BYTES >> 20} MB a file and {limits.ITEMS:,} items"""
-_NEXT_STEP = "Mend the upload, or tick the box “Skip bad items” to score the rest."
+_ABOUT_FILES = f"""\
+A **manifest** is a table with one row an item: TSV, CSV, Excel, JSON Lines, NeMo's, or `meta.lst`.
+Its columns are among `id`, `{"`, `".join(COLUMNS)}`. A path in it that is not in the upload is
+matched by its file's name.
+
+**Predictions** and **References** take lines of text, tables, subtitles, TRN, STM, CTM, SegLST or
+RTTM. Several files in References are alternatives, unless they are named as the outputs are.
+Elsewhere, several files are a folder, with a file for each item."""
 
 
 class OverviewPage:
@@ -48,11 +64,12 @@ class OverviewPage:
             fewer = f", or {self._model_items:,} for a module with a model"
         models = models_note([*self._scorers.values()], self._options)
         gr.Markdown(f"{_INTRODUCTION}{fewer}.")
-        with gr.Accordion("The models", open=False):
-            gr.Markdown(models)
+        with gr.Accordion("The files and the models", open=False):
+            gr.Markdown(f"{_ABOUT_FILES}\n\n{models}")
         with gr.Row():
             with gr.Column():
-                files = gr.File(label="Manifest, audio or zip", file_count="multiple", height=190)
+                files = draw_files()
+                settings = draw_settings()
                 metrics = gr.Dropdown(
                     list(self._scorers),
                     value=[],
@@ -62,9 +79,11 @@ class OverviewPage:
                 self._choices = Choices(self._scorers.values(), self._options)
                 skip = gr.Checkbox(self._options.get("on_error") == "skip", label="Skip bad items")
                 button = gr.Button("Score", variant="primary")
-                boxes = {"files": only_uploads(files), "modules": metrics, "skip": skip}
-                boxes.update(self._choices.components)
+                boxes = {"manifest": files["manifest"], "modules": metrics, "skip": skip}
+                boxes |= {**self._choices.components, **files, **settings}
+                self._boxes = list(boxes)
                 draw_examples(boxes, self._examples(), incidental=["modules", "lang"])
+                gr.HTML(STYLE, padding=False)
             with gr.Column():
                 hint = hint_html("Upload a test set or pick an example, then press Score.")
                 result = gr.HTML(hint, elem_classes="result")
@@ -78,58 +97,47 @@ class OverviewPage:
 
     def _examples(self) -> Examples:
         return {
-            "Chinese text": {"files": [str(example_manifest())], "lang": AUTO},
+            "Chinese text": {"manifest": [str(example_manifest())], "lang": AUTO},
             "English speech": {
-                "files": [str(example_archive(self._clips))],
+                "manifest": [str(example_archive(self._clips))],
                 "modules": ["cer_consistency", "audio_faults", "duration_ratio"],
                 "lang": "en",
             },
         }
 
-    def _answer(self, files: Any, names: Any, skip: bool, *choices: Any) -> tuple[str, Any, Any]:
+    def _answer(self, *values: Any) -> tuple[str, Any, Any]:
         with tempfile.TemporaryDirectory(prefix="speechgauge-upload-") as temporary:
             folder = Path(temporary).resolve()
             try:
-                options = self._choices.options(choices)
-                options.update(confidence=True, on_error="skip" if skip else "raise")
-                run, title, command = self._score(files or [], names or [], options, folder)
+                return self._scored(dict(zip(self._boxes, values, strict=True)), folder)
             except Exception as error:  # noqa: BLE001
+                message = with_directions(with_boxes(without_folder(sentence(error), folder)))
                 hidden = gr.update(value=None, visible=False)
-                return error_html(without_folder(sentence(error), folder)), hidden, {**hidden}
-        # In Gradio's own folder, from which old files are deleted.
-        kept = Path(self._downloads.GRADIO_CACHE)
-        kept.mkdir(parents=True, exist_ok=True)
-        written = write_downloads(run, Path(tempfile.mkdtemp(dir=kept)), folder)
+                return error_html(message), hidden, {**hidden}
+
+    def _scored(self, values: Mapping[str, Any], folder: Path) -> tuple[str, Any, Any]:
+        if not any(values[box] for box in FILES):
+            raise InputError("Nothing is uploaded yet. Upload a test set, or pick an example.")
+        options = self._choices.options([values[name] for name in self._choices.components])
+        options.update(confidence=True, on_error="skip" if values["skip"] else "raise")
+        settings, flags = read_settings(values)
+        bundle = Bundle({box: [*map(Path, values[box] or ())] for box in FILES}, folder)
+        run = score_bundle(bundle, settings, values["modules"] or [], options, self._model_items)
+        shown = run_html(run, title=_title(run, bundle.title))
+        scorers = [self._scorers[name] for name in (*run.metrics, *run.errors)]
+        command = command_snippet([*bundle.words, *flags], scorers, options)
+        written = []
+        if run.metrics:
+            # In Gradio's own folder, from which old files are deleted.
+            Path(self._downloads.GRADIO_CACHE).mkdir(parents=True, exist_ok=True)
+            kept = Path(tempfile.mkdtemp(dir=self._downloads.GRADIO_CACHE))
+            heard, rows = with_clips_to_play(run, folder), bundle.upload.rows
+            written = [*write_downloads(run, kept, folder, rows), write_report(heard, kept, folder)]
+            shown += worst_html(heard, rows, folder)
         return (
-            run_html(run, title=title),
-            gr.update(value=list(map(str, written)), visible=bool(run.metrics)),
-            gr.update(value=command, visible=True),
-        )
-
-    def _score(
-        self, files: Sequence[str], names: Sequence[str], options: Options, folder: Path
-    ) -> tuple[Run, str, str]:
-        if not files:
-            raise InputError("Upload a manifest or a zip first, or pick an example.")
-        with for_a_visitor() as warned:
-            manifest = gather(list(map(Path, files)), folder)
-            corpus = read_bundle(manifest, folder)
-            scorers = [self._scorers[name] for name in dict.fromkeys(names)] or self._suited(corpus)
-            require_tags_unscored(corpus, scorers)
-            check_items(scorers, options, len(corpus), self._model_items)
-            run = score(scorers, corpus, options, _NEXT_STEP, folder)
-        run = with_notes(run, [without_folder(text, folder) for text in warned])
-        command = command_snippet(manifest.relative_to(folder), scorers, options)
-        return run, _title(run, manifest.name), command
-
-    def _suited(self, corpus: Corpus) -> list[type[Scorer]]:
-        fitting = suited(list(self._scorers.values()), corpus, "run")
-        if scorers := [*filter(is_installed, fitting)]:
-            return scorers
-        columns = ", ".join(corpus.columns)
-        raise InputError(
-            f"No module follows from the columns {columns}. Choose some in the Modules drop-down, "
-            f"or rename the headers to those that modules read: {', '.join(COLUMNS)}."
+            shown,
+            gr.update(value=list(map(str, written)), visible=bool(written)),
+            gr.update(value="\n".join([*bundle.comments, command]), visible=True),
         )
 
 

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -62,9 +61,12 @@ def python_snippet(
     )
 
 
-def command_snippet(manifest: Path, scorers: Sequence[type[Scorer]], options: Options) -> str:
-    words = ["speechgauge", "score", *(["--traces"] if manifest.suffix.lower() == ".log" else [])]
-    words += [manifest.as_posix(), "--metrics", ",".join(scorer.name for scorer in scorers)]
+def command_snippet(
+    inputs: Sequence[str], scorers: Sequence[type[Scorer]], options: Options
+) -> str:
+    """``inputs`` are the words that name the files, and say how to read them."""
+    words = ["speechgauge", "score", *inputs]
+    words += ["--metrics", ",".join(scorer.name for scorer in scorers)]
     for name, value in _shown(scorers, options).items():
         if name == "lang":
             words += ["--lang", value]

@@ -168,7 +168,7 @@ def _table(table: Table) -> str:
     """Two cells to a line, which a phone has room for."""
     lines = []
     for line in (line for line in table.lines if line.cells):
-        key, (_, number, interval, meaning) = line.subject.key, (cell.text for cell in line.cells)
+        key, (_, number, *_, interval, meaning) = line.subject.key, (c.text for c in line.cells)
         interval = "" if line.subject.no_interval else interval
         name = f"{escape(key.title)} <code>{key.name}</code>" if key.title else key.name
         way = f"; {key.better} is better" if key.better else ""

@@ -104,6 +104,6 @@ def require_sentences(traces: Traces) -> None:
             + advice(
                 " Give its sentences with --segmentation (segmentation= in Python). If each trace "
                 "really is one segment, set single_segments=true.",
-                on_page=" Fill the segmentation box on simul_latency's page.",
+                on_page=" Give the list of its sentences in the segmentation box.",
             )
         )

@@ -149,7 +149,9 @@ def test_every_models_score_says_what_is_good(client):
     assert "2.6 to 3.4 for OVRL" in scale
 
 
-@pytest.mark.parametrize("name", ["dnsmos", "aesthetics"])
+@pytest.mark.parametrize(
+    "name", ["dnsmos", pytest.param("aesthetics", marks=pytest.mark.real_weights)]
+)
 @pytest.mark.slow
 def test_the_ranges_of_real_speech_are_as_measured(data, name):
     clips = sorted(map(str, (data / "speech_en").rglob("*.flac")))

@@ -1,7 +1,7 @@
 """What a good score is, where a scale or a measurement tells. None of this is a pass mark."""
 
 _OPINION = "1 is bad, 2 poor, 3 fair, 4 good and 5 excellent."
-# The middle 90% of the 50 clips in the test data's speech_en. A slow test measures them again.
+# The middle 90% of the 50 clips in the test data's speech_en. A test measures them again.
 READ_SPEECH = {"dnsmos_ovrl": (2.6, 3.4), "dnsmos_p808": (3.3, 4.0), "aesthetics_pq": (4.7, 6.8)}
 
 

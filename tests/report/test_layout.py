@@ -100,19 +100,24 @@ def latency(command, corpus):
                 "source_length": 6000,
                 "delays": [wait + 300 * at for at in range(len(row["predictions"].split()))],
             }
-            for row in corpus(3, seed=number)
+            for row in corpus(12, seed=number)
         ]
         Path("log").write_text("\n".join(map(json.dumps, traces)))
         assert command("score", "--traces", "log", "--output", f"run{number}").code == 0
-    return ["run0", "run1"], "--names", f"{UNBROKEN},{CHINESE}"
+    keys = "yaal,al,laal,dal,atd,start_offset,end_offset,chrf"
+    return ["run0", "run1"], "--names", f"{UNBROKEN},{CHINESE}", "--keys", keys
 
 
 def unspaced(text):
     return "".join(text.split())
 
 
+SLOW_JOBS = ("many_systems", "codecs", "meetings", "latency")
+
+
 @pytest.mark.parametrize(
-    "job", ["many_systems", "sets_and_takes", "synthesis", "codecs", "meetings", "latency"]
+    "job",
+    ["sets_and_takes", "synthesis", *(pytest.param(j, marks=pytest.mark.slow) for j in SLOW_JOBS)],
 )
 def test_nothing_is_cut_off_on_a_screen_or_in_print(job, request, report):
     runs, *flags = request.getfixturevalue(job)

@@ -44,6 +44,7 @@ def test_a_shortened_name_means_the_same(parts):
         assert part in label and label.startswith("…") and label.endswith("…")
 
 
+@pytest.mark.slow
 def test_every_command_keeps_a_sign_and_decimals(command, report, store, corpus):
     ends = ("gain_-3dB", "gain_-0.5dB")
     runs = [store(f"runs/{STEM}{end}", corpus(8, seed=at)) for at, end in enumerate(ends)]

@@ -1,11 +1,14 @@
 """The best against the second, the cautions beside a verdict, and scores that differ by place."""
 
+import numpy as np
 import pytest
+import soundfile
 
 import speechgauge
 from speechgauge.core.wording import format_p
 from speechgauge.stats.significance import holm
 from support.panels import write_rows
+from support.samples import AUDIO
 
 FAST = "--metrics", "error_rate", "--set", "resamples=200", "--resample-by", "none"
 
@@ -34,6 +37,7 @@ def test_the_best_is_tested_against_the_second(report, noisy, second, verdict):
     ]
 
 
+@pytest.mark.slow
 def test_a_pair_that_was_tested_against_the_baseline_has_one_p(report, noisy):
     runs = noisy(base=0.15, poor=0.6, top=0.1)
     found = speechgauge.compare(runs).differences
@@ -42,6 +46,7 @@ def test_a_pair_that_was_tested_against_the_baseline_has_one_p(report, noisy):
     assert report(*runs[:2]).locator(".lead").count() == 0
 
 
+@pytest.mark.slow
 def test_the_best_is_found_on_shared_items_and_for_each_set(report, store, noisy, corpus):
     runs = noisy(base=0.6, near=0.3, top=0.2)
     # It looks the best only by its own easy items.
@@ -56,6 +61,7 @@ def test_the_best_is_found_on_shared_items_and_for_each_set(report, store, noisy
     assert "level in WER for the mean of sets" in second
 
 
+@pytest.mark.slow
 def test_the_listeners_best_is_tested_too(report, noisy):
     runs = noisy(base=0.6, near=0.3, top=0.1)
     votes = [
@@ -109,3 +115,17 @@ def test_a_mean_of_languages_is_called_so_under_the_table(report, store, corpus)
     rows = [{**row, "lang": "en" if at else "de"} for at, row in enumerate(corpus(6))]
     summary = report(store("run", rows, *FAST)).inner_text("#summary")
     assert "A score over several languages is the plain mean of theirs" in summary
+
+
+def test_scores_on_either_side_of_the_ideal_get_no_verdict():
+    """A test would find them different, though they are almost equally far from 1."""
+    speech, rate = soundfile.read(AUDIO[0])
+    runs = {}
+    for share in (0.5, 0.9, 1.11):
+        soundfile.write(f"{share}.wav", np.resize(speech, int(share * len(speech))), rate)
+        clips = [
+            {"id": at, "audio": f"{share}.wav", "reference_audio": AUDIO[0]} for at in range(12)
+        ]
+        runs[f"at {share}"] = speechgauge.score(clips, "duration_ratio")
+    page = speechgauge.write_report(runs).read_text("utf-8")
+    assert "not tested</b> against the second" in page and "either side of the ideal" in page

@@ -25,7 +25,7 @@ Section = dict[str, Any]
 _MOST_GROUPS, _MOST_UNASKED_GROUPS, _MOST_POINTS = 100, 30, 600
 _MOST_KEYWORDS = 200
 # As many scores, with their intervals, as fit across a printed page.
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 8
 
 
 def column_bands(table: Table) -> list[list[int]]:

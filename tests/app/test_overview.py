@@ -31,6 +31,14 @@ def test_a_zip_gives_the_scores_of_the_command_shown(client, command, monkeypatc
     assert float(items[3]["wer_consistency"]) > float(items[0]["wer_consistency"])
 
 
+def test_the_report_does_not_say_where_a_model_is_kept(client, owners_options):
+    place = str(Path(owners_options["emotion_model"]).parent)
+    assert Path(place).is_absolute()
+    result, downloads, shown = ask(client, [example_archive(CLIPS)], ["emotion2vec_sim"])
+    texts = [result, shown, *(file.read_text() for file in downloads.values())]
+    assert len(texts) == 5 and not any(place in text for text in texts)
+
+
 def test_the_columns_choose_the_modules(client):
     assert {"bleu", "chrf", "cer"} <= shown_scores(ask(client, [example_manifest()])[0]).keys()
 

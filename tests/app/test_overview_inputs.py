@@ -110,6 +110,31 @@ CASES = {
         },
         "--audio out --reference-audio src --true-audio gt --metrics duration_ratio,stoi",
     ),
+    "stretches": (
+        {
+            "manifest": {
+                "nemo.json": '{"audio_filepath": "a.flac", "offset": 0, "duration": 1}\n'
+                '{"audio_filepath": "a.flac", "offset": 1, "duration": 1}\n',
+                "a.flac": CLIP,
+            }
+        },
+        "nemo.json --metrics audio_faults",
+    ),
+    "kaldi": (
+        {"manifest": {"wav.scp": "u1 a.flac\n", "utt2spk": "u1 ann\n", "a.flac": CLIP}},
+        ". --metrics audio_faults",
+    ),
+    "a log of speech": (
+        {
+            "traces": {
+                "instances.log": json.dumps(
+                    {**TALK, "prediction": "/old/0.flac", "delays": [900], "durations": [2368]}
+                ),
+                "0.flac": CLIP,
+            }
+        },
+        "--traces instances.log --metrics simul_latency",
+    ),
     "seglst": (
         {
             "predictions": {"h.json": turns(("x", 0, 1, "hello there"), ("x", 1, 2, "good day"))},
@@ -335,7 +360,8 @@ def test_the_boxes_settle_what_the_flags_do(client, command, tmp_path):
     rows = "".join(f"u{n}\t{seed}\ta {seed}\ta b\n" for n in (1, 2) for seed in "bc")
     table = written(tmp_path, "t.tsv", f"id\tseed\tmine\ttheirs\n{rows}")
     columns = "predictions=mine\nreferences = theirs"
-    _, downloads, shown = ask(client, [table], lang="en", column=columns, takes="seed")
+    result, downloads, shown = ask(client, [table], lang="en", column=columns, takes="seed")
+    assert not shown_error(result)
     words = [table if word == "t.tsv" else word for word in shlex.split(shown)[1:]]
     assert read_scores(downloads) == command(*words, "--json").scores
     assert read_scores(downloads)["wer"] == 0.25

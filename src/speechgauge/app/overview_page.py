@@ -43,8 +43,8 @@ as its files, or as a zip.
 The limits are {limits.UPLOAD_BYTES >> 20} MB a file and {limits.ITEMS:,} items"""
 _ABOUT_FILES = f"""\
 A **manifest** is a table with one row an item: TSV, CSV, Excel, JSON Lines, NeMo's, or `meta.lst`.
-Its columns are among `id`, `{"`, `".join(COLUMNS)}`. A path in it that is not in the upload is
-matched by its file's name.
+Its columns are among `id`, `{"`, `".join(COLUMNS)}`. The clips that it names, prompts too, go in
+the same box, where they are found by their names. Outputs that it does not name go in Audio.
 
 **Predictions** and **References** take lines of text, tables, subtitles, TRN, STM, CTM, SegLST or
 RTTM. Several files in References are alternatives, unless they are named as the outputs are.

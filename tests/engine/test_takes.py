@@ -170,7 +170,7 @@ def test_runs_that_are_not_takes_of_one_thing_are_refused(command, store, corpus
     store("a", corpus())
     store("other", [{**row, "id": f"x{row['id']}"} for row in corpus()])
     store("raw", corpus(seed=1), "--set", "normalize=none")
-    assert "unless --sets" in command("table", "a", "other", "--names", "A,A").err
+    assert "give --sets" in command("table", "a", "other", "--names", "A,A").err
     assert "differ in the signature" in command("table", "a", "raw", "--names", "A,A").err
     assert "one system" in command("compare", "a", "raw", "--names", "A,A").err
     # Names that the user did not give say nothing of takes.

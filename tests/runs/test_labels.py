@@ -45,7 +45,7 @@ def test_both_are_stored_shared_out_added_and_compared(command, store, corpus, f
         ("chrf", "better"),
         ("plain_chrf", "better"),
     ]
-    assert "\nplain: cjk_chrf|" in command("table", "a", "b").out
+    assert "\nplain: cjk_chrf|" in command("table", "a", "b", "--full").out
     assert "| chrF++ ↑ | chrF (plain) ↑ |" in command("table", "a", "b", "--format=markdown").out
 
 

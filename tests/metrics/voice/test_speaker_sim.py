@@ -253,7 +253,7 @@ def test_one_reference_leaves_no_mismatched_pair(size, command, tmp_path, monkey
     rows = [",".join(pair) for pair in zip(*columns.values(), strict=True)]
     Path("pairs.csv").write_text("\n".join(["audio,reference_audio", *rows]))
     options = ("--metrics", "speaker_sim", "--set", "speaker_model=resemblyzer", "--output", "run")
-    shown = command("score", "pairs.csv", *options)
+    shown = command("score", "pairs.csv", *options, "--full")
     assert "1 for the same (0.78 to 0.94)" in shown.out
     assert command("report", "run").code == 0
     assert "speaker_sim_baseline" not in shown.out + shown.err + Path("report.html").read_text()

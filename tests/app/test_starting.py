@@ -81,6 +81,24 @@ def test_every_example_fills_its_boxes_and_its_files_are_served(way, pages, tmp_
         assert all(fetched(address + file) for file in files)
 
 
+@pytest.mark.slow
+def test_the_overviews_space_writes_a_report_without_speechgauge(tmp_path, browser):
+    write_space(build_space("overview", "acme"), tmp_path / "space")
+    start = (
+        "import runpy, sys; sys.modules['speechgauge'] = None; sys.path.insert(0, '../space'); "
+        "runpy.run_path('../space/app.py', None, '__main__')"
+    )
+    with started([sys.executable, "-c", start], tmp_path) as address, browser.new_page() as page:
+        page.set_default_timeout(120_000)
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.goto(address)
+        page.get_by_role("button", name="Chinese text").click()
+        page.locator(".file-preview").first.wait_for()
+        page.get_by_role("button", name="Score", exact=True).first.click()
+        report = page.locator("a[download='report.html']").get_attribute("href")
+        assert b"cjk_bleu|speechgauge:" in fetched(report)
+
+
 def test_a_space_that_hears_nothing_starts_without_clips(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     for name in list_metrics():

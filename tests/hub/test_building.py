@@ -109,7 +109,7 @@ def test_the_library_is_whole_and_is_the_source_line_for_line():
             assert text.replace(package, "speechgauge") == original
         assert not re.search(r"(?m)^\s*(from|import) speechgauge\b", text), path
         assert not re.search(r"""(import_module|files|PackageLoader)\(f?["']speechgauge\b""", text)
-        # Only Python files are copied, so none may look for data beside itself.
+        # Only Python files and templates are copied, so none may look for data beside itself.
         assert not re.search(r"(?<![.\"])__file__", text), path
 
 

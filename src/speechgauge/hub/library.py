@@ -39,7 +39,8 @@ class Source:
     ``library`` holds the dotted names of the library's files, and ``imported`` the top-level
     names of other packages, less those under ``needs``. Of them, ``at_once`` are imported with
     the file. ``optional`` are the distributions that it names to ``needs``. ``naming_lines`` are
-    the lines whose imports spell out the library's name.
+    the lines whose imports spell out the library's name. ``templates`` are the folders that it
+    gives to Jinja's PackageLoader.
     """
 
     text: str
@@ -48,6 +49,7 @@ class Source:
     at_once: frozenset[str]
     optional: frozenset[str]
     naming_lines: frozenset[int]
+    templates: frozenset[str]
 
     def importing(self, package: str) -> str:
         """The text, importing the library as ``package``. Every line keeps its number."""
@@ -60,13 +62,21 @@ class Source:
 def bundle(sources: Mapping[str, Source]) -> tuple[str, str]:
     """The name that the copy is imported by, and the text of the file that holds it."""
     paths = {_path(module): source for module, source in sorted(sources.items())}
-    content = "".join(f"{path}\0{source.text}\0" for path, source in paths.items())
+    templates = {
+        f"{folder}/{file.name}": file.read_text(encoding="utf-8")
+        for source in paths.values()
+        for folder in sorted(source.templates)
+        for file in sorted((PACKAGE / folder).glob("[!.]*.*"))
+    }
+    texts = {**{path: source.text for path, source in paths.items()}, **templates}
+    content = "".join(f"{path}\0{text}\0" for path, text in texts.items())
     digest = hashlib.sha256(content.encode()).hexdigest()
     package = re.sub(r"\W", "_", f"speechgauge_{__version__}_{digest[:10]}")
     folders = sorted({folder for path in paths for folder in PurePosixPath(path).parents})
     entries = [f'"{folder / "__init__.py"}": "",\n' for folder in folders]
-    for path, source in paths.items():
-        escaped = source.importing(package).replace("\\", "\\\\").replace("'''", r"\'\'\'")
+    texts.update({path: source.importing(package) for path, source in paths.items()})
+    for path, text in texts.items():
+        escaped = text.replace("\\", "\\\\").replace("'''", r"\'\'\'")
         entries.append(f"\n\"{path}\": '''\\\n{escaped}''',\n")
     unpacking = (PACKAGE / "hub" / "unpacking.py").read_text(encoding="utf-8")
     return package, f'{unpacking}\n\nPACKAGE = "{package}"\nFILES = {{\n{"".join(entries)}}}\n'
@@ -92,6 +102,9 @@ def read_source(text: str, origin: str) -> Source:
     own = [node for node in statements if "speechgauge" in _packages(node) or _is_relative(node)]
     # The registry imports metrics by their names.
     by_name = [node.args[0] for node in ast.walk(tree) if _is_call(node, "import_module")]
+    loaders = [node.args for node in ast.walk(tree) if _is_call(node, "PackageLoader")]
+    by_name += [arguments[0] for arguments in loaders]
+    templates = (".".join(map(ast.literal_eval, arguments)) for arguments in loaders)
     guarded = {node for block in _needs_blocks(tree) for node in ast.walk(block)}
     return Source(
         text,
@@ -100,6 +113,7 @@ def read_source(text: str, origin: str) -> Source:
         _third_party(_imports(tree.body)),
         frozenset(_named_to_needs(tree)),
         frozenset([node.lineno for node in own] + [node.lineno for node in by_name]),
+        frozenset(_path(folder).removesuffix(".py") for folder in templates),
     )
 
 

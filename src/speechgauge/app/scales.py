@@ -22,7 +22,7 @@ SCALES = {
     f"ten of 50 audiobook clips (LibriSpeech) get {_usual('aesthetics_pq')} for PQ.",
     "pesq": f"It predicts listeners' ratings: {_OPINION} A perfect copy gets 4.64 in wide band, "
     "and 4.55 in narrow band.",
-    "stoi": "A perfect copy gets 1, and most codecs get over 0.9.",
+    "stoi": f"A perfect copy gets 1. {_NO_PASS_MARK}",
     "signal_distance": "A perfect copy gets a mel distance of 0, and an SI-SDR of 100 dB. At 0 dB "
     "the distortion is as strong as the speech, but a good vocoder can be far below that.",
     "mcd": f"A perfect copy gets 0 dB. {_NO_PASS_MARK}",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from speechgauge.core.signature import main_parts
 from support.samples import ROOT
 
 DEMO = ROOT / "src/speechgauge/demo"
@@ -37,7 +38,7 @@ def test_a_plain_run_leads_with_the_scores_that_papers_quote(command):
     assert row_names(brief.out) == ["bleu", "chrf", "cer", "cer_reading"]
     assert "cer_hits" not in brief.out and "|" not in brief.out
     assert max(len(line.rstrip()) for line in brief.out.splitlines()) <= 100
-    assert "Scored with lang:ja,zh, normalize:standard-3." in brief.out
+    assert "Scored with lang:ja,zh, tok:ja-mecab-0.996-IPA,zh, normalize:standard-3." in brief.out
     assert "--full adds 4 more rows and the signatures." in brief.out
     assert brief.err.count("plain means over ja, zh") == 1
 
@@ -52,6 +53,7 @@ def test_the_rest_is_one_flag_away(command):
     assert "--full" not in full.out + full.err
     assert command("merge", "run", "--full").out == full.out
     assert "cer_hits" not in command("merge", "run").out
+    assert "speechgauge merge run --full" in command("score", "run", "--full").err
 
 
 def test_a_table_has_its_signatures_in_the_file_or_on_request(command, tmp_path):
@@ -68,6 +70,11 @@ def test_skipped_items_and_an_inexact_protocol_stay_in_view(command):
     assert row_names(done.out) == ["chrf", "cjk_chrf_skipped"]
     words = texts(["你好世界"], ["你好"])
     assert "protocol:seed-tts~opencc" in command(*words, "--protocol=seed-tts", "--lang=zh").out
+
+
+def test_a_protocol_is_named_once():
+    signatures = ["a|speechgauge:1|protocol:p~mark|modified:x", "b|speechgauge:1|protocol:p"]
+    assert main_parts(signatures) == ["protocol:p~mark (modified)"]
 
 
 def test_a_note_comes_with_its_score(command):

@@ -273,3 +273,14 @@ def test_notes_tell_of_repeats_and_of_ids_that_do_not_pair():
     assert "In 40 ratings, a listener rates a clip again" in speechgauge.ratings(ROWS * 2).notes[0]
     [note] = speechgauge.ratings(CLEAN.assign(id=CLEAN.system + CLEAN.id)).notes
     assert "no sentences were paired" in note
+
+
+def test_a_listener_who_met_no_trap_is_named():
+    rows = [
+        {"system": "a", "id": f"u{item}", "listener": who, "rating": 3, "expected": ""}
+        for who in ("stayed", "quit")
+        for item in range(3)
+    ]
+    trap = {"system": "a", "id": "t", "listener": "stayed", "rating": 1, "expected": "1"}
+    notes = speechgauge.ratings([*rows, trap]).notes
+    assert "Not screened, having met no trap: quit. Their ratings count." in notes

@@ -129,3 +129,18 @@ def test_scores_on_either_side_of_the_ideal_get_no_verdict():
         runs[f"at {share}"] = speechgauge.score(clips, "duration_ratio")
     page = speechgauge.write_report(runs).read_text("utf-8")
     assert "not tested</b> against the second" in page and "either side of the ideal" in page
+
+
+def test_the_report_marks_what_the_papers_table_marks(command, tmp_path):
+    """Five scores of the faults are not in the table, and must not count among its tests."""
+    speech, rate = soundfile.read(AUDIO[0])
+    runs = []
+    for name, gain in (("old", 12), ("new", 1)):
+        clips = [((gain * speech[at:]).clip(-1, 1), rate) for at in range(6)]
+        rows = {"id": [*"abcdef"], "audio": clips}
+        runs.append(tmp_path / name)
+        speechgauge.score(rows, "audio_faults", output=runs[-1])
+    assert "†" in command("table", *runs).out.splitlines()[2]
+    assert command("report", *runs, "--output", tmp_path / "r.html").code == 0
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "not clearly different" not in page and "for 1 test" in page

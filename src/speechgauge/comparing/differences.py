@@ -140,8 +140,8 @@ class Comparison:
             told.append("The mean of sets is their plain mean. Their items are not pooled.")
         if any(found.units_needed for found in self.differences):
             told.append(
-                f"The number to decide would find a true difference of the size seen {POWER:.0%} "
-                "of the time. There may be none to find."
+                "To decide is the size of a test set that would detect this difference "
+                f"{POWER:.0%} of the time, if it is real."
             )
         return [*told, *self.on_correction]
 

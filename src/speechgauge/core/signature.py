@@ -60,11 +60,16 @@ def main_parts(signatures: Iterable[str]) -> list[str]:
     """The choices that move scores most, without their versions."""
     signed = "|".join(signatures)
     values: dict[str, dict[str, None]] = {}
-    for name, value in re.findall(r"[|\[](lang|protocol|\w*model|normalize):([^|\]@+]+)", signed):
+    for name, value in re.findall(
+        r"[|\[](lang|protocol|\w*model|normalize|tok):([^|\]@+]+)", signed
+    ):
         values.setdefault(name, {})[value] = None
-    if "protocol" in values and "|modified:" in signed:
-        values["protocol"] = {f"{name} (modified)": None for name in values["protocol"]}
-    return [f"{name}:{','.join(own)}" for name, own in values.items()]
+    parts = {name: ",".join(own) for name, own in values.items()}
+    if "protocol" in parts:
+        # Only some of a protocol's metrics have its marks.
+        marked = [name for name in values["protocol"] if f"{name}~" not in parts["protocol"]]
+        parts["protocol"] = ",".join(marked) + (" (modified)" if "|modified:" in signed else "")
+    return [f"{name}:{value}" for name, value in parts.items()]
 
 
 def short_digest(content: Any) -> str:

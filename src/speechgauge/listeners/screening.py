@@ -55,6 +55,10 @@ def screened(answers: Answers, request: RatingsRequest) -> Screened:
         )
     used = [name for name, (_, _, results) in checks.items() if results]
     notes = [_NO_REFERENCE] if is_mushra and checks and "reference" not in used else []
+    unchecked = {own.listener for own in kept} - {listener for listener, _ in answers.traps}
+    if "traps" in used and unchecked:
+        names = some(sorted(unchecked, key=natural_key))
+        notes.append(f"Not screened, having met no trap: {names}. Their ratings count.")
     return Screened(kept, excluded, [*used, "owner"] if request.exclude else used, notes)
 
 

@@ -55,10 +55,13 @@ def compare_views(views: Sequence[View], design: Design) -> Compared:
         causes = []
         for earlier in (own for own in views[: view.number] if baselines[own].get(metric) is own):
             try:
-                pairings.append(_paired(earlier.run, view.run, metric, design))
+                pairing = _paired(earlier.run, view.run, metric, design)
             except Unlike as error:
                 causes.append(error.cause)
                 continue
+            # Only a paper's table's tests, or the correction would give other verdicts than its.
+            leading = leading_keys(earlier, metric, design)
+            pairings.append(replace(pairing, keys=[key.name for key in leading]))
             baselines[view][metric] = earlier
             break
         else:

@@ -42,7 +42,10 @@ def run_or_sources(sources: Sources) -> Run | Sources:
         return sources
     unset = vars(Sources(given))
     if any(value and value != unset[name] for name, value in vars(sources).items()):
-        raise OptionError("A run is scored from its own inputs. Others cannot be given with it.")
+        raise OptionError(
+            "A run is scored from its own inputs. Others cannot be given with it. To add one, "
+            "score all the files again."
+        )
     return (given if isinstance(given, Run) else open_folder(given)).in_memory()
 
 
@@ -63,8 +66,9 @@ def tasks_to_add(run: Run, tasks: Sequence[Task], options: Options, request: Req
     for task in tasks:
         _require_as_stored(run, task, {**options, **task.options})
     if not missing:
+        shown = f" To see its scores: speechgauge merge {run.folder} --full" if run.folder else ""
         raise OptionError(
-            f"Name a metric to add to {run.name}, which has {', '.join(run.metrics)}."
+            f"Name a metric to add to {run.name}, which has {', '.join(run.metrics)}.{shown}"
         )
     _require_the_rest_can_stay(run, {task.name for task in missing})
     say = functools.cache(request.say)

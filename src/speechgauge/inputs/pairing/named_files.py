@@ -85,11 +85,11 @@ def _true_recordings(own: Mapping[str, Sequence[Any]], first: Column) -> list[An
     base = Path(first.origin).parent
     usual = [f"wavs/{name}.wav" for name in first.ids or () if first.origin.endswith(".lst")]
     if "true_audio" not in own and not any_found(usual, base):
-        how = (
-            "LibriSpeech's folder with --reference-audio"
-            if "prompt_id" in own
-            else "their column with --column true_audio=NAME"
-        )
+        how = "their column with --column true_audio=NAME"
+        if "prompt_id" in own:
+            how = "LibriSpeech's folder with --reference-audio"
+        elif usual:
+            how = "each as its line's fifth field, or as wavs/<id>.wav beside the list"
         raise InputError(f"{first.label} names no true recordings. Give {how}.")
     files = own.get("true_audio", usual)
     return resolve_paths(files, find_base(files, Path(first.origin)))

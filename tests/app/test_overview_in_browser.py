@@ -57,3 +57,11 @@ def test_the_worst_clip_names_its_fault_and_plays(page, tmp_path):
     })"""
     seconds = worst.locator("audio").evaluate(played)
     assert seconds == pytest.approx(len(samples) / rate, abs=0.2)
+
+
+def test_an_example_goes_when_ones_own_files_come(page, tmp_path):
+    page.get_by_role("button", name="Chinese text").click()
+    example = page.locator(".overview-box").filter(has_text="Manifest:").locator(".file")
+    expect(example).to_have_count(1)
+    upload(page, "Predictions", written(tmp_path, "hyp.txt", "the cat\nthe dog ran\n"))
+    expect(example).to_have_count(0)

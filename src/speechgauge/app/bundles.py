@@ -15,6 +15,7 @@ from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.inputs.archives import extract
 from speechgauge.inputs.formats.kaldi import is_kaldi_folder
+from speechgauge.inputs.headers import meaning
 from speechgauge.inputs.paths import is_audio_name, is_hidden, walk
 from speechgauge.inputs.sources import Sources, flag_of
 from speechgauge.inputs.text_files import plain_name, read_bytes, suffix_of
@@ -98,6 +99,14 @@ class Bundle:
         if left := [file for file in self.upload.files if file not in used]:
             warn(f"Nothing reads {counted(len(left), 'uploaded file')}: {some(left)}.")
 
+    def on_unread_in_archive(self) -> str:
+        """For an error: what it asks for may be in the archive, and belong in another box."""
+        files = (file for box in ("manifest", "traces") for file in self._files.get(box, ()))
+        named = {*self.upload.used, *(path for paths in self.paths.values() for path in paths)}
+        if left := [f for f in files if named.isdisjoint((f, f.parent)) and _may_hold_items(f)]:
+            return f" Not read were {some(left)}: give each in the box for what it holds."
+        return ""
+
     def _put(self, box: str, uploads: Sequence[Path]) -> list[Path]:
         archives = [upload for upload in uploads if upload.name.lower().endswith(_ARCHIVES)]
         if len(archives) > 1:
@@ -162,15 +171,17 @@ class Bundle:
         if box in ("manifest", "traces"):
             return [self._listing(box)]
         place = self._places.get(box, self.folder)
-        if len(files) == 1 and (files[0].parent == place or box in _ONE_FILE):
+        if len(files) == 1 and (files[0].parent == place or not is_audio_name(files[0].name)):
             return files
         is_loose = files == self._loose[box]
-        if box == "references" and is_loose and not self._are_items(files):
+        are_alternatives = is_loose or all(meaning(file.stem) == "references" for file in files)
+        if box == "references" and are_alternatives and not self._are_items(files):
             return files
         if box in _ONE_FILE or (is_loose and any(suffix_of(file) in _TABLES for file in files)):
             also = ", or only clips" if box in AUDIO_COLUMNS else ""
             raise InputError(
-                f"There are {len(files):,} files in {box_of(box)}: {some(files)}. Keep one{also}."
+                f"There are {len(files):,} files in {box_of(box)}: {some(files)}. Keep one{also}, "
+                "and give each other in the box for what it holds."
             )
         # An archive is often of one folder.
         while len(inside := [own for own in place.iterdir() if not is_hidden(own.name)]) == 1:

@@ -163,6 +163,6 @@ def with_directions(message: str) -> str:
         for title, boxes in _FOLDED.items()
         if any(box_of(name).lower() in message.lower() for name in boxes)
     ]
-    if not titles and not re.search(r"\.\s", message):
+    if not titles and not re.search(r"\.\s|\n", message):
         return f"{message} Mend that, and press Score again."
     return f"{message} Look under {' and '.join(titles)}." if titles else message

@@ -82,7 +82,9 @@ class OverviewPage:
                 boxes = {"manifest": files["manifest"], "modules": metrics, "skip": skip}
                 boxes |= {**self._choices.components, **files, **settings}
                 self._boxes = list(boxes)
-                draw_examples(boxes, self._examples(), incidental=["modules", "lang"])
+                others = [box for name, box in files.items() if name != "manifest"]
+                incidental = ["manifest", "modules", "lang"]
+                draw_examples(boxes, self._examples(), incidental=incidental, alternatives=others)
                 gr.HTML(STYLE, padding=False)
             with gr.Column():
                 hint = hint_html("Upload a test set or pick an example, then press Score.")
@@ -122,7 +124,11 @@ class OverviewPage:
         options.update(confidence=True, on_error="skip" if values["skip"] else "raise")
         settings, flags = read_settings(values)
         bundle = Bundle({box: [*map(Path, values[box] or ())] for box in FILES}, folder)
-        run = score_bundle(bundle, settings, values["modules"] or [], options, self._model_items)
+        modules = values["modules"] or []
+        try:
+            run = score_bundle(bundle, settings, modules, options, self._model_items)
+        except InputError as error:
+            raise InputError(f"{error}{bundle.on_unread_in_archive()}") from None
         shown = run_html(run, title=_title(run, bundle.title))
         scorers = [self._scorers[name] for name in (*run.metrics, *run.errors)]
         command = command_snippet([*bundle.words, *flags], scorers, options)

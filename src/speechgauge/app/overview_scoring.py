@@ -47,6 +47,7 @@ def _read(
     if "keywords" in bundle.paths:
         options = {**options, "keywords": str(bundle.paths["keywords"][0])}
     request = Request(bundle.sources(settings), as_metrics(modules), options)
+    bundle.upload.is_one_of_several = "system" in settings
     # Each flag that the readers advise has a box.
     with bundle.upload.being_read(), messages_for("caller"):
         works = work_of(request)

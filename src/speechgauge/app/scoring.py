@@ -72,10 +72,7 @@ def score(
         refused = Refused(f"{about_bad_items(error, corpus)}\n{next_step}")
         refused.causes = [*error.problems.values()]
         raise refused from None
-    run.errors = {
-        metric: f"{metric} was not scored. {sentence(ModelError(cause))}"
-        for metric, cause in run.errors.items()
-    }
+    run.errors = {metric: sentence(ModelError(cause)) for metric, cause in run.errors.items()}
     # Here, where they are worded for a visitor.
     run.remarks = list(run.remarks)
     return run

@@ -93,7 +93,7 @@ def run_html(run: Run, *, title: str = "", cautions: Sequence[str] = ()) -> str:
     return _framed(
         [
             f"<h3>{escape(title)}</h3>" if title else "",
-            *map(_error, run.errors.values()),
+            *(_error(f"{name} was not scored. {cause}") for name, cause in run.errors.items()),
             *(f'<p class="sg-note">{escape(caution)}</p>' for caution in cautions),
             *(verdict_html(*own) for own in detailed.items() if items == 1),
             _scores(run, is_told=items == 1 and not title),

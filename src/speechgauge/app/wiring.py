@@ -53,12 +53,17 @@ def connect(
 
 
 def draw_examples(
-    boxes: Mapping[str, Any], examples: Examples, *, incidental: Sequence[str]
+    boxes: Mapping[str, Any],
+    examples: Examples,
+    *,
+    incidental: Sequence[str],
+    alternatives: Sequence[Any] = (),
 ) -> None:
     """An example sets every box, to its default if it has no value for it.
 
     When a visitor replaces the file in the first box, the example's values go from the
-    ``incidental`` boxes, where they would shape the next score unnoticed.
+    ``incidental`` boxes, where they would shape the next score unnoticed. So they do at an upload
+    to one of the ``alternatives``, which are file boxes that can stand in the place of the first.
     """
     rows = [[own.get(n, box.value) for n, box in boxes.items()] for own in examples.values()]
     labels = gr.Dataset(
@@ -82,7 +87,8 @@ def draw_examples(
     if left and not isinstance(first, gr.Textbox):
         own = first.delete if isinstance(first, gr.File) else first.start_recording
         state = [picked, *(boxes[n] for n in left)]
-        gr.on([first.clear, first.upload, own], take_back, state, state, **_QUIET)
+        events = [first.clear, first.upload, own, *(box.upload for box in alternatives)]
+        gr.on(events, take_back, state, state, **_QUIET)
 
 
 def _names(value: Any) -> list[str]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping
 from copy import copy
 from html import escape
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from speechgauge.app.details import details_html, verdict_html
 from speechgauge.app.limits import CLIP_SECONDS
 from speechgauge.audio.cells import stretch_in
 from speechgauge.audio.recordings import Recording
-from speechgauge.core.corpus import FileName
+from speechgauge.core.corpus import Corpus, FileName
 from speechgauge.core.errors import BadItem
 from speechgauge.core.score import with_unit
 from speechgauge.core.scorer import Key
@@ -21,6 +20,7 @@ from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import (
     alignments,
     clips,
+    in_turn,
     item_decimals,
     lead_key,
     texts,
@@ -83,8 +83,7 @@ def worst_html(run: Run, rows: Mapping[str, int], folder: Path) -> str:
         return ""
     firsts = ([k for k in view.telling(name) if k in view.headlines][:1] for name in view.metrics)
     keys = dict.fromkeys([lead, *(key for own in firsts for key in own)])
-    turns = zip_longest(*(_behind(view, key) for key in keys))
-    places = [*dict.fromkeys(at for turn in turns for at in turn if at is not None)]
+    places = [at for at in in_turn(_behind(view, key) for key in keys) if not _is_blank(view, at)]
     details = {name: item_details(metric, run.corpus) for name, metric in run.metrics.items()}
     players = Players(folder, _AUDIO_BYTES)
     items = [
@@ -93,10 +92,11 @@ def worst_html(run: Run, rows: Mapping[str, int], folder: Path) -> str:
     ]
     more = f"<details><summary>The next worst</summary>{''.join(items[_SHOWN:])}</details>"
     by = ", ".join(key.title or key.name for key in keys)
+    legend = " In errors, red is missing, blue is extra and amber is replaced."
     return (
         f'{_STYLE}<div class="sg"><h4>The worst items</h4><p class="sg-counts">By {escape(by)}'
-        f"{', in turn' if len(keys) > 1 else ''}. In errors, red is missing, blue is extra and "
-        "amber is replaced. The downloads have every item.</p>"
+        f"{', in turn' if len(keys) > 1 else ''}.{legend if view.aligning else ''} "
+        "The downloads have every item.</p>"
         f"{''.join(items[:_SHOWN])}{more if items[_SHOWN:] else ''}</div>"
     )
 
@@ -105,6 +105,14 @@ def _behind(view: View, key: Key) -> list[int]:
     """A score that all items share picks none of them, so those with the best are left out."""
     ranked, badness = view.worst_first(key), view.badness(key)
     return [place for place in ranked if badness[place] > badness[ranked[-1]]]
+
+
+def _is_blank(view: View, place: int) -> bool:
+    """A line that is blank on both sides has a chrF of 0, and adds nothing to the whole."""
+    columns = view.run.corpus.columns
+    if "audio" in columns or not {"predictions", "references"} <= columns.keys():
+        return False
+    return not any(text.strip() for _, text in texts(view, place))
 
 
 def _item(
@@ -132,13 +140,18 @@ def _item(
         parts.append(f"<details><summary>Timeline</summary>{picture}</details>")
     if folded:
         parts.append(f"<details><summary>Details</summary>{''.join(folded)}</details>")
-    corpus = view.run.corpus
-    is_told = item not in rows or corpus.counted_as == "line"
-    where = "" if is_told else f" <small>line {rows[item]} of its file</small>"
     return (
-        f'<div class="sg-item"><h4><bdi>{escape(corpus.name(item))}</bdi>{where}</h4>'
+        f'<div class="sg-item"><h4>{_heading(view.run.corpus, item, rows.get(item))}</h4>'
         f'<p class="sg-counts">{" ".join(_scores(view, place))}</p>{"".join(parts)}</div>'
     )
+
+
+def _heading(corpus: Corpus, item: str, row: int | None) -> str:
+    """An item with no id goes by its line, which counts a header as an editor does."""
+    if row and corpus.counted_as:
+        return f"line {row}"
+    where = f" <small>line {row} of its file</small>" if row else ""
+    return f"<bdi>{escape(corpus.name(item))}</bdi>{where}"
 
 
 def _players(view: View, place: int, players: Players) -> Iterator[str]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from speechgauge.core.errors import RENAME_HEADERS, InputError, advice, did_you_mean, some
+from speechgauge.core.errors import InputError, advice, did_you_mean, some
 
 # Our name -> the user's: a header, a position from 1, or NONE. References may have several.
 ColumnMap = Mapping[str, str | Sequence[str]]
@@ -141,10 +141,7 @@ def candidates(name: str, headers: Sequence[str], origin: object) -> list[int]:
         rivals = some([f"{headers[at]!r} (column {at + 1})" for at in found])
         raise InputError(
             f"{origin} has more than one column that could be {name}: {rivals}."
-            + advice(
-                f" Choose with --column {name}=NAME or --column {name}=NUMBER.",
-                on_page=RENAME_HEADERS,
-            )
+            + advice(f" Choose with --column {name}=NAME or --column {name}=NUMBER.")
         )
     return found
 

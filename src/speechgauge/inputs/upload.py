@@ -13,7 +13,7 @@ from typing import Any
 from unicodedata import normalize
 
 from speechgauge.core.corpus import AUDIO_COLUMNS, EITHER_KIND, Corpus, FileName
-from speechgauge.core.errors import InputError, some
+from speechgauge.core.errors import InputError, some, warn
 
 _BEING_READ: ContextVar["Upload | None"] = ContextVar("upload", default=None)
 # So many parts of a path tell a file from its namesakes.
@@ -32,6 +32,8 @@ class Upload:
     boxes: Sequence[Path]
     most_cells: int
     most_workbook_bytes: int
+    # Of a table of several systems, whose clips have the same names as a rule.
+    is_one_of_several: bool = False
     # The files that a reader opened or that a cell names.
     used: set[Path] = field(default_factory=set)
     # By id, the line of its file that each item stands on.
@@ -123,6 +125,15 @@ class Upload:
                 f"{other} and {meant} could both be the uploaded {file}. Upload all the clips in "
                 "one zip, in folders that are named as in those paths."
             )
+        is_renamed = _composed(meant.parent.name) != _composed(file.parent.name)
+        if is_renamed and meant.parent not in self._found_in:
+            found = f"{meant} is in the upload only by its name, as {file}."
+            if self.is_one_of_several:
+                raise InputError(
+                    f"{found} That may be another system's clip. Upload this system's in a zip, "
+                    "in a folder that is named as in that path."
+                )
+            warn(f"{found} The clips of its folder were taken so.")
         if self._found_in.setdefault(meant.parent, file.parent) != file.parent:
             raise InputError(
                 f"{meant} is found as {file}, apart from the other clips of its folder. Upload "

@@ -51,7 +51,7 @@ def lead_key(view: View) -> Key | None:
 def listings(views: Sequence[View], baselines: Baselines, players: Players) -> list[dict[str, Any]]:
     rows = _rows(views, baselines)
     rankings = [[*_as_rows(rows[view], _worst_by_any(view))] for view in views]
-    order = _in_turn([*rankings, *_largest_gaps(rows, baselines)])
+    order = in_turn([*rankings, *_largest_gaps(rows, baselines)])
     # A row goes in whole, so that whatever is heard of one run can be heard of the others.
     for row in order[: _EMBEDDED_A_RUN * len(views)]:
         if players.room <= 0:
@@ -145,7 +145,7 @@ def _as_rows(rows: Mapping[int, int], places: Iterable[int]) -> Iterator[int]:
     return map({place: row for row, place in rows.items()}.__getitem__, places)
 
 
-def _in_turn(rankings: Iterable[Sequence[int]]) -> list[int]:
+def in_turn(rankings: Iterable[Sequence[int]]) -> list[int]:
     turns = zip_longest(*rankings)
     return list(dict.fromkeys(entry for turn in turns for entry in turn if entry is not None))
 
@@ -156,16 +156,16 @@ def _worst_by_any(view: View) -> list[int]:
     keys = dict.fromkeys([*filter(None, [lead]), *view.headlines])
     skipped = [place for place, item in enumerate(ids) if item in view.skipped]
     first = view.worst_first(lead)[:_FIRST_PAGE] if lead else []
-    rest = _in_turn(view.worst_first(key) for key in keys)
+    rest = in_turn(view.worst_first(key) for key in keys)
     return list(dict.fromkeys([*first, *skipped[:10], *rest, *range(len(ids))]))
 
 
 def _timelines(rows: Rows, order: Sequence[int]) -> dict[tuple[View, int], list[str]]:
     """Of each run's slowest rows and of those that come first, in turn, while there is room."""
     lags = {view: key for view in rows if (key := lag_key(view))}
-    slowest = _in_turn([*_as_rows(rows[view], view.worst_first(key))] for view, key in lags.items())
+    slowest = in_turn([*_as_rows(rows[view], view.worst_first(key))] for view, key in lags.items())
     drawn, room = {}, _TIMELINE_BYTES
-    for row in _in_turn([slowest, order])[: _TIMELINES_A_RUN * len(rows)]:
+    for row in in_turn([slowest, order])[: _TIMELINES_A_RUN * len(rows)]:
         for view in (view for view in rows if row in rows[view]):
             drawn[view, row] = timeline(view, rows[view][row])
             room -= sum(map(len, drawn[view, row]))
@@ -189,7 +189,7 @@ def _largest_gaps(rows: Rows, baselines: Baselines) -> Iterator[list[int]]:
                     ranked = [shared[at] for at in largest_first(ours - theirs)]
                     behind.append(ranked)
                     ahead.append(ranked[::-1])
-        yield from (_in_turn(behind), _in_turn(ahead))
+        yield from (in_turn(behind), in_turn(ahead))
 
 
 def _about(view: View, baselines: Mapping[str, View]) -> dict[str, Any]:

@@ -83,7 +83,8 @@ def _rows_by_system(
         require_one_system({n: c for n, c in columns.items() if n not in (SYSTEM, *by)}, origin)
     if name not in columns:
         if asked:
-            raise OptionError(f"{origin} has no column {name!r}. It has {listed(headers)}.")
+            how = "" if sources.split_by else " Name the systems' column with --split-by."
+            raise OptionError(f"{origin} has no column {name!r}. It has {listed(headers)}.{how}")
         return {}
     rows: dict[str, list[int]] = {}
     for position, cell in enumerate(columns[name]):

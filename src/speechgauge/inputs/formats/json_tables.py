@@ -30,7 +30,7 @@ def _list_table(entries: list[Any], file: InputFile) -> Table:
         return Table([VALUES], [entries], has_header=False)
     if not all(objects):
         raise InputError(f"{file} lists objects, but entry {objects.index(False) + 1} is none.")
-    numbers = file.numbers_of(len(entries))
+    numbers = () if file.text.lstrip().startswith("[") else file.numbers_of(len(entries))
     return lhotse_table(entries, file) or replace(from_records(entries, file), numbers=numbers)
 
 

@@ -35,6 +35,8 @@ def look_up(
     if "prompt_id" in own and prompts and prompts.ids_from == "folder":
         found["reference_audio"] = _files_named(own["prompt_id"], prompts)
         own.setdefault("true_audio", _files_named(rows[0].ids or (), prompts))
+    elif prompts and (named := _prompts_named(own.get("reference_audio", ()), rows[0], prompts)):
+        found["reference_audio"] = named
     # A row's times are those of its words, and so cut the true recording as they do the output.
     if any(row.name == "true_audio" for row in rows) and "true_audio" not in flagged:
         trues = own["true_audio"]
@@ -54,6 +56,17 @@ def look_up(
     kept = [row for row in rows if row.name not in replaced]
     kept += [replace(rows[0], name=name, cells=cells) for name, cells in found.items()]
     return kept, [column for column in columns if column.name not in found]
+
+
+def _prompts_named(paths: Sequence[Any], first: Column, prompts: Column) -> list[Any]:
+    """Each row's prompt, where a folder has them by their own names and not by the rows' ids."""
+    if prompts.ids_from != "folder" or set(prompts.ids or ()) & set(first.ids or ()):
+        return []
+    are_paths = all(isinstance(path, str) for path in paths)
+    if not are_paths or len({*map(stem, paths)}) < len({*paths}):
+        return []
+    files = _files_named(paths, prompts)
+    return [] if all(isinstance(file, BadItem) for file in files) else files
 
 
 def _recordings(own: Mapping[str, Sequence[Any]], first: Column, audio: Column) -> list[Any]:

@@ -9,7 +9,7 @@ from gradio_client import Client, handle_file
 from trainer.training import small_trainer
 
 import speechgauge
-from speechgauge.app.form import CHOICES
+from speechgauge.app.choices import CHOICES
 from speechgauge.app.serving import launch
 from speechgauge.cli.app import app_of
 from speechgauge.compat.multimetric_eval import SpeechQualityEvaluator, TranslationEvaluator

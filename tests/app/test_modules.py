@@ -13,9 +13,9 @@ from app.visiting import ask, run_code, shown_error, shown_scores
 
 from speechgauge import list_metrics
 from speechgauge.app import limits, module_page
+from speechgauge.app.choices import AUTO, CHOICES
 from speechgauge.app.details import verdict_html
 from speechgauge.app.examples import examples_for
-from speechgauge.app.form import AUTO, CHOICES
 from speechgauge.app.module_page import ModulePage
 from speechgauge.app.serving import build_app
 from speechgauge.app.snippets import python_snippet

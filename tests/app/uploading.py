@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gradio_client import handle_file
 
-from speechgauge.app.form import AUTO, CHOICES
+from speechgauge.app.choices import AUTO, CHOICES
 from speechgauge.app.overview_boxes import FILES, SETTINGS
 
 

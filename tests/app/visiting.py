@@ -7,7 +7,7 @@ import re
 
 from gradio_client import handle_file
 
-from speechgauge.app.form import AUTO, CHOICES
+from speechgauge.app.choices import AUTO, CHOICES
 from speechgauge.metrics.registry import scorer_class
 
 

@@ -11,7 +11,8 @@ from PIL import Image
 
 from speechgauge import InputError, SpeechgaugeWarning
 from speechgauge.compat.multimetric_eval.latency import utils as raster
-from speechgauge.latency.timeline import NARROW, WIDE, Dot, as_svg, draw_timeline
+from speechgauge.latency.drawing import NARROW, WIDE, Dot, as_svg
+from speechgauge.latency.timeline import draw_timeline
 from speechgauge.streaming import timeline_svg
 from support.chromium import browser  # noqa: F401
 

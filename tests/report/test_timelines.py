@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from speechgauge.latency.timeline import FONT_SIZE
+from speechgauge.latency.drawing import FONT_SIZE
 from speechgauge.report import listing
 from support.reports import shown_ids
 

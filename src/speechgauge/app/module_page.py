@@ -6,10 +6,12 @@ from typing import Any
 
 import gradio as gr
 
+from speechgauge.app.choices import Choices
 from speechgauge.app.confinement import without_folder
 from speechgauge.app.demo_models import UploadName, check_items, models_note
 from speechgauge.app.examples import examples_for
-from speechgauge.app.form import MEND, Choices, Column, Form
+from speechgauge.app.fields import Column
+from speechgauge.app.form import MEND, Form
 from speechgauge.app.limits import ITEMS
 from speechgauge.app.logs import log_snippet, segmentation_files
 from speechgauge.app.scoring import Refused, for_a_visitor, score, sentence, with_notes

@@ -9,11 +9,11 @@ import gradio as gr
 
 from speechgauge.app import limits
 from speechgauge.app.bundles import Bundle
+from speechgauge.app.choices import AUTO, Choices
 from speechgauge.app.confinement import without_folder
 from speechgauge.app.demo_models import models_note
 from speechgauge.app.downloads import write_downloads, write_report
 from speechgauge.app.examples import Examples, example_archive, example_manifest
-from speechgauge.app.form import AUTO, Choices
 from speechgauge.app.overview_boxes import (
     FILES,
     STYLE,

@@ -12,7 +12,8 @@ from speechgauge.core.errors import InputError, counted
 from speechgauge.core.score import Score
 from speechgauge.engine.estimating import shown_scores
 from speechgauge.engine.notes import how_made
-from speechgauge.latency.timeline import NARROW, WIDE, as_svg, draw_timeline
+from speechgauge.latency.drawing import NARROW, WIDE, as_svg
+from speechgauge.latency.timeline import draw_timeline
 from speechgauge.latency.trace import trace_fields
 from speechgauge.runs.flat import item_details
 from speechgauge.runs.run import Run

@@ -9,7 +9,8 @@ import numpy as np
 from speechgauge.core.errors import InputError
 from speechgauge.core.score import written
 from speechgauge.core.scorer import Key
-from speechgauge.latency.timeline import NARROW, WIDE, as_svg, draw_timeline
+from speechgauge.latency.drawing import NARROW, WIDE, as_svg
+from speechgauge.latency.timeline import draw_timeline
 from speechgauge.report.views import View
 
 _SLOWEST = 3

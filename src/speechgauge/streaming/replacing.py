@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from speechgauge.core.files import write_atomically
-from speechgauge.latency.timeline import is_timeline
+from speechgauge.latency.drawing import is_timeline
 from speechgauge.streaming.logs import LogFolder, parsed, whole_lines
 
 _ASIDE = ".new-traces"

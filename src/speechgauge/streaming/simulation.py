@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from speechgauge.core.errors import InputError, counted
-from speechgauge.latency.timeline import is_timeline
+from speechgauge.latency.drawing import is_timeline
 from speechgauge.streaming.agents import GenericAgent
 from speechgauge.streaming.feeding import AgentError, Settings
 from speechgauge.streaming.fingerprint import Fingerprint, digests_today

@@ -35,12 +35,12 @@ from speechgauge.metrics.latency.sentences import (
     segment_references,
     with_missing_talks,
 )
+from speechgauge.metrics.latency.spoken_words import WordTimes
 from speechgauge.metrics.latency.trace_units import (
     require_delays_in_milliseconds,
     require_milliseconds,
     require_spaces,
 )
-from speechgauge.metrics.latency.words import WordTimes
 from speechgauge.metrics.translation.overlap import (
     BLEU_OPTIONS,
     CHRF_OPTIONS,

@@ -11,7 +11,8 @@ from typing import Any
 
 from speechgauge.core.errors import MissingDependencyError, needs, warn
 from speechgauge.core.files import write_atomically
-from speechgauge.latency.timeline import FONT_SIZE, Dot, Drawing, Label, Line, as_svg, draw_timeline
+from speechgauge.latency.drawing import FONT_SIZE, Dot, Drawing, Label, Line, as_svg
+from speechgauge.latency.timeline import draw_timeline
 
 _SCALE = 2
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}

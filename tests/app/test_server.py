@@ -3,15 +3,13 @@
 import argparse
 import json
 import os
-import re
 import socket
-import subprocess
 import sys
 import urllib.error
 import urllib.request
 
 import pytest
-from app.visiting import shown_scores
+from app.visiting import served, shown_scores
 from gradio_client import Client, handle_file
 
 from speechgauge.app import limits
@@ -78,23 +76,11 @@ def test_a_wrong_name_or_a_taken_port_is_explained(command):
 def test_a_built_space_serves_its_demo_without_speechgauge(tmp_path):
     write_space(build_space("duration_ratio", "acme"), tmp_path / "space")
     start = "import runpy, sys; sys.modules['speechgauge'] = None; runpy.run_path('app.py', None, '__main__')"  # noqa: E501
-    with subprocess.Popen(
-        [sys.executable, "-c", start],
-        cwd=tmp_path / "space",
-        env={**os.environ, "SPEECHGAUGE_APP_OPTIONS": '{"on_error": "skip"}'},
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as server:
-        try:
-            said = ""
-            while (line := server.stderr.readline()) and "Serving" not in line:
-                said += line
-            assert line, said
-            visitor = Client(re.search(r"http://127\.0\.0\.1:\d+", line)[0], verbose=False)
-            clips = [handle_file(AUDIO[0])] * 2
-            result, _, code = visitor.predict(*clips, api_name="/duration_ratio")
-            visitor.close()
-        finally:
-            server.kill()
+    environment = {**os.environ, "SPEECHGAUGE_APP_OPTIONS": '{"on_error": "skip"}'}
+    with served([sys.executable, "-c", start], tmp_path / "space", environment) as address:
+        visitor = Client(address, verbose=False)
+        clips = [handle_file(AUDIO[0])] * 2
+        result, _, code = visitor.predict(*clips, api_name="/duration_ratio")
+        visitor.close()
     assert shown_scores(result)["duration_ratio"] == "1.0000"
     assert 'evaluate.load("acme/duration_ratio", on_error="skip")' in code["value"]

@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import subprocess
 import sys
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from app.visiting import served
 
 from speechgauge import list_metrics
 from speechgauge.app.serving import space_app
@@ -18,23 +17,12 @@ from speechgauge.metrics.registry import scorer_class
 from support.samples import ROOT
 
 
-@contextmanager
 def started(words, tmp_path):
     for name in ("elsewhere", "temporary"):
         (tmp_path / name).mkdir()
     environment = {**os.environ, "TMPDIR": str(tmp_path / "temporary")}
     environment.pop("GRADIO_TEMP_DIR", None)
-    with subprocess.Popen(
-        words, cwd=tmp_path / "elsewhere", env=environment, stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            said = ""
-            while (line := server.stderr.readline()) and "Serving" not in line:
-                said += line
-            assert line, said
-            yield re.search(r"http://127\.0\.0\.1:\d+", line)[0]
-        finally:
-            server.kill()
+    return served(words, tmp_path / "elsewhere", environment)
 
 
 def fetched(address, sent=None):

@@ -4,6 +4,7 @@ import contextlib
 import html
 import io
 import re
+import subprocess
 
 from gradio_client import handle_file
 
@@ -28,6 +29,22 @@ def ask(client, name, **values):
         boxes.append([*map(handle_file, values.get("segmentation") or ())])
     result, pictures, code = client.predict(*boxes, api_name=f"/{name}")
     return result, pictures, code["value"]
+
+
+@contextlib.contextmanager
+def served(words, folder, environment):
+    """Starts an app in a process of its own, and gives its address."""
+    with subprocess.Popen(
+        words, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            said = ""
+            while (line := server.stderr.readline()) and "Serving" not in line:
+                said += line
+            assert line, said
+            yield re.search(r"http://127\.0\.0\.1:\d+", line)[0]
+        finally:
+            server.kill()
 
 
 def run_code(code):

@@ -1,16 +1,14 @@
 """A visitor's files, laid out in one folder as the command would be given them."""
 
-import gzip
 import shutil
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from speechgauge.app import limits
 from speechgauge.app.logs import segmentation_files
 from speechgauge.app.overview_boxes import box_of
+from speechgauge.app.uploads import unpacked_size
 from speechgauge.core.corpus import AUDIO_COLUMNS
 from speechgauge.core.errors import InputError, counted, some, warn
 from speechgauge.inputs.archives import extract
@@ -152,13 +150,8 @@ class Bundle:
                 f"{file} is Parquet or a saved data set, which this page does not read. Upload "
                 "its rows as JSON Lines or TSV, with the clips as files."
             )
-        size = file.stat().st_size
-        if file.suffix.lower() == ".gz":
-            # Its reader says what is wrong with a broken one, which then unpacks no further.
-            with suppress(OSError, EOFError, zlib.error), gzip.open(file) as packed:
-                size = packed.seek(self._room + 1)
-        self._sizes[file] = size
-        self._room -= size
+        self._sizes[file] = unpacked_size(file, self._room)
+        self._room -= self._sizes[file]
         if self._room < 0:
             raise InputError(
                 f"Unpacked, the files are over this demo's limit of {limits.UNPACKED_BYTES >> 20} "

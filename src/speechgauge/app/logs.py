@@ -11,12 +11,13 @@ from speechgauge.app.demo_models import runs_model, without_place
 from speechgauge.app.limits import CELLS, SEGMENTATION_BYTES, UPLOAD_BYTES, WORKBOOK_BYTES
 from speechgauge.app.scoring import for_a_visitor
 from speechgauge.app.snippets import literal
+from speechgauge.app.uploads import unpacked_size
 from speechgauge.core.errors import BadItem, InputError, warn
 from speechgauge.core.options import Options
 from speechgauge.core.scorer import Scorer
 from speechgauge.inputs.formats.segmentation import Segmentation
 from speechgauge.inputs.sources import Sources
-from speechgauge.inputs.text_files import read_bytes, read_text, suffix_of
+from speechgauge.inputs.text_files import read_text, suffix_of
 from speechgauge.inputs.traces import read_traces
 from speechgauge.inputs.upload import Upload
 
@@ -94,8 +95,7 @@ def _advising(remedy: str, folder: Path | None = None) -> Iterator[None]:
 
 
 def _require_small(path: Path, most: int) -> None:
-    """As it is read: a .gz file is unpacked."""
-    if len(read_bytes(path)) > most:
+    if unpacked_size(path, most) > most:
         raise InputError(f"{path.name} is over this demo's {most >> 20} MB. Give fewer talks.")
 
 

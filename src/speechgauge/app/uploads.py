@@ -1,6 +1,9 @@
 """Files from visitors."""
 
+import gzip
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,15 @@ def only_uploads(component: Any) -> Any:
 
     component.async_move_resource_to_block_cache = move_unless_address
     return component
+
+
+def unpacked_size(file: Path, most: int) -> int:
+    """A .gz file is unpacked only until it is over ``most`` bytes, and none of it is held."""
+    if file.suffix.lower() == ".gz":
+        # Its reader says what is wrong with a broken one, which then unpacks no further.
+        with suppress(OSError, EOFError, zlib.error), gzip.open(file) as packed:
+            return packed.seek(most + 1)
+    return file.stat().st_size
 
 
 def visitors_clip(path: Path, name: str) -> Clip:

@@ -16,6 +16,7 @@ from speechgauge.core.corpus import Corpus, FileName
 from speechgauge.core.errors import BadItem
 from speechgauge.core.score import with_unit
 from speechgauge.core.scorer import Key
+from speechgauge.latency.drawing import NARROW
 from speechgauge.report.alignment import alignment_html
 from speechgauge.report.listing import (
     alignments,
@@ -135,7 +136,7 @@ def _item(
             parts.append(verdict_html(metric, own))
             folded += details_html(own, 1)
     parts += _players(view, place, players)
-    for narrow in timeline(view, place)[:1]:
+    for narrow in timeline(view, place, [NARROW]):
         picture = f'<img src="{narrow}" alt="When each word was written">'
         parts.append(f"<details><summary>Timeline</summary>{picture}</details>")
     if folded:

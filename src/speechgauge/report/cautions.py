@@ -60,12 +60,11 @@ def unlike_the_summary(compared: Compared) -> Iterator[tuple[str, str, View]]:
 
 def _warnings(view: View, names: Collection[str]) -> Iterator[tuple[str, list[Key]]]:
     """The run's notes that concern any of these scores, each with those that it does not name."""
-    # A test needs no interval of a run's own.
-    no_intervals = {score.no_interval for score in view.run.by_key.values()} - {""}
     for note in view.run.remarks:
         own = view.keys.get(note.metric, ())
         keys = [key for key in own if key.name in names]
-        if (note.metric and not keys) or any(why in note.text for why in no_intervals):
+        # That a run has no interval of its own does not bear on a test.
+        if (note.metric and not keys) or note.in_table:
             continue
         # The skipped items are listed in their own place.
         text = note.text.partition(":\n")[0] + "." if note.lists_skipped else note.text

@@ -9,7 +9,7 @@ import numpy as np
 from speechgauge.core.errors import InputError
 from speechgauge.core.score import written
 from speechgauge.core.scorer import Key
-from speechgauge.latency.drawing import NARROW, WIDE, as_svg
+from speechgauge.latency.drawing import NARROW, WIDE, Layout, as_svg
 from speechgauge.latency.timeline import draw_timeline
 from speechgauge.report.views import View
 
@@ -47,14 +47,14 @@ def slowest_items(views: Sequence[View]) -> list[dict[str, Any]]:
     ]
 
 
-def timeline(view: View, place: int) -> list[str]:
+def timeline(view: View, place: int, layouts: Sequence[Layout] = (NARROW, WIDE)) -> list[str]:
     """Narrow and wide, so that neither has to shrink. No script can run inside an image."""
     columns = view.run.corpus.columns
     if "traces" not in columns or not isinstance(trace := columns["traces"][place], dict):
         return []
     trace = {**trace, "source_type": "text" if trace.get("text_input") else "speech"}
     try:
-        drawn = [as_svg(draw_timeline(trace, layout)) for layout in (NARROW, WIDE)]
+        drawn = [as_svg(draw_timeline(trace, layout)) for layout in layouts]
     except InputError:
         return []
     encoded = (base64.b64encode(svg.encode(errors="replace")).decode() for svg in drawn)

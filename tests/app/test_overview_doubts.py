@@ -29,10 +29,11 @@ def headings(result):
     return re.findall(r'class="sg-item"><h4>(.*?)</h4>', result)
 
 
-def test_a_clip_from_a_folder_of_another_name_is_told(client, tmp_path):
+def test_a_clip_from_a_folder_of_another_name_is_refused(client, tmp_path):
     rows = manifest(tmp_path, {"audio": "/exp/sysB/0.flac"})
     result = ask(client, [rows, archive(tmp_path, {"sysA/0.flac": CLIP})], ["audio_faults"])[0]
     assert "/exp/sysB/0.flac is in the upload only by its name, as sysA/0.flac" in result
+    assert "another system" in shown_error(result) and "scored" not in result
     result = ask(client, [rows, archive(tmp_path, {"sysB/0.flac": CLIP})], ["audio_faults"])[0]
     assert "only by its name" not in result and not shown_error(result)
 

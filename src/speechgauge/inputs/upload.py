@@ -73,7 +73,10 @@ class Upload:
                 "upload."
             )
         if found:
-            self._require_one_to_one(Path(os.path.normpath(base / written)), found[0])
+            meant = Path(os.path.normpath(base / written))
+            if meant.parent not in self._found_in:
+                self._require_its_folder(meant, found[0], base)
+            self._require_one_to_one(meant, found[0])
             return str(found[0])
         parts = [part for part in written.parts if part not in (written.anchor, "..")]
         missing = (base if base.is_relative_to(self.folder) else self.folder).joinpath(*parts)
@@ -118,6 +121,19 @@ class Upload:
     def _box_of(self, path: Path) -> Path:
         return next((box for box in self.boxes if path.is_relative_to(box)), self.folder)
 
+    def _require_its_folder(self, meant: Path, file: Path, base: Path) -> None:
+        """A browser sends loose files with no folder. In an archive, another name is a doubt."""
+        if _composed(meant.parent.name) == _composed(file.parent.name):
+            return
+        found = f"{meant} is in the upload only by its name, as {file}."
+        if self.is_one_of_several or file.parent not in (base, self._box_of(file)):
+            loose = "" if self.is_one_of_several else ", or as loose files"
+            raise InputError(
+                f"{found} That may be another system's clip. Upload this system's in a zip, in a "
+                f"folder that is named as in that path{loose}."
+            )
+        warn(f"{found} The clips of its folder were taken so.")
+
     def _require_one_to_one(self, meant: Path, file: Path) -> None:
         """A name alone must not give an item the clip of another role, or of another system."""
         if (other := self._taken_for.setdefault(file, _composed(meant))) != _composed(meant):
@@ -125,15 +141,6 @@ class Upload:
                 f"{other} and {meant} could both be the uploaded {file}. Upload all the clips in "
                 "one zip, in folders that are named as in those paths."
             )
-        is_renamed = _composed(meant.parent.name) != _composed(file.parent.name)
-        if is_renamed and meant.parent not in self._found_in:
-            found = f"{meant} is in the upload only by its name, as {file}."
-            if self.is_one_of_several:
-                raise InputError(
-                    f"{found} That may be another system's clip. Upload this system's in a zip, "
-                    "in a folder that is named as in that path."
-                )
-            warn(f"{found} The clips of its folder were taken so.")
         if self._found_in.setdefault(meant.parent, file.parent) != file.parent:
             raise InputError(
                 f"{meant} is found as {file}, apart from the other clips of its folder. Upload "
